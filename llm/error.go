@@ -1,0 +1,46 @@
+package llm
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The kinds of [Error], for [errors.Is].
+var (
+	ErrOverflow    = errors.New("the request is too large for the model")
+	ErrRateLimit   = errors.New("rate limited")
+	ErrUnavailable = errors.New("the model is unavailable") // server errors, lost connections, streams that stall or end early
+	ErrQuota       = errors.New("quota exhausted")
+	ErrAuth        = errors.New("not authorised")
+	ErrRejected    = errors.New("the request was rejected")
+)
+
+// An Error is a failed model call.
+type Error struct {
+	Kind    error  // one of the kinds above
+	Status  int    // the HTTP status, if there was one
+	Code    string // the provider's code, if it gave one
+	Message string // the provider's own words, without credentials
+
+	RetryAfter time.Duration // how long the provider asked us to wait
+
+	// What an overflow revealed; zero where the provider did not say.
+	Window   int // the limit on prompt and reply together
+	MaxInput int // the limit on the prompt alone
+	Prompt   int // the prompt's size as the provider counts it
+}
+
+func (e *Error) Error() string {
+	text := e.Kind.Error()
+	if e.Status != 0 {
+		text += fmt.Sprintf(" (HTTP %d)", e.Status)
+	}
+	if e.Message != "" {
+		text += ": " + e.Message
+	}
+	return text
+}
+
+// Unwrap returns the error's kind.
+func (e *Error) Unwrap() error { return e.Kind }

@@ -1,0 +1,75 @@
+package llm
+
+import "encoding/json"
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles. Only the first message of a request may be System.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one item of a conversation.
+//
+// A message must not change once it has been part of a request, because its
+// token count and its encoding are kept with it. Change a [Message.Clone].
+type Message struct {
+	Role   Role    `json:"role"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"` // on User and Tool messages
+
+	Calls []ToolCall `json:"calls,omitempty"` // on Assistant messages
+	State *State     `json:"state,omitempty"` // on Assistant messages
+
+	CallID  string `json:"call_id,omitempty"`  // the call that a Tool message answers
+	IsError bool   `json:"is_error,omitempty"` // that call failed
+
+	Memo Memo `json:"-"`
+}
+
+// Clone returns a copy whose fields may be set. The copy shares its slices
+// with m: replace them, do not write to them.
+func (m *Message) Clone() *Message {
+	return &Message{
+		Role: m.Role, Text: m.Text, Images: m.Images,
+		Calls: m.Calls, State: m.State, CallID: m.CallID, IsError: m.IsError,
+	}
+}
+
+// A ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is JSON text. In a response it is what the model wrote, valid
+	// or not; in a request it is always a valid object.
+	Arguments string `json:"arguments"`
+}
+
+// An Image is a picture in a task or a tool result.
+type Image struct {
+	MediaType string `json:"media_type"` // such as "image/png"
+	Data      []byte `json:"data"`
+}
+
+// State is what a provider wants back with an assistant message, such as
+// reasoning or signatures. It never repeats the message's text or arguments,
+// which may be clipped. An adapter ignores state of another origin.
+type State struct {
+	Origin string          `json:"origin"` // the API and model that can read Data
+	Data   json.RawMessage `json:"data"`
+	Tokens int             `json:"tokens,omitempty"` // what Data adds to a prompt, if known
+}
+
+// A ToolSpec describes a tool to a model. Like a [Message], it must not change
+// once it has been part of a request.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"schema"` // JSON Schema of the arguments, an object
+
+	Memo Memo `json:"-"`
+}

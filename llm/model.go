@@ -1,0 +1,73 @@
+package llm
+
+import "context"
+
+// A Model answers requests. Implementations are safe for concurrent use.
+type Model interface {
+	// Info describes the model. It does not block.
+	Info() Info
+
+	// Generate makes one attempt and never retries; [Client] does that. Unless
+	// onText is nil, it is given the reply's text as it arrives, on the calling
+	// goroutine. A provider's failure is an [*Error].
+	Generate(ctx context.Context, req *Request, onText func(string)) (*Response, error)
+}
+
+// A Discoverer is a [Model] whose server can tell its real limits.
+type Discoverer interface {
+	// Discover asks the server, once, and updates what Info returns. A server
+	// that does not tell is no error.
+	Discover(ctx context.Context) error
+}
+
+// A Request is everything a model sees in one call. A model must not change it.
+type Request struct {
+	Messages []*Message
+	Tools    []*ToolSpec
+
+	// TextOnly forbids tool calls. The tools are still sent, to keep the cached prefix.
+	TextOnly bool
+	// MaxOutput caps the reply, hidden reasoning included. Zero leaves it to the adapter.
+	MaxOutput int
+
+	// Stable is how many leading messages will outlive the next compaction: the
+	// place for a cache breakpoint, besides the end.
+	Stable int
+	// Edited is how many leading messages were already there when the history
+	// or the tools last changed other than by appending. Their state is no longer
+	// valid at a provider that binds it to the prefix.
+	Edited int
+}
+
+// A Response is a model's complete reply.
+type Response struct {
+	Message *Message
+	Usage   Usage // zero if the provider reported none
+	Stop    Stop
+}
+
+// Stop says why a reply ended.
+type Stop string
+
+// The reasons. A reply has tool calls if its message does, whatever the reason.
+const (
+	StopEnd     Stop = "end"
+	StopLength  Stop = "length" // cut off by the output cap: its last call is not whole
+	StopRefusal Stop = "refusal"
+)
+
+// Usage counts the tokens of one call or of many.
+type Usage struct {
+	Input      int `json:"input_tokens"`                 // the whole prompt, Cached and CacheWrite included
+	Cached     int `json:"cached_tokens"`                // read from the provider's cache
+	CacheWrite int `json:"cache_write_tokens,omitempty"` // written to it, where that has a price
+	Output     int `json:"output_tokens"`                // hidden reasoning included
+}
+
+// Add returns the sum of u and v.
+func (u Usage) Add(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.CacheWrite + v.CacheWrite, u.Output + v.Output}
+}
+
+// Total returns the input and output tokens together.
+func (u Usage) Total() int { return u.Input + u.Output }

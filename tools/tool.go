@@ -1,0 +1,62 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+// A Tool is something a model can call. Make one with [New], then set the
+// fields that differ from their defaults.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage // JSON Schema of the arguments, an object
+
+	// Run does the work. The model reads an error as the call's result.
+	Run func(ctx context.Context, call Call) (Result, error)
+
+	Shape     Shape         // how a result that is too long is cut
+	MaxTokens int           // a cap on its results, below the agent's own
+	Timeout   time.Duration // zero for two minutes, negative for none
+
+	Idempotent    bool // a call that a crash interrupted may run again
+	NeedsApproval bool // a person decides on each call
+	Critical      bool // its results stay in the prompt verbatim
+	Polls         bool // repeating a call with the same result is normal, not a loop
+
+	err error // why New could not make the tool
+}
+
+// A Call is one use of a tool.
+type Call struct {
+	// Key is unique to the call and the same after a crash and a resume. Pass it
+	// to services that take an idempotency key.
+	Key       string
+	Arguments json.RawMessage
+}
+
+// A Result is what a tool gives the model.
+type Result struct {
+	Text   string
+	Images []llm.Image
+}
+
+// ErrPending is returned by a tool that has no result yet. The agent pauses, and
+// makes the same call again when it is resumed.
+var ErrPending = errors.New("the result is not ready")
+
+// A Shape says which part of a long result is shown. JSON stays valid and
+// tables keep whole rows under every shape.
+type Shape string
+
+// The shapes. The zero value is StartEnd.
+const (
+	StartEnd Shape = "start_end" // both ends, for logs and traces
+	Start    Shape = "start"     // the beginning, for documents
+	Summary  Shape = "summary"   // a model's summary, at the price of a call
+	Table    Shape = "table"     // over 20 lines: the header and five rows from each end
+)
