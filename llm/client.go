@@ -1,0 +1,153 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+// ClientConfig configures a [Client]. A value of zero or less means the default.
+type ClientConfig struct {
+	// MaxAttempts bounds the attempts of one call. The default, 10, outlasts a
+	// minute of failures. An endpoint that has never answered gets at most 4, so
+	// that a wrong address shows within seconds.
+	MaxAttempts int
+	// Backoff is the longest wait before a first retry, 250 ms by default. It
+	// doubles with each further one.
+	Backoff time.Duration
+	// MaxWait caps each wait, whatever the provider asks for. The default is a minute.
+	MaxWait time.Duration
+
+	// Limits for each [Info.Endpoint]; by default there are none. Calls are
+	// spaced evenly over the minute.
+	Concurrency       int
+	RequestsPerMinute int
+	TokensPerMinute   int
+}
+
+const (
+	defaultAttempts    = 10
+	unansweredAttempts = 4
+)
+
+// A Client calls models. It is the one layer that retries and that limits rates,
+// and it remembers what servers reveal of their models' limits. Everything that
+// calls an endpoint should share one Client; it is safe for concurrent use.
+//
+// When an endpoint answers 429, all its callers pause, and the Client then sends
+// no more calls at once than the endpoint was seen to take, until trying more
+// succeeds.
+type Client struct {
+	cfg ClientConfig
+
+	mu          sync.Mutex
+	endpoints   map[string]*endpoint
+	learned     map[modelID]limits
+	discoveries map[any]*discovery
+}
+
+// NewClient returns a Client.
+func NewClient(cfg ClientConfig) *Client {
+	cfg.MaxAttempts = cmp.Or(max(cfg.MaxAttempts, 0), defaultAttempts)
+	cfg.Backoff = cmp.Or(max(cfg.Backoff, 0), 250*time.Millisecond)
+	cfg.MaxWait = cmp.Or(max(cfg.MaxWait, 0), time.Minute)
+	return &Client{
+		cfg:         cfg,
+		endpoints:   map[string]*endpoint{},
+		learned:     map[modelID]limits{},
+		discoveries: map[any]*discovery{},
+	}
+}
+
+// CallOptions are the optional parts of a call. Its functions run on the calling goroutine.
+type CallOptions struct {
+	// Tokens is the prompt's size, for [ClientConfig.TokensPerMinute].
+	Tokens int
+	// OnText is given the reply's text as it arrives.
+	OnText func(string)
+	// OnRetry is told that an attempt failed, which voids the text given so far,
+	// and that the next follows after at least wait.
+	OnRetry func(err error, wait time.Duration)
+}
+
+// Generate calls model until it answers. It retries [ErrRateLimit] and
+// [ErrUnavailable], and nothing else. An overflow is passed to [Client.Learn]
+// and returned, for the caller to refit the request.
+func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts CallOptions) (*Response, error) {
+	var resp *Response
+	attempt := func() (usage Usage, err error) {
+		if resp, err = model.Generate(ctx, req, opts.OnText); err != nil {
+			return Usage{}, err
+		}
+		if resp == nil || resp.Message == nil {
+			return Usage{}, fmt.Errorf("model %s returned neither a message nor an error", model.Info().Name)
+		}
+		return resp.Usage, nil
+	}
+	end := c.endpoint(model)
+	err := c.retry(ctx, end, opts.OnRetry, func() error { return end.call(ctx, opts.Tokens, attempt) })
+	if err != nil {
+		if errors.Is(err, ErrOverflow) {
+			c.Learn(model, details(err))
+		}
+		return nil, err
+	}
+	return resp, nil
+}
+
+func (c *Client) retry(ctx context.Context, end *endpoint, onRetry func(error, time.Duration), attempt func() error) error {
+	for n := 1; ; n++ {
+		err := attempt()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, errSaturated), !errors.Is(err, ErrRateLimit) && !errors.Is(err, ErrUnavailable):
+			return err
+		case n >= c.cfg.MaxAttempts, n >= unansweredAttempts && !end.answered.Load():
+			return fmt.Errorf("gave up at attempt %d: %w", n, err)
+		}
+		wait := c.cfg.wait(n, err)
+		if onRetry != nil {
+			onRetry(err, wait)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting to retry after: %s", ctx.Err(), err.Error())
+		}
+	}
+}
+
+// wait returns how long to hold off after err, the nth failure in a row.
+func (cfg *ClientConfig) wait(n int, err error) time.Duration {
+	backoff := min(cfg.Backoff, cfg.MaxWait)
+	for ; n > 1 && backoff < cfg.MaxWait; n-- {
+		backoff += min(backoff, cfg.MaxWait-backoff)
+	}
+	backoff -= rand.N(backoff/2 + 1)
+	return max(backoff, min(details(err).RetryAfter, cfg.MaxWait))
+}
+
+func (c *Client) endpoint(model Model) *endpoint {
+	name := model.Info().Endpoint
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.endpoints[name] == nil {
+		c.endpoints[name] = newEndpoint(&c.cfg)
+	}
+	return c.endpoints[name]
+}
+
+// details returns the [Error] in err, or an empty one.
+func details(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return &Error{}
+}
