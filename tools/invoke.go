@@ -1,0 +1,115 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	// DefaultTimeout limits a call to a tool that sets no Timeout.
+	DefaultTimeout = 2 * time.Minute
+
+	// MaxResultBytes is how much of one result, text and images together,
+	// [Tool.Invoke] keeps.
+	MaxResultBytes = 32 << 20
+)
+
+// ErrTimeout is the error of a call that outlasted its tool's Timeout.
+var ErrTimeout = errors.New("the tool timed out")
+
+type callKey struct{}
+
+// CallKey returns the [Call.Key] of the call that ctx belongs to, or "" outside one.
+func CallKey(ctx context.Context) string {
+	key, _ := ctx.Value(callKey{}).(string)
+	return key
+}
+
+type outcome struct {
+	result Result
+	err    error
+}
+
+// Invoke runs one call within the tool's limits. A panic becomes an error, and
+// the result is valid UTF-8, cut at [MaxResultBytes] with a note that says so.
+//
+// Invoke returns [ErrTimeout] at the timeout and ctx.Err() when ctx ends, unless
+// the result is already there. A tool that ignores its context is left running.
+func (t Tool) Invoke(ctx context.Context, call Call) (Result, error) {
+	if t.err != nil || t.Run == nil {
+		return Result{}, t.Check()
+	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	callCtx := context.WithValue(ctx, callKey{}, call.Key)
+	timeout := cmp.Or(t.Timeout, DefaultTimeout)
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		callCtx, cancel = context.WithTimeout(callCtx, timeout)
+		defer cancel()
+	}
+
+	done := make(chan outcome, 1)
+	go t.run(callCtx, call, done)
+	var out outcome
+	select {
+	case out = <-done:
+	case <-callCtx.Done():
+		select {
+		case out = <-done:
+		default:
+			out.err = callCtx.Err()
+		}
+	}
+
+	switch {
+	case out.err == nil:
+		return out.result.bounded(), nil
+	case errors.Is(out.err, ErrPending), callCtx.Err() == nil:
+		return Result{}, out.err
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	default:
+		return Result{}, fmt.Errorf("%w after %v; it may have done part of its work", ErrTimeout, timeout)
+	}
+}
+
+// run sends one outcome however Run ends, runtime.Goexit included.
+func (t Tool) run(ctx context.Context, call Call, done chan<- outcome) {
+	out := outcome{err: errExited}
+	defer func() {
+		if cause := recover(); cause != nil {
+			out.err = fmt.Errorf("the tool panicked: %v", cause)
+		}
+		done <- out
+	}()
+	out.result, out.err = t.Run(ctx, call)
+}
+
+var errExited = errors.New("the tool exited without a result")
+
+// bounded keeps the start of the text, then as many whole images as fit.
+func (r Result) bounded() Result {
+	if !utf8.ValidString(r.Text) {
+		r.Text = strings.ToValidUTF8(r.Text, "\uFFFD")
+	}
+	room := MaxResultBytes - len(r.Text)
+	if room < 0 {
+		kept := strings.ToValidUTF8(r.Text[:MaxResultBytes], "")
+		r.Text = fmt.Sprintf("%s\n[%d more bytes were discarded: a result may have %d MiB]", kept, len(r.Text)-len(kept), MaxResultBytes>>20)
+	}
+	for i, image := range r.Images {
+		if room -= len(image.Data); room < 0 {
+			r.Text += fmt.Sprintf("\n[%d of %d images were discarded: a result may have %d MiB]", len(r.Images)-i, len(r.Images), MaxResultBytes>>20)
+			r.Images = append(r.Images[:0:0], r.Images[:i]...)
+			break
+		}
+	}
+	return r
+}
