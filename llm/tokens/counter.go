@@ -1,66 +1,82 @@
-// Package tokens counts the tokens of texts, messages and requests, offline.
 package tokens
 
 import (
-	"sort"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/pkoukk/tiktoken-go"
-	loader "github.com/pkoukk/tiktoken-go-loader"
+	"github.com/agentteam/agentteam/llm"
 )
 
-// A Counter counts tokens in one encoding. It is safe for concurrent use.
+// A Counter counts tokens. It is safe for concurrent use. Get one from [For],
+// [ForModel] or [Estimate].
 type Counter struct {
-	name    string
-	once    sync.Once
-	encoder *tiktoken.Tiktoken
+	encoding *encoding
+	framing  framing
+}
+
+// For returns a counter for "o200k_base" or "cl100k_base". Any other name, or
+// none, counts as o200k_base. It is cheap: all counters of an encoding share one
+// vocabulary, which the first count loads.
+func For(encoding string) *Counter {
+	return ForModel(llm.Info{Encoding: encoding})
+}
+
+// ForModel is like [For], and also knows how the model's family frames tools and
+// their calls. From gpt-5 on, that is about 80 tokens more in a request with tools.
+func ForModel(info llm.Info) *Counter {
+	c := &Counter{&o200k, framingOf(info.Name)}
+	if info.Encoding == cl100k.name {
+		c.encoding = &cl100k
+	}
+	return c
+}
+
+// Estimate returns a counter that loads no vocabulary and guesses from the length
+// of a text in bytes, in constant time. It suits reports, not budgets.
+func Estimate() *Counter {
+	return &Counter{&guess, framingOf("")}
+}
+
+// Count returns the number of tokens in text. Special tokens are ordinary text,
+// and each invalid byte counts as U+FFFD, which is what a provider is sent.
+//
+// An unbroken run of letters, spaces or signs is counted in overlapping windows.
+// Should those disagree, a run of over 1 KB counts a token for each byte, which
+// is never too few.
+func (c *Counter) Count(text string) int {
+	if c.encoding == &guess {
+		return (len(text) + bytesPerToken - 1) / bytesPerToken
+	}
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	return c.encoding.load().count(text)
+}
+
+const bytesPerToken = 4 // in English prose and code, roughly
+
+// An encoding is a vocabulary that is loaded when it is first needed.
+type encoding struct {
+	name      string
+	size      int  // entries in the vocabulary
+	splitCase bool // words are split where their case changes
+
+	once       sync.Once
+	vocabulary *vocabulary
 }
 
 var (
-	o200k    = Counter{name: "o200k_base"}
-	cl100k   = Counter{name: "cl100k_base"}
-	estimate = Counter{name: "estimate"}
+	o200k  = encoding{name: "o200k_base", size: 199_998, splitCase: true}
+	cl100k = encoding{name: "cl100k_base", size: 100_256}
+	guess  = encoding{name: "estimate"}
 )
 
-// For returns the shared counter of an encoding.
-func For(encoding string) *Counter {
-	if encoding == cl100k.name {
-		return &cl100k
-	}
-	return &o200k
-}
-
-// Estimate returns a counter that guesses from the length of a text.
-func Estimate() *Counter { return &estimate }
-
-// Count returns the number of tokens in text.
-func (c *Counter) Count(text string) int {
-	if c == &estimate {
-		return (len(text) + 3) / 4
-	}
-	c.once.Do(func() {
-		ranks, _ := loader.NewOfflineLoader().LoadTiktokenBpe(c.name + ".tiktoken")
-		bpe, _ := tiktoken.NewCoreBPE(ranks, nil, `[^\r\n\p{L}\p{N}]?\p{L}{1,200}|\p{N}{1,3}| ?[^\s\p{L}\p{N}]{1,200}[\r\n]{0,9}|\s{1,200}(?!\S)|\s`)
-		c.encoder = tiktoken.NewTiktoken(bpe, nil, nil)
+func (e *encoding) load() *vocabulary {
+	e.once.Do(func() {
+		var err error
+		if e.vocabulary, err = newVocabulary(e); err != nil {
+			panic("tokens: the embedded " + e.name + " is damaged: " + err.Error())
+		}
 	})
-	return len(c.encoder.EncodeOrdinary(text))
-}
-
-// Head returns the longest prefix of text of at most n tokens.
-func (c *Counter) Head(text string, n int) string {
-	end := sort.Search(min(len(text), 8*n), func(i int) bool { return c.Count(text[:i+1]) > n })
-	for end > 0 && end < len(text) && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:max(end, 0)]
-}
-
-// Tail returns the longest suffix of text of at most n tokens.
-func (c *Counter) Tail(text string, n int) string {
-	start := len(text) - sort.Search(min(len(text), 8*n), func(i int) bool { return c.Count(text[len(text)-i-1:]) > n })
-	for start < len(text) && !utf8.RuneStart(text[start]) {
-		start++
-	}
-	return text[start:]
+	return e.vocabulary
 }
