@@ -1,0 +1,195 @@
+package llmtest
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"hash"
+	"net/http"
+	"strings"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+// An exchange is what the three APIs have in common of one call.
+type exchange struct {
+	wire
+	header  http.Header
+	reasons bool
+	id      string // unique to the call, for the ids in its reply
+
+	model  string
+	stream bool
+	req    llm.Request
+	prompt int
+
+	kept, dropped int // reasoning that came back
+	streamed      int // bytes of the reply's text
+
+	history hash.Hash // of the tools and req.Messages[:hashed]
+	hashed  int
+}
+
+func (x *exchange) parse(body []byte, into any) error {
+	if err := json.Unmarshal(body, into); err != nil {
+		return rejected("The body is not a valid request: %v", err)
+	}
+	return nil
+}
+
+func (x *exchange) addTool(name, description string, schema json.RawMessage) {
+	if len(schema) == 0 {
+		schema = json.RawMessage(`{}`)
+	}
+	x.req.Tools = append(x.req.Tools, &llm.ToolSpec{Name: name, Description: description, Schema: schema})
+}
+
+// add appends m. Instructions that come late, which the APIs allow, become a user's message.
+func (x *exchange) add(m *llm.Message) {
+	if m.Role == llm.System && len(x.req.Messages) > 0 {
+		if last := x.last(); last.Role == llm.System {
+			last.Text += "\n\n" + m.Text
+			return
+		}
+		m.Role = llm.User
+	}
+	x.req.Messages = append(x.req.Messages, m)
+}
+
+func (x *exchange) last() *llm.Message {
+	if len(x.req.Messages) == 0 {
+		return &llm.Message{}
+	}
+	return x.req.Messages[len(x.req.Messages)-1]
+}
+
+// turn returns the assistant's message that the items now being read belong to.
+func (x *exchange) turn() *llm.Message {
+	if x.last().Role != llm.Assistant {
+		x.add(&llm.Message{Role: llm.Assistant})
+	}
+	return x.last()
+}
+
+// prefix returns a digest of the tools and of the messages before the assistant's
+// current turn. Reasoning is bound to it.
+func (x *exchange) prefix() string {
+	if x.history == nil {
+		x.history = sha256.New()
+		_ = json.NewEncoder(x.history).Encode(x.req.Tools)
+	}
+	end := len(x.req.Messages)
+	if x.last().Role == llm.Assistant {
+		end--
+	}
+	for ; x.hashed < end; x.hashed++ {
+		_ = json.NewEncoder(x.history).Encode(x.req.Messages[x.hashed])
+	}
+	return hex.EncodeToString(x.history.Sum(nil)[:8])
+}
+
+// content is a message's content in any of the APIs: a string, or a list of parts.
+type content []part
+
+// A part has the fields of every type of part; its type says which are set.
+type part struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+
+	// OpenAI's.
+	ImageURL   imageURL  `json:"image_url"`
+	Refusal    string    `json:"refusal"`
+	Breakpoint *struct{} `json:"prompt_cache_breakpoint"`
+
+	// Anthropic's.
+	Source struct {
+		MediaType string `json:"media_type"`
+		Data      []byte `json:"data"`
+	} `json:"source"`
+	ID           string          `json:"id"`
+	Name         string          `json:"name"`
+	Input        json.RawMessage `json:"input"`
+	ToolUseID    string          `json:"tool_use_id"`
+	Content      content         `json:"content"`
+	IsError      bool            `json:"is_error"`
+	Thinking     *string         `json:"thinking"`
+	Signature    string          `json:"signature"`
+	CacheControl *struct{}       `json:"cache_control"`
+}
+
+// bareText is the type of the part that stands for a plain string.
+const bareText = "(string)"
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return json.Unmarshal(data, (*[]part)(c))
+	}
+	*c = content{{Type: bareText}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
+// message returns c as a message. The API names the types that it takes in this
+// place; imageType is empty where it takes no images.
+func (c content) message(role llm.Role, textType, imageType string) (*llm.Message, error) {
+	m := &llm.Message{Role: role}
+	var texts []string
+	for _, p := range c {
+		switch {
+		case p.Type == bareText, p.Type == textType, p.Type == "refusal" && role == llm.Assistant:
+			texts = append(texts, cmp.Or(p.Text, p.Refusal))
+		case p.Type == imageType && imageType != "":
+			image, err := p.image()
+			if err != nil {
+				return nil, err
+			}
+			m.Images = append(m.Images, image)
+		default:
+			return nil, rejected("Invalid value: '%s' is no type of content for the role '%s'.", p.Type, role)
+		}
+	}
+	m.Text = strings.Join(texts, "\n\n")
+	return m, nil
+}
+
+// breakpoints counts the parts that carry a cache marker.
+func (c content) breakpoints() (n int) {
+	for _, p := range c {
+		if p.Breakpoint != nil || p.CacheControl != nil {
+			n++
+		}
+		n += p.Content.breakpoints()
+	}
+	return n
+}
+
+const maxBreakpoints = 4
+
+func (p *part) image() (llm.Image, error) {
+	if len(p.Source.Data) > 0 {
+		return llm.Image{MediaType: p.Source.MediaType, Data: p.Source.Data}, nil
+	}
+	mediaType, encoded, ok := strings.Cut(strings.TrimPrefix(string(p.ImageURL), "data:"), ";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if !ok || err != nil {
+		return llm.Image{}, rejected("Invalid image: expected base64 data.")
+	}
+	return llm.Image{MediaType: mediaType, Data: data}, nil
+}
+
+// An imageURL is a string on Responses and an object on Chat Completions.
+type imageURL string
+
+func (u *imageURL) UnmarshalJSON(data []byte) error {
+	var wrapped struct {
+		URL string `json:"url"`
+	}
+	if data[0] != '{' {
+		data = fmt.Appendf(nil, `{"url":%s}`, data)
+	}
+	err := json.Unmarshal(data, &wrapped)
+	*u = imageURL(wrapped.URL)
+	return err
+}
