@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -89,7 +90,18 @@ func (t Tool) run(ctx context.Context, call Call, done chan<- outcome) {
 		}
 		done <- out
 	}()
+	growStack()
 	out.result, out.err = t.Run(ctx, call)
+}
+
+// growStack enlarges a new goroutine's stack in one step, while there is little
+// to move. Left to grow under the decoder and the validator, it is copied
+// several times, which doubles the cost of a small call.
+//
+//go:noinline
+func growStack() {
+	var frame [8 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 var errExited = errors.New("the tool exited without a result")
