@@ -1,0 +1,110 @@
+// Package anthropic talks to Claude, and to the servers that copy Anthropic's
+// Messages API.
+package anthropic
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/internal/wire"
+)
+
+// Config describes a model and the way to it. Only Model is required.
+type Config struct {
+	Model string
+
+	// BaseURL names a server, with or without its "/v1". That server gets APIKey and
+	// Headers, and nothing from the environment. Without it, requests go to
+	// ANTHROPIC_BASE_URL or to Anthropic, and APIKey defaults to ANTHROPIC_API_KEY
+	// or the bearer token in ANTHROPIC_AUTH_TOKEN.
+	BaseURL string
+	APIKey  llm.Secret
+	// Headers go with every request. They are secrets because they often hold one.
+	Headers map[string]llm.Secret
+
+	// ReasoningEffort turns on adaptive thinking at "low", "high" or another level
+	// that the model takes; "none" turns thinking off. The default is the model's own.
+	ReasoningEffort string
+
+	// Window, MaxOutput and Price override the model table and the server's word.
+	Window    int
+	MaxOutput int
+	Price     *llm.Price
+
+	// StallTimeout is how long the server may send nothing. The default is five minutes.
+	StallTimeout time.Duration
+	// HTTPClient replaces the model's own client. Redirects are never followed.
+	HTTPClient *http.Client `json:"-"`
+}
+
+// A Model is an [llm.Model] and an [llm.Discoverer]. It keeps its connections and
+// what it has learnt of its server, so make one and share it.
+type Model struct {
+	model *wire.Model
+	// known says that the model table speaks for this model at this server.
+	known bool
+}
+
+// New returns the named model, with the key and base URL from ANTHROPIC_API_KEY
+// and ANTHROPIC_BASE_URL.
+func New(name string) (*Model, error) { return NewWith(Config{Model: name}) }
+
+// NewWith returns the model that cfg describes. It makes no request.
+func NewWith(cfg Config) (*Model, error) {
+	endpoint, err := wire.NewEndpoint(wire.Vendor{
+		URL:        "https://api.anthropic.com",
+		URLVar:     "ANTHROPIC_BASE_URL",
+		KeyVar:     "ANTHROPIC_API_KEY",
+		TokenVar:   "ANTHROPIC_AUTH_TOKEN",
+		HeadersVar: "ANTHROPIC_CUSTOM_HEADERS",
+		Locate: func(u *url.URL) string {
+			u.Path = strings.TrimSuffix(u.Path, "/v1") + "/v1"
+			return "X-Api-Key"
+		},
+	}, wire.Access{BaseURL: cfg.BaseURL, APIKey: cfg.APIKey, Headers: cfg.Headers, Client: cfg.HTTPClient})
+	if err != nil {
+		return nil, fmt.Errorf("anthropic: %w", err)
+	}
+
+	// Other models behind this API may want their thinking back whatever was edited.
+	rules := wire.ShortIDs
+	if endpoint.Vendor || strings.Contains(cfg.Model, "claude") {
+		rules |= wire.BoundState
+	}
+	api := &messagesAPI{model: cfg.Model, effort: cfg.ReasoningEffort}
+	model, err := wire.NewModel(wire.Spec{
+		Name: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
+		API:   func(wire.Rules) wire.API { return api },
+		Rules: rules, Barred: wire.OpenAIOnly,
+		Window: cfg.Window, MaxOutput: cfg.MaxOutput, Price: cfg.Price,
+		Effort: cfg.ReasoningEffort, Stall: cfg.StallTimeout,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("anthropic: %w", err)
+	}
+	return &Model{model, endpoint.Vendor && !model.Info().Assumed}, nil
+}
+
+// Info describes the model.
+func (m *Model) Info() llm.Info { return m.model.Info() }
+
+// Generate asks the model for one reply. It does not retry a failure, but when
+// the server refuses the form of a request and says why, it sends the request
+// in the form asked for, and keeps to that.
+func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
+	return m.model.Generate(ctx, req, onText)
+}
+
+// Discover asks the server, once, for the model's limits. It does nothing when
+// the window was given, or at Anthropic for a model that the table has.
+func (m *Model) Discover(ctx context.Context) error {
+	if m.known {
+		return nil
+	}
+	return m.model.Discover(ctx)
+}

@@ -1,0 +1,198 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+const (
+	maxErrorBody = 256 << 10
+	maxErrorText = 2000
+
+	// idleConns lets every agent of a large run keep its connection between
+	// steps. The standard transport keeps two.
+	idleConns = 1 << 14
+)
+
+// A Vendor says where a provider lives and which variables configure it.
+type Vendor struct {
+	URL        string
+	URLVar     string
+	KeyVar     string
+	TokenVar   string            // a bearer token that may stand in for the key
+	HeadersVar string            // lines of "Name: value"
+	HeaderVars map[string]string // header name to variable
+
+	// Locate completes a base URL's path, and returns the header that carries
+	// the key there. None means a bearer token.
+	Locate func(*url.URL) (keyHeader string)
+}
+
+// Access is the part of an adapter's configuration that says where requests go.
+type Access struct {
+	BaseURL string
+	APIKey  llm.Secret
+	Headers map[string]llm.Secret
+	Client  *http.Client
+}
+
+// An Endpoint is a server and the credentials that it may be given. It is the
+// SDKs' HTTP client, so that they never hold a key.
+type Endpoint struct {
+	URL    *url.URL // without a query; the path ends in a slash
+	Vendor bool     // the provider's own server
+
+	headers map[string]llm.Secret
+	query   llm.Secret
+	secrets []llm.Secret // what must not appear in an error
+	client  *http.Client
+}
+
+// NewEndpoint applies the key rule: the environment's credentials go to the
+// environment's base URL or the vendor's, and never to a URL named in a.
+func NewEndpoint(v Vendor, a Access) (*Endpoint, error) {
+	named := a.BaseURL != ""
+	u, err := url.Parse(strings.TrimSpace(cmp.Or(a.BaseURL, os.Getenv(v.URLVar), v.URL)))
+	source := v.URLVar
+	if named {
+		source = "the base URL"
+	}
+	// The URL is not quoted, since it may hold a key.
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, fmt.Errorf("%s must be an http or https URL, such as http://localhost:8080/v1", source)
+	}
+	if u.User != nil {
+		return nil, fmt.Errorf("%s holds a user name or password: give it as the API key or as a header", source)
+	}
+
+	e := &Endpoint{
+		Vendor:  isVendor(u, v.URL),
+		headers: map[string]llm.Secret{},
+		query:   llm.NewSecret(u.RawQuery),
+		client:  newClient(a.Client),
+	}
+	if e.Vendor && u.Scheme != "https" {
+		return nil, fmt.Errorf("%s must use https for %s", source, u.Host)
+	}
+	for _, values := range u.Query() {
+		e.secrets = append(e.secrets, llm.NewSecret(values[0]))
+	}
+	e.URL = &url.URL{Scheme: u.Scheme, Host: u.Host, Path: strings.TrimRight(u.Path, "/")}
+	keyHeader := v.Locate(e.URL)
+	e.URL.Path += "/"
+
+	key := a.APIKey.Reveal()
+	if !named {
+		if key = cmp.Or(key, os.Getenv(v.KeyVar)); key == "" && v.TokenVar != "" {
+			key, keyHeader = os.Getenv(v.TokenVar), ""
+		}
+	}
+	key = strings.TrimSpace(key)
+	switch {
+	case key != "" && keyHeader != "":
+		e.setHeader(keyHeader, key)
+	case key != "":
+		e.setHeader("Authorization", "Bearer "+key)
+	case e.Vendor && named:
+		return nil, fmt.Errorf("no API key for %s: give one with the base URL, or name no base URL and set %s", u.Host, v.KeyVar)
+	case e.Vendor:
+		return nil, fmt.Errorf("no API key: set %s, or name the base URL of a server that needs none", v.KeyVar)
+	}
+	if !named {
+		e.inheritHeaders(v)
+	}
+	for name, value := range a.Headers {
+		e.setHeader(name, value.Reveal())
+	}
+	for name, value := range e.headers {
+		if strings.ContainsFunc(value.Reveal(), unicode.IsControl) {
+			return nil, fmt.Errorf("the value for the %s header holds a control character", name)
+		}
+	}
+	return e, nil
+}
+
+// isVendor also accepts the vendor's regional hosts, such as eu.api.openai.com.
+func isVendor(u *url.URL, vendorURL string) bool {
+	vendor, err := url.Parse(vendorURL)
+	return err == nil && strings.HasSuffix("."+strings.ToLower(u.Hostname()), "."+vendor.Host)
+}
+
+func newClient(given *http.Client) *http.Client {
+	var client http.Client
+	if given != nil {
+		client = *given
+	} else if standard, ok := http.DefaultTransport.(*http.Transport); ok {
+		transport := standard.Clone()
+		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConns, idleConns
+		client.Transport = transport
+	}
+	// net/http would carry the prompt, and any key outside Authorization, to the new host.
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &client
+}
+
+func (e *Endpoint) inheritHeaders(v Vendor) {
+	for name, variable := range v.HeaderVars {
+		e.setHeader(name, os.Getenv(variable))
+	}
+	for line := range strings.Lines(os.Getenv(v.HeadersVar)) {
+		name, value, _ := strings.Cut(line, ":")
+		e.setHeader(name, value)
+	}
+}
+
+func (e *Endpoint) setHeader(name, value string) {
+	if value = strings.TrimSpace(value); value != "" {
+		e.headers[http.CanonicalHeaderKey(strings.TrimSpace(name))] = llm.NewSecret(value)
+		e.secrets = append(e.secrets, llm.NewSecret(strings.TrimPrefix(value, "Bearer ")))
+	}
+}
+
+// Do sends req with the endpoint's credentials. Any status but success is an [*llm.Error].
+func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
+	for name, value := range e.headers {
+		req.Header[name] = []string{value.Reveal()}
+	}
+	req.URL.RawQuery = strings.Trim(e.query.Reveal()+"&"+req.URL.RawQuery, "&")
+
+	res, err := e.client.Do(req) //nolint:gosec // The URL is the one that the user configured.
+	if err != nil {
+		return nil, err
+	}
+	if res.StatusCode < http.StatusMultipleChoices {
+		return res, nil
+	}
+	defer res.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody)) // The status says enough without it.
+	return nil, classify(res.StatusCode, res.Header, body)
+}
+
+// maskedKey matches the partly starred key that providers quote in a 401.
+var maskedKey = regexp.MustCompile(`[\w-]*\*{4,}[\w-]*`)
+
+// scrub makes a server's words fit to show: no credentials, no terminal
+// controls, and a bounded length.
+func (e *Endpoint) scrub(text string) string {
+	for _, secret := range e.secrets {
+		// A shorter value is a placeholder, and would be found inside ordinary words.
+		if value := secret.Reveal(); len(value) > 4 {
+			text = strings.ReplaceAll(text, value, secret.String())
+		}
+	}
+	text = maskedKey.ReplaceAllLiteralString(text, llm.Secret{}.String())
+	if len(text) > maxErrorText {
+		text = text[:maxErrorText] + "…"
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	return strings.ToValidUTF8(strings.Join(words, " "), "")
+}

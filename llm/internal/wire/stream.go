@@ -1,0 +1,192 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+)
+
+// The limits on what a server sends. The longest reply that any model may write
+// is about 2 MiB, and about 120 MiB as a stream of events.
+const (
+	maxEvent  = 16 << 20 // one event, however many lines, or a reply that comes whole
+	maxReply  = 16 << 20 // the text, arguments and reasoning of one reply
+	maxParts  = 4096     // its calls and blocks
+	maxStream = 512 << 20
+
+	// drainTime is how long a server gets to close a finished stream, so that
+	// its connection can be used again.
+	drainTime = 100 * time.Millisecond
+)
+
+// An Assembler builds a [Reply] from what a server sends.
+type Assembler interface {
+	// Event reads one event of a stream, and reports whether it is the last.
+	Event(event gjson.Result) (last bool, err error)
+	// Whole reads a reply that was not streamed.
+	Whole(reply gjson.Result) error
+	// Finish completes the reply. closed says that the server ended it on purpose.
+	Finish(closed bool)
+}
+
+// A watchdog ends a request whose server falls silent or sends too much. It
+// runs only while we wait, so a slow consumer of the text is not a stall.
+type watchdog struct {
+	timer    *time.Timer
+	patience time.Duration
+
+	body         io.Reader
+	event, total int
+}
+
+// watch starts a watchdog. The context's cause says if it went off.
+func watch(ctx context.Context, patience time.Duration) (_ context.Context, _ *watchdog, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(patience, func() { cancel(Unavailable("the server sent nothing for %v", patience)) })
+	return ctx, &watchdog{timer: timer, patience: patience}, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+func (w *watchdog) Read(p []byte) (int, error) {
+	if err := w.check(); err != nil {
+		return 0, err
+	}
+	w.timer.Reset(w.patience)
+	n, err := w.body.Read(p)
+	w.timer.Stop()
+	w.event += n
+	w.total += n
+	return n, err
+}
+
+func (w *watchdog) check() error {
+	switch {
+	case w.event > maxEvent:
+		return rejected("the server sent more than %d MiB in one piece", maxEvent>>20)
+	case w.total > maxStream:
+		return rejected("the stream is longer than %d MiB", maxStream>>20)
+	}
+	return nil
+}
+
+func (w *watchdog) drain() {
+	w.timer.Reset(drainTime)
+	_, _ = io.CopyN(io.Discard, w.body, 4<<10) // At worst the connection is not reused.
+}
+
+// read assembles the reply in res. It goes by the body and not by its label:
+// servers answer a request for a stream with a whole reply, or mislabel a stream.
+func (m *Model) read(res *http.Response, w *watchdog, a Assembler, reply *Reply) error {
+	w.body = res.Body
+	body := bufio.NewReaderSize(w, 16) // Longer reads pass straight through.
+	first, err := skipSpace(body)
+	closed := true
+	switch {
+	case errors.Is(err, io.EOF):
+		return Unavailable("the server sent an empty reply")
+	case err != nil:
+	case first == '<':
+		return rejected("the server sent a web page: check the base URL")
+	case first == '{', first == '[':
+		err = readWhole(body, a)
+	default:
+		// The blank line completes a last event that lacks it.
+		events := &http.Response{Header: http.Header{}, Body: io.NopCloser(io.MultiReader(body, strings.NewReader("\n\n")))}
+		closed, err = m.readEvents(events, w, a, reply)
+	}
+	if err != nil {
+		return err
+	}
+	a.Finish(closed)
+	if reply.Stop == "" {
+		return Unavailable("the reply ended early")
+	}
+	return reply.Check()
+}
+
+func skipSpace(r *bufio.Reader) (byte, error) {
+	for {
+		next, err := r.ReadByte()
+		if err != nil {
+			return 0, err
+		}
+		if !unicode.IsSpace(rune(next)) {
+			return next, r.UnreadByte()
+		}
+	}
+}
+
+func readWhole(body io.Reader, a Assembler) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	whole, err := parse(data)
+	if err != nil {
+		return err
+	}
+	return a.Whole(whole)
+}
+
+func (m *Model) readEvents(res *http.Response, w *watchdog, a Assembler, reply *Reply) (closed bool, err error) {
+	for data, err := range m.spec.SDK.Events(res) {
+		if tooLong := w.check(); tooLong != nil {
+			return false, tooLong
+		}
+		if err != nil && reply.Stop != "" {
+			break // The reply is whole, and only its usage was lost.
+		} else if err != nil {
+			return false, err
+		}
+		w.event = 0
+		if data = bytes.TrimSpace(data); len(data) == 0 {
+			continue
+		}
+		if closed = string(data) == "[DONE]"; !closed {
+			event, err := parse(data)
+			if err != nil {
+				return false, err
+			}
+			if closed, err = a.Event(event); err != nil {
+				return false, err
+			}
+		}
+		if err := reply.Check(); err != nil {
+			return false, err
+		}
+		if closed {
+			w.drain()
+			break
+		}
+	}
+	return closed, nil
+}
+
+// parse reads an event or a whole reply, either of which may be an error report.
+func parse(data []byte) (gjson.Result, error) {
+	if !json.Valid(data) { // Unlike gjson's check, this one bounds the depth.
+		return gjson.Result{}, Unavailable("the server sent broken JSON")
+	}
+	value := gjson.Parse(strings.ToValidUTF8(string(data), "\uFFFD"))
+	if value.IsArray() {
+		value = value.Get("0")
+	}
+	if bytes.Contains(data, []byte(`"error"`)) {
+		report := value.Get("error")
+		if report.IsObject() || report.Str != "" || value.Get("type").Str == "error" || value.Get("object").Str == "error" {
+			return value, Failure(value)
+		}
+	}
+	return value, nil
+}

@@ -1,0 +1,222 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/internal/wire"
+)
+
+// bytesPerToken sizes reasoning whose server did not count it.
+const bytesPerToken = 4
+
+type chatAssembler struct {
+	reply *wire.Reply
+	calls callList
+
+	reasoningContent, reasoning strings.Builder
+	details                     []*detail
+	signature                   string // extra_content that came outside any call
+	reasoningTokens             int
+	refused                     bool
+}
+
+func (*chatAPI) NewAssembler(r *wire.Reply) wire.Assembler {
+	return &chatAssembler{reply: r, calls: callList{reply: r}}
+}
+
+// Event never reports the last event: usage may follow the finish reason.
+func (a *chatAssembler) Event(chunk gjson.Result) (bool, error) {
+	var choice, usage gjson.Result
+	var cacheHits int
+	chunk.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "choices":
+			choice = value.Get("0")
+		case "usage":
+			if value.IsObject() {
+				usage = value
+			}
+		case "x_groq":
+			if !usage.Exists() {
+				usage = value.Get("usage")
+			}
+		case "timings": // llama.cpp
+			cacheHits = wire.Count(value.Get("cache_n"))
+		}
+		return true
+	})
+	a.readUsage(usage, cacheHits)
+
+	var finish string
+	var err error
+	choice.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "delta":
+			a.readMessage(value, false)
+		case "message":
+			// Some streams repeat the whole message beside each delta.
+			if !choice.Get("delta").IsObject() {
+				a.readMessage(value, true)
+			}
+		case "finish_reason":
+			finish = value.Str
+		case "error":
+			if value.IsObject() {
+				err = wire.Failure(value)
+			}
+		}
+		return true
+	})
+	return false, cmp.Or(err, a.readFinish(finish))
+}
+
+func (a *chatAssembler) Whole(completion gjson.Result) error {
+	_, err := a.Event(completion)
+	return err
+}
+
+func (a *chatAssembler) readMessage(message gjson.Result, whole bool) {
+	message.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "content":
+			a.reply.AddText(value.Str)
+			a.reply.Each(value, func(part gjson.Result) { a.reply.AddText(part.Get("text").Str) }) // Mistral
+		case "refusal":
+			a.refused = a.refused || value.Str != ""
+			a.reply.AddText(value.Str)
+		case "tool_calls":
+			a.reply.Each(value, func(call gjson.Result) { a.calls.add(call, whole) })
+		case "reasoning_content":
+			a.reply.Append(&a.reasoningContent, value.Str)
+		case "reasoning":
+			a.reply.Append(&a.reasoning, value.Str)
+		case "reasoning_details":
+			a.reply.Each(value, a.readDetail)
+		case "extra_content":
+			if value.IsObject() {
+				a.signature = a.reply.Keep(value.Raw)
+			}
+		}
+		return true
+	})
+}
+
+func (a *chatAssembler) readFinish(reason string) error {
+	switch reason = strings.ToLower(reason); {
+	case reason == "":
+	case reason == "length", reason == "model_length", reason == "max_tokens":
+		a.reply.Stop = llm.StopLength
+	case reason == "error", reason == "abort", reason == "network_error", reason == "insufficient_system_resource",
+		strings.Contains(reason, "malformed_function_call"):
+		return wire.Unavailable("the server broke off the reply: %s", reason)
+	case strings.HasPrefix(reason, "content_filter"), reason == "sensitive":
+		a.reply.Stop = llm.StopRefusal
+	default:
+		a.reply.Stop = cmp.Or(a.reply.Stop, llm.StopEnd)
+	}
+	return nil
+}
+
+// readUsage takes the latest figures, which are totals however often they come.
+func (a *chatAssembler) readUsage(usage gjson.Result, cacheHits int) {
+	count := func(path string) int { return wire.Count(usage.Get(path)) }
+	input := count("prompt_tokens")
+	if input == 0 {
+		return
+	}
+	a.reply.Usage = llm.Usage{
+		Input:      input,
+		Cached:     cmp.Or(count("prompt_tokens_details.cached_tokens"), count("prompt_cache_hit_tokens"), count("num_cached_tokens"), cacheHits),
+		CacheWrite: count("prompt_tokens_details.cache_write_tokens"),
+		// xAI and Gemini count reasoning only in the total.
+		Output: max(count("completion_tokens"), count("total_tokens")-input),
+	}
+	a.reasoningTokens = count("completion_tokens_details.reasoning_tokens")
+}
+
+func (a *chatAssembler) Finish(closed bool) {
+	var state chatState
+	a.reply.Calls, state.Signatures = a.calls.finish()
+	if a.signature != "" && len(a.reply.Calls) > 0 && state.Signatures == nil {
+		state.Signatures = map[int]json.RawMessage{0: json.RawMessage(a.signature)}
+	}
+
+	// A server may close a stream without a reason. Believe it if the reply looks whole.
+	if a.reply.Stop == "" && closed && (a.reply.Text() != "" || len(a.reply.Calls) > 0) && !slices.ContainsFunc(a.reply.Calls, isCut) {
+		a.reply.Stop = llm.StopEnd
+	}
+	if a.refused && a.reply.Stop == llm.StopEnd {
+		a.reply.Stop = llm.StopRefusal
+	}
+
+	switch {
+	case len(a.details) > 0:
+		for _, d := range a.details {
+			state.ReasoningDetails = append(state.ReasoningDetails, d.encode())
+		}
+	case a.reasoningContent.Len() > 0:
+		state.ReasoningContent = new(a.reasoningContent.String())
+	case a.reasoning.Len() > 0:
+		state.Reasoning = a.reasoning.String()
+	case state.Signatures == nil:
+		return
+	}
+	a.reply.State = wire.JSON(state)
+	a.reply.StateTokens = cmp.Or(a.reasoningTokens, max(a.reasoningContent.Len(), a.reasoning.Len())/bytesPerToken)
+}
+
+func isCut(call llm.ToolCall) bool { return !json.Valid([]byte(call.Arguments)) }
+
+// A detail is one of OpenRouter's reasoning_details. Its text is streamed in
+// fragments, and must go back in one piece for its signature to hold.
+type detail struct {
+	kind, index string
+	fields      map[string]json.RawMessage
+	text        strings.Builder
+}
+
+// textField names the field that is streamed, if there is one.
+func (d *detail) textField() string {
+	if field := strings.TrimPrefix(d.kind, "reasoning."); field == "text" || field == "summary" {
+		return field
+	}
+	return ""
+}
+
+func (a *chatAssembler) readDetail(fragment gjson.Result) {
+	if !fragment.IsObject() {
+		return
+	}
+	kind, index := fragment.Get("type").Str, fragment.Get("index").Raw
+	var d *detail
+	if n := len(a.details); n > 0 {
+		d = a.details[n-1]
+	}
+	if d == nil || d.kind != kind || d.index != index || d.textField() == "" {
+		d = &detail{kind: a.reply.Keep(kind), index: a.reply.Keep(index), fields: map[string]json.RawMessage{}}
+		a.details = append(a.details, d)
+		a.reply.CountPart()
+	}
+	fragment.ForEach(func(key, value gjson.Result) bool {
+		switch {
+		case key.Str == d.textField():
+			a.reply.Append(&d.text, value.Str)
+		case value.String() != "" && value.Raw != string(d.fields[key.Str]):
+			d.fields[a.reply.Keep(key.Str)] = json.RawMessage(a.reply.Keep(value.Raw))
+		}
+		return true
+	})
+}
+
+func (d *detail) encode() json.RawMessage {
+	if field := d.textField(); field != "" {
+		d.fields[field] = wire.JSON(d.text.String())
+	}
+	return wire.JSON(d.fields)
+}
