@@ -1,0 +1,75 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
+)
+
+// The folded text is not compressed, since every search would have to undo that.
+const schema = `
+CREATE TABLE agentteam_format (version integer NOT NULL);
+INSERT INTO agentteam_format VALUES (%d);
+CREATE TABLE agentteam_logs (
+	id     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+	run    text NOT NULL,
+	agent  text NOT NULL,
+	length bigint NOT NULL,
+	UNIQUE (run, agent)
+) WITH (fillfactor = 70);
+CREATE TABLE agentteam_entries (
+	log      bigint NOT NULL REFERENCES agentteam_logs ON DELETE CASCADE,
+	pos      bigint NOT NULL,
+	kind     text NOT NULL,
+	checksum bigint NOT NULL,
+	folded   bytea NOT NULL,
+	entry    bytea NOT NULL,
+	PRIMARY KEY (log, pos)
+);
+ALTER TABLE agentteam_entries ALTER folded SET STORAGE EXTERNAL;
+CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);`
+
+// PostgreSQL's codes for tables that are not what they should be.
+const (
+	undefinedColumn = "42703"
+	undefinedTable  = "42P01"
+	duplicateTable  = "42P07"
+)
+
+// ensureSchema makes or checks the tables, and returns a number that tells them
+// from those of another store in the same database.
+func ensureSchema(ctx context.Context, pool *pgxpool.Pool) (id uint32, err error) {
+	// Read committed, to see what the holder of the lock before us made.
+	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey(0, "schema")); err != nil {
+			return err
+		}
+		var exists bool
+		err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'agentteam_format')`).Scan(&exists)
+		if err == nil && !exists {
+			_, err = tx.Exec(ctx, fmt.Sprintf(schema, sqlstore.Version))
+		}
+		if err != nil {
+			return err
+		}
+		var version int
+		if err := tx.QueryRow(ctx, `SELECT coalesce(max(version), 0) FROM agentteam_format`).Scan(&version); err != nil {
+			return err
+		}
+		if err := sqlstore.CheckVersion(version); err != nil {
+			return err
+		}
+		return tx.QueryRow(ctx, `SELECT 'agentteam_entries'::regclass::oid`).Scan(&id)
+	})
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == undefinedColumn || e.Code == undefinedTable || e.Code == duplicateTable) {
+		err = fmt.Errorf("%w: the tables are damaged or another program's: %w", memory.ErrFormat, err)
+	}
+	return id, err
+}

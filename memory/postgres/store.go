@@ -1,0 +1,133 @@
+// Package postgres is the [memory.Store] in PostgreSQL, for runs that span machines.
+//
+// It keeps three tables whose names begin with "agentteam_", in the first schema
+// of the connection's search_path. An append is one statement, and as durable as
+// the server's commits.
+//
+// Runs are claimed with advisory locks, all on one connection outside the pool.
+// That needs a session of its own, which a pooler in transaction mode does not
+// give, and room in the server's lock table: 64 locks for each of max_connections
+// by default. If that connection is lost, its runs are unclaimed until the store's
+// next Lock or unlock; a second writer still meets [memory.ErrConflict].
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
+)
+
+// patience bounds a connection attempt, and a statement whose caller has left.
+const patience = 10 * time.Second
+
+// A Store keeps logs in PostgreSQL. It is safe for concurrent use.
+type Store struct {
+	pool   *pgxpool.Pool
+	tables sqlstore.Tables
+	locks  *locks
+}
+
+// Open connects to the database at url, in any form that [pgxpool.ParseConfig]
+// takes, and makes the tables if they are missing. Tables of a newer release or
+// of another program are refused with [memory.ErrFormat]. No error holds the password.
+func Open(ctx context.Context, url string) (*Store, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	// The parser's error quotes the URL, and an unescaped character moves part of
+	// a password into the host or database, which a failure to connect names.
+	if err != nil || strings.Contains(cfg.ConnConfig.Host+cfg.ConnConfig.Database, "@") {
+		return nil, errors.New("the PostgreSQL URL is not valid: write postgres://user:password@host:port/database?option=value, " +
+			"with special characters percent-encoded")
+	}
+	cfg.ConnConfig.ConnectTimeout = cmp.Or(cfg.ConnConfig.ConnectTimeout, patience)
+	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("opening the PostgreSQL store: %w", err)
+	}
+	id, err := ensureSchema(ctx, pool)
+	if err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("opening the PostgreSQL store: %w", err)
+	}
+	return &Store{
+		pool:   pool,
+		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool), Holds: "position(%s::bytea IN folded) > 0"},
+		locks:  newLocks(cfg.ConnConfig, id),
+	}, nil
+}
+
+// Close waits for the calls in progress, and releases the connections and the store's locks.
+func (s *Store) Close() error {
+	err := s.tables.DB.Close()
+	s.pool.Close()
+	s.locks.close()
+	return err
+}
+
+const insertEntries = `WITH claimed AS (%s)
+	INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry)
+	SELECT id, $3 + n - 1, kind, checksum, folded, entry
+	FROM claimed, unnest($5::text[], $6::bigint[], $7::bytea[], $8::bytea[]) WITH ORDINALITY AS batch (kind, checksum, folded, entry, n)`
+
+// Append implements [memory.Store]. Once its statement is sent, it waits some
+// seconds for the outcome even if ctx ends. Only a lost connection leaves it
+// unknown whether the entries were added.
+func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
+	if err := ctx.Err(); err != nil || len(entries) == 0 {
+		return err
+	}
+	b, err := sqlstore.NewBatch(log, entries)
+	if err != nil {
+		return err
+	}
+	conn, err := s.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })()
+
+	claim, args := b.Claim()
+	inserted, err := conn.Exec(lingering, fmt.Sprintf(insertEntries, claim), append(args, b.Kinds, b.Sums, b.Texts, b.Entries)...)
+	if err == nil && inserted.RowsAffected() == 0 {
+		return b.Conflict()
+	}
+	return err
+}
+
+// Read implements [memory.Store].
+func (s *Store) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
+	return s.tables.Read(ctx, log, q)
+}
+
+// Logs implements [memory.Store].
+func (s *Store) Logs(ctx context.Context, run string) ([]string, error) {
+	return s.tables.Logs(ctx, run)
+}
+
+// Runs implements [memory.Store].
+func (s *Store) Runs(ctx context.Context) ([]string, error) { return s.tables.Runs(ctx) }
+
+// Delete implements [memory.Store].
+func (s *Store) Delete(ctx context.Context, run string) error { return s.tables.Delete(ctx, s, run) }
+
+// Lock implements [memory.Store].
+func (s *Store) Lock(ctx context.Context, run string) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if unlock, err = s.locks.lock(run); err != nil {
+		return nil, fmt.Errorf("run %q: %w", run, err)
+	}
+	return unlock, nil
+}

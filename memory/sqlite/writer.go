@@ -1,0 +1,127 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
+)
+
+const writerOptions = "mode=rw&_txlock=immediate&_synchronous=FULL&_foreign_keys=on" +
+	"&_pragma=fullfsync(on)" + // a plain fsync does not reach the disk on macOS
+	"&_pragma=secure_delete(on)&_pragma=journal_size_limit(16777216)"
+
+const insertEntry = `INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry) VALUES (?, ?, ?, ?, ?, ?)`
+
+// maxGroup bounds the appends of one transaction, and so how long other processes wait.
+const maxGroup = 256
+
+// A writer commits appends in groups: those that arrive during one flush share the next.
+type writer struct {
+	db         *sql.DB
+	statements map[string]*sql.Stmt
+	queue      chan *write
+	stop       chan struct{}
+	stopped    chan struct{}
+}
+
+type write struct {
+	batch    *sqlstore.Batch
+	conflict error
+	done     chan error
+}
+
+func newWriter(ctx context.Context, path string) (*writer, error) {
+	w := &writer{
+		db: connect(path, writerOptions), statements: map[string]*sql.Stmt{},
+		queue: make(chan *write), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	w.db.SetMaxOpenConns(1)
+	for _, text := range []string{sqlstore.StartLog, sqlstore.ExtendLog, insertEntry} {
+		statement, err := w.db.PrepareContext(ctx, text)
+		if err != nil {
+			return nil, errors.Join(err, w.db.Close())
+		}
+		w.statements[text] = statement
+	}
+	go w.run()
+	return w, nil
+}
+
+func (w *writer) close() error {
+	close(w.stop)
+	<-w.stopped
+	return w.db.Close()
+}
+
+func (w *writer) append(ctx context.Context, batch *sqlstore.Batch) error {
+	next := &write{batch: batch, done: make(chan error, 1)}
+	select {
+	case w.queue <- next:
+		return <-next.done
+	case <-w.stop:
+		return errClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	for {
+		select {
+		case first := <-w.queue:
+			group, err := w.commit(first)
+			for _, each := range group {
+				each.done <- cmp.Or(err, each.conflict)
+			}
+		case <-w.stop:
+			return
+		}
+	}
+}
+
+// commit writes next and whatever is waiting behind it, and returns them all.
+func (w *writer) commit(next *write) (group []*write, err error) {
+	tx, err := w.db.Begin()
+	if err != nil {
+		return []*write{next}, err
+	}
+	for next != nil {
+		group = append(group, next)
+		if err := w.insert(tx, next); err != nil {
+			_ = tx.Rollback() // after a full disk, SQLite has done so itself
+			return group, err
+		}
+		next = nil
+		if len(group) < maxGroup {
+			select {
+			case next = <-w.queue:
+			default:
+			}
+		}
+	}
+	return group, tx.Commit()
+}
+
+func (w *writer) insert(tx *sql.Tx, next *write) error {
+	b := next.batch
+	claim, args := b.Claim()
+	var log int64
+	switch err := tx.Stmt(w.statements[claim]).QueryRow(args...).Scan(&log); {
+	case errors.Is(err, sql.ErrNoRows):
+		next.conflict = b.Conflict()
+		return nil
+	case err != nil:
+		return err
+	}
+	insert := tx.Stmt(w.statements[insertEntry])
+	for i := range b.Entries {
+		if _, err := insert.Exec(log, b.First+i, b.Kinds[i], b.Sums[i], b.Texts[i], b.Entries[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
