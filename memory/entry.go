@@ -12,14 +12,22 @@ import (
 // Version is the format of the entries that this release writes.
 const Version = 1
 
-// A Kind says what an entry records.
+// A Kind says what an entry records, and so which of its fields are set.
 type Kind string
 
 // The kinds of entry.
 const (
-	KindTask    Kind = "task"    // the first user message
-	KindMessage Kind = "message" // a later user message, a reply or a tool result
-	KindRecord  Kind = "record"  // Data, which only its writer reads
+	KindSetup      Kind = "setup"      // Setup
+	KindTask       Kind = "task"       // Message: the first user message
+	KindMessage    Kind = "message"    // Message: a later user message, a tool result, or a reply with its Spend
+	KindNote       Kind = "note"       // Message from the runtime; with Fact or Peers if it brings them
+	KindToolStart  Kind = "tool_start" // CallID: the call may have had effects from here on
+	KindToolWait   Kind = "tool_wait"  // CallID: the tool had no result yet, and is to be called again
+	KindClip       Kind = "clip"       // Clips
+	KindAside      Kind = "aside"      // Full and Spend of a model call besides the steps; Key says which
+	KindCompaction Kind = "compaction" // Compaction
+	KindOutcome    Kind = "outcome"    // Outcome
+	KindRecord     Kind = "record"     // Data, which only its writer reads
 )
 
 // An Entry is one immutable item of a log.
@@ -28,8 +36,20 @@ type Entry struct {
 	Kind Kind      `json:"kind"`
 	Time time.Time `json:"time"`
 
-	Message *llm.Message `json:"message,omitempty"` // as the prompt first showed it
-	Full    string       `json:"full,omitempty"`    // the whole text, where Message shows a part
+	Message  *llm.Message `json:"message,omitempty"`  // as the prompt first showed it
+	Full     string       `json:"full,omitempty"`     // the whole text, where Message shows a part
+	Critical bool         `json:"critical,omitempty"` // compaction keeps Message verbatim
+
+	CallID string `json:"call_id,omitempty"`
+	Key    string `json:"key,omitempty"`
+	Clips  []Item `json:"clips,omitempty"` // shorter forms of results that no request has held yet
+
+	Spend      *Spend      `json:"spend,omitempty"`
+	Fact       *Fact       `json:"fact,omitempty"`
+	Peers      *Peers      `json:"peers,omitempty"`
+	Setup      *Setup      `json:"setup,omitempty"`
+	Compaction *Compaction `json:"compaction,omitempty"`
+	Outcome    *Outcome    `json:"outcome,omitempty"`
 
 	Data json.RawMessage `json:"data,omitempty"`
 }
@@ -41,12 +61,18 @@ func (e *Entry) Text() string {
 		return e.Full
 	case e.Message == nil:
 		return ""
-	case len(e.Message.Calls) == 0:
-		return e.Message.Text
+	}
+	return MessageText(e.Message)
+}
+
+// MessageText returns a message's text followed by its calls, a line each.
+func MessageText(m *llm.Message) string {
+	if len(m.Calls) == 0 {
+		return m.Text
 	}
 	var b strings.Builder
-	b.WriteString(e.Message.Text)
-	for _, call := range e.Message.Calls {
+	b.WriteString(m.Text)
+	for _, call := range m.Calls {
 		b.WriteString("\n" + call.Name + " " + call.Arguments)
 	}
 	return b.String()

@@ -1,0 +1,198 @@
+// Package agent runs one LLM agent: it answers the model's open tool calls, or
+// else fits the prompt to the window and calls the model, until there is an answer.
+//
+// Everything that happens is first saved to the agent's log, so a [Session] can
+// be continued with further messages, or resumed after a stop or a crash.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/tools"
+)
+
+// Config describes an agent. Only Model is required.
+type Config struct {
+	Name     string // "agent" by default
+	Model    llm.Model
+	Fallback llm.Model // takes over when Model fails, retries and all
+
+	// These stay in every prompt, verbatim.
+	Instructions string
+	Rules        []string
+	Skills       []Skill
+	Facts        []memory.Fact
+
+	// Tools are what the model may call. When their schemas are too many for the
+	// window, the first few stay and the model loads the others as it needs them.
+	Tools []tools.Tool
+	// ParallelTools is how many calls of one reply run at once: 8.
+	ParallelTools int
+	// DisableMemoryTools leaves out remember and recall, for a model that takes no tools.
+	DisableMemoryTools bool
+
+	Output *Output // makes the answer JSON of a Go type
+
+	Context policy.Config
+	Limits  policy.Limits
+
+	Store  memory.Store   // by default each session has one of its own, in memory
+	Client *llm.Client    // share one to share retries and rate limits
+	Hooks  []Hooks        // the first is outermost
+	Logger zerolog.Logger // silent by default
+}
+
+// A Skill is a named how-to text.
+type Skill struct {
+	Name string
+	Text string
+}
+
+// An Agent is a checked [Config]. It holds no conversation, and is safe for concurrent use.
+type Agent struct {
+	config   Config
+	redactor *redact.Redactor
+	prompt   memory.Setup    // without model and tools
+	specs    []*llm.ToolSpec // of config.Tools, place for place
+}
+
+// New checks cfg and returns its agent.
+func New(cfg Config) (*Agent, error) {
+	cfg.Name = cmp.Or(cfg.Name, "agent")
+	a, err := build(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cfg.Name, err)
+	}
+	return a, nil
+}
+
+func build(cfg Config) (a *Agent, err error) {
+	if err := logid.Check("name", cfg.Name); err != nil {
+		return nil, err
+	}
+	if cfg.Context, err = cfg.Context.Resolve(); err != nil {
+		return nil, err
+	}
+	if cfg.Limits, err = cfg.Limits.Resolve(); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(checkModels(&cfg), checkTools(&cfg), cfg.Output.check()); err != nil {
+		return nil, err
+	}
+	if cfg.Client == nil {
+		cfg.Client = llm.NewClient(llm.ClientConfig{})
+	}
+	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
+	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
+
+	a = &Agent{config: cfg, prompt: promptOf(&cfg)}
+	for _, tool := range cfg.Tools {
+		a.specs = append(a.specs, &llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+	}
+	if !cfg.Context.DisableRedaction {
+		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
+	}
+	return a, err
+}
+
+func checkModels(cfg *Config) error {
+	if cfg.Model == nil {
+		return errors.New("no model is set")
+	}
+	for _, model := range []llm.Model{cfg.Model, cfg.Fallback, cfg.Context.SummaryModel} {
+		if model == nil {
+			continue
+		}
+		if err := account.CheckPrice(cfg.Limits, model.Info()); err != nil {
+			return err
+		}
+	}
+	if info := cfg.Model.Info(); !info.Assumed { // or its server may yet tell of a larger window
+		_, err := cfg.Context.Budget(info)
+		return err
+	}
+	return nil
+}
+
+func checkTools(cfg *Config) error {
+	if cfg.ParallelTools < 0 {
+		return errors.New("ParallelTools cannot be negative")
+	}
+	taken := make(map[string]bool, len(cfg.Tools))
+	for _, tool := range cfg.Tools {
+		switch err := tool.Check(); {
+		case err != nil:
+			return err
+		case taken[tool.Name]:
+			return fmt.Errorf("two tools are named %q", tool.Name)
+		case cfg.hasOwnTool(tool.Name):
+			return fmt.Errorf("the tool name %q is taken by one of the agent's own; choose another", tool.Name)
+		}
+		taken[tool.Name] = true
+	}
+	for _, fact := range cfg.Facts {
+		if err := checkFact(fact); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasOwnTool reports whether the agent itself answers calls of this name.
+func (cfg *Config) hasOwnTool(name string) bool {
+	if cfg.Context.Strategy == policy.Off {
+		return false
+	}
+	return name == findToolsName || !cfg.DisableMemoryTools && (name == recallName || name == rememberName)
+}
+
+func promptOf(cfg *Config) memory.Setup {
+	setup := memory.Setup{Instructions: cfg.Instructions}
+	if rules := append(slices.Clip(cfg.Rules), cfg.Output.rules()...); len(rules) > 0 {
+		setup.Rules = "Rules:\n- " + strings.Join(rules, "\n- ")
+	}
+	var skills []string
+	for _, skill := range cfg.Skills {
+		skills = append(skills, "Skill: "+skill.Name+"\n"+skill.Text)
+	}
+	setup.Skills = strings.Join(skills, "\n\n")
+	return setup
+}
+
+// A Result is how far an agent has got.
+type Result struct {
+	RunID string
+	memory.Outcome
+}
+
+// Why an agent may end without an answer, for [errors.Is].
+var (
+	ErrPaused   = errors.New("the run is paused")
+	ErrStuck    = errors.New("the agent keeps repeating the same calls with the same results")
+	ErrNoAnswer = errors.New("the model gave no usable answer")
+	ErrDeadline = errors.New("the agent passed its deadline")
+)
+
+// Run does a task in a new session. See [Session.Run].
+func (a *Agent) Run(ctx context.Context, task string) (*Result, error) {
+	return a.newSession().Run(ctx, task)
+}
+
+// Stream does a task in a new session. See [Session.Stream].
+func (a *Agent) Stream(ctx context.Context, task string) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) { a.newSession().Stream(ctx, task)(yield) }
+}

@@ -1,0 +1,213 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/tools"
+)
+
+const unknownOutcome = "The call was interrupted, and its outcome is unknown: it may or may not have taken effect. Check before you repeat it."
+
+// A job is an open call and the tool that will answer it.
+type job struct {
+	call ToolCall
+	tool *tools.Tool
+
+	result tools.Result
+	err    error
+}
+
+// A pause is the error of an agent whose calls cannot all be answered yet.
+type pause struct{ approvals []memory.Approval }
+
+func (p *pause) Error() string {
+	if len(p.approvals) > 0 {
+		return ErrPaused.Error() + ": a call of " + p.approvals[0].Tool + " waits for approval"
+	}
+	return ErrPaused.Error() + ": a tool has no result yet"
+}
+
+func (p *pause) Is(target error) bool { return target == ErrPaused || target == tools.ErrPending }
+
+// answerCalls gives every open call a result, or returns why it cannot yet. It
+// serves a fresh reply, an approval and a restart alike.
+func (s *Session) answerCalls(ctx context.Context) error {
+	var jobs []*job
+	var waiting pause
+	for i, call := range s.log.LastAction()[0].Message.Calls {
+		if s.log.LastAction().Result(call.ID) != nil {
+			continue
+		}
+		step := s.log.Totals.Steps
+		j := &job{tool: s.agent.tool(call.Name), call: ToolCall{
+			Log: s.seat.Log, Step: step, ID: call.ID, Name: call.Name,
+			Call: tools.Call{Key: logid.CallKey(s.seat.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
+		}}
+		runnable, err := s.triage(ctx, j, &waiting)
+		if err != nil {
+			return err
+		}
+		if runnable {
+			jobs = append(jobs, j)
+		}
+	}
+	if err := s.runJobs(ctx, jobs, &waiting); err != nil {
+		return err
+	}
+	if s.log.HasOpenCalls() {
+		return &waiting
+	}
+	if err := s.capBatch(ctx); err != nil {
+		return err
+	}
+	return s.checkProgress(ctx)
+}
+
+// triage answers a call that needs no tool to run, and reports whether one should.
+func (s *Session) triage(ctx context.Context, j *job, waiting *pause) (runnable bool, err error) {
+	switch {
+	case s.agent.config.hasOwnTool(j.call.Name):
+		return false, s.answerOwn(ctx, j)
+	case j.tool == nil:
+		j.err = suggest.Unknown("tool", j.call.Name, s.agent.toolNames())
+	case s.log.Started(j.call.ID) && !j.tool.Idempotent:
+		j.err = errors.New(unknownOutcome) //nolint:staticcheck // a sentence for the model
+	case j.tool.NeedsApproval:
+		if decided, err := s.checkApproval(ctx, j, waiting); err != nil || !decided {
+			return false, err
+		}
+	}
+	if j.err != nil {
+		return false, s.logResult(ctx, j)
+	}
+	return true, nil
+}
+
+// runJobs runs tools side by side. This goroutine alone writes the log: a start
+// before each tool that cannot be run twice, and each result as soon as it is there.
+func (s *Session) runJobs(ctx context.Context, jobs []*job, waiting *pause) (err error) {
+	finished := make(chan *job, len(jobs))
+	for running := 0; ; {
+		if len(jobs) > 0 && running < s.agent.config.ParallelTools && err == nil && ctx.Err() == nil {
+			j := jobs[0]
+			if jobs, err = jobs[1:], s.logStart(ctx, j); err != nil {
+				continue
+			}
+			if running++; running == 1 && len(jobs) == 0 {
+				finished <- s.invoke(ctx, j)
+			} else {
+				go func() { finished <- s.invoke(ctx, j) }()
+			}
+			continue
+		}
+		if running == 0 {
+			return cmp.Or(err, ctx.Err())
+		}
+		running--
+		if settleErr := s.settle(ctx, <-finished, waiting); err == nil {
+			err = settleErr
+		}
+	}
+}
+
+func (s *Session) logStart(ctx context.Context, j *job) error {
+	if !j.tool.Idempotent {
+		if err := s.log.Append(ctx, memory.Entry{Kind: memory.KindToolStart, CallID: j.call.ID}); err != nil {
+			return err
+		}
+	}
+	s.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+	return nil
+}
+
+func (s *Session) invoke(ctx context.Context, j *job) *job {
+	j.err = recovered(func() (err error) {
+		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, s), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
+			return j.tool.Invoke(ctx, call.Call)
+		})
+		return err
+	})
+	return j
+}
+
+// settle logs what came of a job. A call that was cut short stays open.
+func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
+	if interruption, ok := errors.AsType[seat.Interruption](j.err); ok {
+		return interruption.Err
+	}
+	switch {
+	case errors.Is(j.err, tools.ErrPending):
+		if inner, ok := errors.AsType[*pause](j.err); ok {
+			waiting.approvals = append(waiting.approvals, inner.approvals...)
+		}
+		if j.tool.Idempotent {
+			return nil
+		}
+		return s.log.Append(ctx, memory.Entry{Kind: memory.KindToolWait, CallID: j.call.ID})
+	case j.err != nil && ctx.Err() != nil:
+		return nil
+	}
+	return s.logResult(ctx, j)
+}
+
+// cancelOpenCalls closes the calls that a new message has overtaken.
+func (s *Session) cancelOpenCalls(ctx context.Context) error {
+	var entries []memory.Entry
+	action := s.log.LastAction()
+	for _, call := range action[0].Message.Calls {
+		switch {
+		case action.Result(call.ID) != nil:
+		case s.log.Started(call.ID):
+			entries = append(entries, failure(call.ID, "Cancelled. "+unknownOutcome))
+		default:
+			entries = append(entries, failure(call.ID, "Cancelled."))
+		}
+	}
+	return s.log.Append(ctx, entries...)
+}
+
+func (a *Agent) tool(name string) *tools.Tool {
+	if at := slices.IndexFunc(a.specs, func(spec *llm.ToolSpec) bool { return spec.Name == name }); at >= 0 {
+		return &a.config.Tools[at]
+	}
+	return nil
+}
+
+func (a *Agent) toolNames() []string {
+	names := make([]string, len(a.specs))
+	for i, spec := range a.specs {
+		names[i] = spec.Name
+	}
+	return names
+}
+
+// answerOwn answers a call of one of the agent's own tools. They work on the log,
+// so they run on its writer's goroutine.
+func (s *Session) answerOwn(ctx context.Context, j *job) error {
+	s.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+	var also []memory.Entry
+	j.result, j.err = s.agent.aroundTool(ctx, j.call, func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
+		switch j.call.Name {
+		case recallName:
+			result, err = s.recall(ctx, call.Arguments)
+		case rememberName:
+			result.Text, also, err = s.remember(ctx, call.Arguments)
+		default:
+			result.Text, also, err = s.findTools(call.Arguments)
+		}
+		return result, err
+	})
+	if j.err != nil && (ctx.Err() != nil || seat.Halts(j.err)) {
+		return j.err
+	}
+	return s.logResult(ctx, j, also...)
+}

@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+)
+
+const rememberName = "remember"
+
+var rememberSpec = &llm.ToolSpec{
+	Name:        rememberName,
+	Description: "Keep a fact in your context for good. The same key corrects it.",
+	Schema:      json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"type":"string"}},"required":["key","value"]}`),
+}
+
+// ErrFactsFull refuses a fact that would take the facts past a tenth of the usable budget.
+var ErrFactsFull = errors.New("there is no room for that fact")
+
+// Remember queues a fact, which the agent logs at its next step and then keeps in
+// every prompt. If there is no room for it, that run ends with [ErrFactsFull].
+func (s *Session) Remember(fact memory.Fact) error {
+	if err := checkFact(fact); err != nil {
+		return err
+	}
+	s.inbox.add(delivery{fact: fact})
+	return nil
+}
+
+func checkFact(fact memory.Fact) error {
+	if strings.TrimSpace(fact.Key) == "" || fact.Value == "" {
+		return errors.New("a fact needs a key and a value")
+	}
+	return nil
+}
+
+func (s *Session) admitFacts(facts []memory.Fact) error {
+	if s.gate.Off() || len(facts) == 0 {
+		return nil
+	}
+	if size, room := s.gate.Counter.Count(memory.FactsText(facts...)), s.gate.Usable()/10; size > room {
+		return fmt.Errorf("%w: the facts would take %d tokens, and may have %d; shorten it, or replace one by its key", ErrFactsFull, size, room)
+	}
+	return nil
+}
+
+func factEntry(fact memory.Fact) memory.Entry {
+	fact = memory.Fact{Key: validText(fact.Key), Value: validText(fact.Value)}
+	entry := noteEntry(memory.FactsText(fact))
+	entry.Fact = &fact
+	return entry
+}
+
+// remember is the model's way to set a fact. Under the shared policy it becomes the team's.
+func (s *Session) remember(ctx context.Context, arguments []byte) (string, []memory.Entry, error) {
+	var args struct {
+		Key   string
+		Value json.RawMessage // models give numbers and lists as they are
+	}
+	if err := json.Unmarshal(arguments, &args); err != nil {
+		return "", nil, err
+	}
+	fact := memory.Fact{Key: args.Key}
+	if json.Unmarshal(args.Value, &fact.Value) != nil {
+		fact.Value = string(args.Value)
+	}
+	if err := checkFact(fact); err != nil {
+		return "", nil, err
+	}
+	if slices.Contains(s.log.Facts, fact) {
+		return "Already remembered.", nil, nil
+	}
+	err := s.admitFacts(memory.WithFact(s.log.Facts, fact))
+	if err == nil && s.seat.Pool != nil {
+		err = s.seat.Board.PostFact(ctx, fact, s.admitFacts)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return "Remembered.", []memory.Entry{factEntry(fact)}, nil
+}

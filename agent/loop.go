@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strconv"
+
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// work runs the loop until it ends, and logs how it ended.
+func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
+	if done := s.log.Outcome; done != nil && done.Status == memory.Done && s.inbox.empty() {
+		return &Result{RunID: s.ID(), Outcome: *done}, nil
+	}
+	if s.seat.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, s.seat.Timeout, fmt.Errorf("%w of %v", ErrDeadline, s.seat.Timeout))
+		defer cancel()
+	}
+	s.emit, s.repairs, s.repeats = emit, 0, repeats{}
+	s.announce(Event{Kind: Started})
+
+	var result *Result
+	err := s.agent.aroundAgent(ctx, s.seat.Log, func(ctx context.Context) (*Result, error) {
+		var err error
+		result, err = s.finish(ctx, recovered(func() error { return s.loop(ctx) }))
+		return result, err
+	})
+	if result == nil { // a hook refused
+		return s.finish(ctx, err)
+	}
+	return result, err
+}
+
+// loop is the agent. It returns nil once the log ends in an answer.
+func (s *Session) loop(ctx context.Context) error {
+	if err := s.begin(ctx); err != nil {
+		return err
+	}
+	for {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if s.log.HasOpenCalls() {
+			if err := s.answerCalls(ctx); err != nil {
+				return err
+			}
+		}
+		if s.log.Answer() != nil && s.inbox.empty() {
+			return nil
+		}
+		if err := s.readInbox(ctx); err != nil {
+			return err
+		}
+		if s.log.Answer() != nil {
+			continue // it brought only facts
+		}
+		if limit := s.agent.config.Limits.Steps; s.log.Totals.Steps-s.log.Earlier.Steps >= limit {
+			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
+		}
+		if err := s.readBoard(ctx); err != nil {
+			return err
+		}
+		if err := s.step(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// recovered turns a panic in a model, a hook or a store into an error, so that it
+// does not take a whole service down from one of our goroutines.
+func recovered(do func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
+		}
+	}()
+	return do()
+}
+
+// finish logs the outcome of a loop that ended with err.
+func (s *Session) finish(ctx context.Context, err error) (*Result, error) {
+	s.helpers.wait()
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	outcome := memory.Outcome{Status: statusAfter(ctx, err), Totals: s.log.Totals}
+	outcome.Totals.Spend = outcome.Totals.Spend.Add(s.unlogged)
+	if action := s.log.LastAction(); action != nil && action[0].Pos > s.log.Request {
+		outcome.Output = action[0].Message.Text
+		if len(action[0].Message.Calls) == 0 {
+			outcome.Output = s.whole(ctx, action[0])
+		}
+	}
+	if err == nil {
+		outcome.Output = s.agent.config.Output.extract(outcome.Output)
+	} else {
+		if p, ok := errors.AsType[*pause](err); ok {
+			outcome.Approvals = p.approvals
+		}
+		err = s.agent.redactor.Error(err)
+		outcome.Error = err.Error()
+	}
+
+	// After a conflict the log is another writer's, and so is the place in the pool.
+	if !errors.Is(err, memory.ErrConflict) {
+		if saveErr := s.leave(ctx, &outcome); saveErr != nil {
+			err = s.agent.redactor.Error(saveErr)
+			outcome.Status, outcome.Error = memory.Stopped, err.Error()
+		}
+	}
+	s.logOutcome(&outcome)
+	return &Result{RunID: s.ID(), Outcome: outcome}, err
+}
+
+func (s *Session) leave(ctx context.Context, outcome *memory.Outcome) error {
+	if s.seat.Pool != nil {
+		if err := s.seat.Pool.Leave(ctx, s.seat.Log.Agent); err != nil {
+			return err
+		}
+	}
+	// A process that died in a call may have left a hold behind.
+	if err := s.seat.Account.Settle(ctx, s.seat.Log.Agent, s.spent()); err != nil {
+		return err
+	}
+	saved := *outcome
+	return s.log.Append(ctx, memory.Entry{Kind: memory.KindOutcome, Outcome: &saved, Spend: s.takeSpend()})
+}
+
+func statusAfter(ctx context.Context, err error) memory.Status {
+	switch {
+	case err == nil:
+		return memory.Done
+	case errors.Is(err, ErrPaused):
+		return memory.Paused
+	case errors.Is(err, ErrDeadline):
+		return memory.Failed
+	case ctx.Err() != nil || seat.Halts(err):
+		return memory.Stopped
+	}
+	return memory.Failed
+}
+
+// whole returns an item's uncut text, or what the prompt shows if the store fails.
+func (s *Session) whole(ctx context.Context, item memory.Item) string {
+	if item.Cut {
+		if e, err := memory.At(context.WithoutCancel(ctx), s.seat.Store, s.seat.Log, item.Pos); err == nil && e != nil {
+			return e.Text()
+		}
+	}
+	return item.Message.Text
+}

@@ -1,0 +1,76 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agentteam/agentteam/tools"
+)
+
+// An Output makes an agent answer in JSON that matches a Go type. An answer that
+// does not is sent back with the reason, up to three times.
+type Output struct {
+	schema *tools.Schema
+	decode func([]byte) error
+	err    error
+}
+
+// OutputOf returns the output for T. Read the answer with [Decode].
+func OutputOf[T any]() *Output {
+	schema, err := tools.SchemaFor[T]()
+	return &Output{schema, func(data []byte) error { return json.Unmarshal(data, new(T)) }, err}
+}
+
+// Decode returns the value in the Output of an agent's or a team's result.
+func Decode[T any](output string) (T, error) {
+	var value T
+	if err := json.Unmarshal([]byte(output), &value); err != nil {
+		return value, fmt.Errorf("the output is not a %T: %w", value, err)
+	}
+	return value, nil
+}
+
+func (o *Output) check() error {
+	switch {
+	case o == nil:
+		return nil
+	case o.schema == nil && o.err == nil:
+		return errors.New("an Output must come from OutputOf")
+	}
+	return o.err
+}
+
+func (o *Output) rules() []string {
+	if o == nil {
+		return nil
+	}
+	return []string{"Your final answer must be only JSON that matches this schema: " + string(o.schema.JSON())}
+}
+
+func (o *Output) validate(answer string) error {
+	if o == nil {
+		return nil
+	}
+	data := []byte(o.extract(answer))
+	if err := o.schema.Validate(data); err != nil {
+		return fmt.Errorf("it must be only JSON that matches the schema (%w)", err)
+	}
+	return o.decode(data)
+}
+
+// extract returns the JSON in an answer, without the fence or the words that models put around it.
+func (o *Output) extract(answer string) string {
+	if o == nil {
+		return answer
+	}
+	if _, fenced, ok := strings.Cut(answer, "```"); ok && !json.Valid([]byte(answer)) {
+		answer = strings.TrimPrefix(fenced[:max(0, strings.LastIndex(fenced, "```"))], "json")
+	}
+	start, end := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]")
+	if 0 <= start && start < end && !json.Valid([]byte(answer)) {
+		answer = answer[start : end+1]
+	}
+	return strings.TrimSpace(answer)
+}

@@ -1,0 +1,117 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/internal/gate"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/tools"
+)
+
+// logResult logs a job's result, whole, with the part of it that the prompt shows.
+func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
+	text := j.result.Text
+	if j.err != nil {
+		text, j.result.Images = validText(j.err.Error()), nil
+	}
+	message := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, IsError: j.err != nil}
+	entry := memory.Entry{Kind: memory.KindMessage, Message: message}
+	if j.tool == nil {
+		entry.Key = j.call.Name // by which recall leaves its own results out of a search
+	} else {
+		entry.Critical = j.tool.Critical && j.err == nil
+		if entry.Message = s.shaped(j.tool, message, s.gate.ResultCap(), s.log.Len); entry.Message != message {
+			entry.Full = text
+		}
+	}
+	s.noteAction(j, text)
+	if err := s.log.Append(ctx, append([]memory.Entry{entry}, also...)...); err != nil {
+		return err
+	}
+	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: entry.Message.Text, Failed: j.err != nil})
+	return nil
+}
+
+// shaped returns a result with at most limit tokens of text, or the result itself if it needs no cut.
+func (s *Session) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) *llm.Message {
+	if s.gate.Off() {
+		return result
+	}
+	limit = min(limit, cmp.Or(tool.MaxTokens, limit))
+	// A text is counted whole only if it may fit, and that count then serves the prompt too.
+	if tool.Shape != tools.Table && len(result.Text) <= 8*limit && s.gate.Counter.Message(result) <= limit {
+		return result
+	}
+	shape := cut.StartEnd
+	switch tool.Shape {
+	case tools.Start:
+		shape = cut.Start
+	case tools.Table:
+		shape = cut.Table
+	case tools.StartEnd, tools.Summary:
+	}
+	text := shape(result.Text, cut.Limit{Tokens: limit, Counter: s.gate.Counter, Handle: pos})
+	if text == result.Text {
+		return result
+	}
+	short := result.Clone()
+	short.Text = text
+	return short
+}
+
+// capBatch makes the results of one reply share one cap, and has long results
+// summarised where their tool asks for that. No request has held them yet, so the
+// cached prefix is untouched.
+func (s *Session) capBatch(ctx context.Context) error {
+	action := s.log.LastAction()
+	if s.gate.Off() || len(action) == 2 && !action[1].Cut {
+		return nil
+	}
+	results, calls := action[1:], action[0].Message.Calls
+	sizes := make([]int, len(results))
+	for i, result := range results {
+		sizes[i] = s.gate.Counter.Count(result.Message.Text)
+	}
+
+	var clips []memory.Item
+	for i, share := range cut.Shares(sizes, s.gate.ResultCap()) {
+		result, tool := results[i], s.agent.tool(calls[i].Name)
+		summarised := tool != nil && tool.Shape == tools.Summary && !result.Message.IsError
+		if tool == nil || share >= sizes[i] && (!summarised || !result.Cut) {
+			continue
+		}
+		whole := result.Message.Clone()
+		whole.Text = s.whole(ctx, result)
+		short := s.shaped(tool, whole, share, result.Pos)
+		if summarised {
+			short = cmp.Or(s.summarisedResult(ctx, calls[i], whole, share, result.Pos), short)
+		}
+		result.Message, result.Cut = short, true
+		clips = append(clips, result)
+	}
+	if len(clips) == 0 {
+		return nil
+	}
+	return s.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Clips: clips})
+}
+
+// summarisedResult returns a model's summary of a result, or nil if none that fits can be had.
+func (s *Session) summarisedResult(ctx context.Context, call llm.ToolCall, whole *llm.Message, limit, pos int) *llm.Message {
+	heading := fmt.Sprintf("[Summary of %d tokens; recall handle=%d reads them all]\n", s.gate.Counter.Count(whole.Text), pos)
+	limit -= s.gate.Counter.Count(heading)
+	summary := s.summarise(ctx, gate.Assignment{
+		Material:  []*llm.Message{{Role: llm.Assistant, Calls: []llm.ToolCall{call}}, whole},
+		Form:      "Keep what the call was made to find, with exact figures, names and errors.",
+		MaxTokens: min(limit, 2000),
+	})
+	if summary == "" || s.gate.Counter.Count(summary) > limit {
+		return nil
+	}
+	short := whole.Clone()
+	short.Text = heading + summary
+	return short
+}

@@ -1,0 +1,182 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/gate"
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/stream"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// A Session is one conversation with an agent. It does one thing at a time, and
+// is [memory.ErrBusy] meanwhile; Post and Remember may be called at any moment.
+type Session struct {
+	agent *Agent
+	seat  seat.Seat
+	inbox inbox
+
+	busy  sync.Mutex // guards all that follows
+	log   *memory.Log
+	model llm.Model
+	gate  *gate.Gate
+
+	onFallback bool
+
+	emit        func(Event) // nil if nobody listens
+	unlogged    memory.Spend
+	repairs     int
+	repeats     repeats
+	level       policy.Level
+	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
+	helpers     helpers
+}
+
+// A Message is something a user says.
+type Message struct {
+	Text     string
+	Images   []llm.Image
+	Critical bool // compaction keeps it verbatim
+}
+
+// Session returns the conversation with an id, which goes on from whatever the
+// agent's store holds of it. An empty id starts a new one.
+func (a *Agent) Session(id string) (*Session, error) {
+	s := a.newSession()
+	s.seat.Log.Run = cmp.Or(id, s.seat.Log.Run)
+	if err := logid.Check("session id", s.ID()); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (a *Agent) newSession() *Session {
+	place := seat.Seat{Store: a.config.Store, Log: memory.LogID{Run: logid.NewRun(), Agent: a.config.Name}}
+	if place.Store == nil {
+		place.Store = memory.NewInMemory()
+	}
+	return &Session{agent: a, seat: place}
+}
+
+// ID returns the id of the session's run in its store.
+func (s *Session) ID() string { return s.seat.Log.Run }
+
+// Post queues a message. The agent reads it at its next step, or when it is next resumed.
+func (s *Session) Post(m Message) error {
+	if strings.TrimSpace(m.Text) == "" && len(m.Images) == 0 {
+		return errors.New("the message is empty")
+	}
+	s.inbox.add(delivery{message: &m})
+	return nil
+}
+
+// Run gives the agent a message and returns its answer. Limits count from that
+// message on. The error is nil only if the status is [memory.Done]; with any
+// other, the result holds the work so far, and [Session.Resume] goes on from there.
+func (s *Session) Run(ctx context.Context, text string) (*Result, error) {
+	return s.run(ctx, &Message{Text: text}, nil)
+}
+
+// Resume goes on from the log and from what was posted. It repeats no finished
+// model call or tool call.
+func (s *Session) Resume(ctx context.Context) (*Result, error) { return s.run(ctx, nil, nil) }
+
+// Stream is like Run, or like Resume if text is empty, and yields events as they
+// happen. The last is [Finished], with the result and Run's error. Leaving the
+// loop stops the agent.
+func (s *Session) Stream(ctx context.Context, text string) iter.Seq2[Event, error] {
+	var message *Message
+	if text != "" {
+		message = &Message{Text: text}
+	}
+	return stream.Of(ctx, func(ctx context.Context, emit func(Event)) (Event, error) {
+		result, err := s.run(ctx, message, emit)
+		return Event{Kind: Finished, Agent: s.seat.Log.Agent, Totals: result.Totals, Result: result}, err
+	})
+}
+
+func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (result *Result, err error) {
+	ctx, cancel := seat.WithinTime(ctx, s.agent.config.Limits)
+	defer cancel()
+	err = s.exclusively(ctx, func() error {
+		if message != nil {
+			if err := s.Post(*message); err != nil {
+				return err
+			}
+		}
+		s.seat.Account = account.New(s.agent.config.Limits, journal.Place{})
+		if s.log.Task != nil && !s.inbox.hasMessage() {
+			if err := s.seat.Account.Restore(ctx, s.seat.Store, s.ID()); err != nil {
+				return err
+			}
+		}
+		result, err = s.work(ctx, emit)
+		return err
+	})
+	if result == nil {
+		return s.agent.unstarted(s.ID(), err)
+	}
+	return result, err
+}
+
+// exclusively calls do with the run locked and the log up to date.
+func (s *Session) exclusively(ctx context.Context, do func() error) error {
+	if !s.busy.TryLock() {
+		return memory.ErrBusy
+	}
+	defer s.busy.Unlock()
+	unlock, err := s.seat.Store.Lock(ctx, s.ID())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if s.log == nil {
+		s.log, err = memory.Open(ctx, s.seat.Store, s.seat.Log)
+	} else {
+		err = s.log.CatchUp(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return do()
+}
+
+// unstarted returns the result of work that failed before it had a log.
+func (a *Agent) unstarted(run string, err error) (*Result, error) {
+	err = a.redactor.Error(err)
+	return &Result{RunID: run, Outcome: memory.Outcome{Status: memory.Failed, Error: err.Error()}}, err
+}
+
+// Work runs the agent in its place in a larger run. It is for package team.
+func (a *Agent) Work(ctx context.Context, place seat.Seat, emit func(Event)) (*Result, error) {
+	log, err := memory.Open(ctx, place.Store, place.Log)
+	if err != nil {
+		return a.unstarted(place.Log.Run, err)
+	}
+	s := &Session{agent: a, seat: place, log: log}
+	result, err := s.work(ctx, emit)
+	if emit != nil {
+		emit(Event{Kind: Finished, Agent: place.Log.Agent, Totals: result.Totals, Result: result})
+	}
+	return result, err
+}
+
+// Messages returns the conversation as the model would now see it. It is always
+// valid: a call that a stop left open is shown as cancelled.
+func (s *Session) Messages(ctx context.Context) (messages []*llm.Message, err error) {
+	err = s.exclusively(ctx, func() error {
+		messages = s.log.Prompt().Messages
+		return nil
+	})
+	return messages, err
+}

@@ -1,0 +1,178 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/gate"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// maxRefits bounds the retries after a provider has found a request too large.
+const maxRefits = 6
+
+var errTruncated = &llm.Error{Kind: llm.ErrOverflow, Message: "the server silently dropped part of the prompt; state its real window"}
+
+// step fits the prompt, calls the model and logs its reply.
+func (s *Session) step(ctx context.Context) error {
+	for refits := 0; ; refits++ {
+		if err := s.fit(ctx); err != nil {
+			return err
+		}
+		if !s.inbox.empty() {
+			return nil // something came during a summary, and belongs in this request
+		}
+		req := s.log.Prompt()
+		req.MaxOutput = s.gate.Budget.OutputReserve
+		s.announceRequest(ctx)
+		resp, err := s.generate(ctx, s.model, s.gate, req, false)
+		if err == nil {
+			return s.accept(ctx, resp)
+		}
+
+		refusal, fromProvider := errors.AsType[*llm.Error](err)
+		switch fallback := s.agent.config.Fallback; {
+		case !fromProvider || ctx.Err() != nil:
+			return err
+		case errors.Is(refusal, llm.ErrOverflow) && !s.gate.Off() && refits < maxRefits:
+			s.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
+		case fallback != nil && !s.onFallback:
+			s.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
+			s.useModel(fallback)
+			s.onFallback, refits = true, 0
+		default:
+			return fmt.Errorf("%s: %w", s.gate.Model.Name, err)
+		}
+	}
+}
+
+// fit compacts the view if it is due, and logs that.
+func (s *Session) fit(ctx context.Context) (err error) {
+	if err := s.resize(ctx); err != nil {
+		return err
+	}
+	if logged := s.log.Setup.Model; logged.Name != s.gate.Model.Name || logged.Window != s.gate.Model.Window {
+		if err := s.logSetup(ctx); err != nil {
+			return err
+		}
+	}
+	share := 0
+	if s.seat.Pool != nil {
+		if share, err = s.seat.Pool.Share(ctx, s.seat.Log.Agent); err != nil {
+			return err
+		}
+	}
+	verdict, err := s.gate.Fit(&s.log.View, share, func(a gate.Assignment) string { return s.summarise(ctx, a) })
+	if err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err // and the compaction is not made without the summary that was interrupted
+	}
+	if verdict.Compaction != nil {
+		if err := s.log.Append(ctx, *verdict.Compaction); err != nil {
+			return err
+		}
+	}
+	s.announceVerdict(verdict)
+	return nil
+}
+
+// generate is the one way to a model. Whatever the hooks make of a request, it
+// passes the gate, the shared budget and the run's limits before it is sent.
+func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
+	call := ModelCall{Log: s.seat.Log, Step: s.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
+	resp, err := s.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
+		return s.send(ctx, model, g, call.Request, aside)
+	})
+	if err == nil && (resp == nil || resp.Message == nil) {
+		return nil, errors.New("a hook returned neither a reply nor an error")
+	}
+	return resp, err
+}
+
+func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
+	size, err := g.Check(req)
+	if err != nil {
+		return nil, err
+	}
+	if req, err = s.reserve(ctx, g.Model.Price, req, size); err != nil {
+		return nil, err
+	}
+	options := llm.CallOptions{Tokens: size, OnRetry: s.retrying}
+	if s.emit != nil && !aside {
+		options.OnText = func(text string) { s.announce(Event{Kind: Text, Text: text}) }
+	}
+	client := s.agent.config.Client
+	resp, err := client.Generate(ctx, model, req, options)
+	if err == nil {
+		s.unlogged = s.unlogged.Add(spendOf(resp, g, size))
+	}
+	// A store that fails here fails again at the next reservation; the reply is saved first.
+	_ = s.seat.Account.Settle(ctx, s.seat.Log.Agent, s.spent())
+
+	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
+		if info, err := client.Info(ctx, model); err == nil && g.Resize(info) == nil {
+			g.Overflowed(req, refusal)
+		}
+	}
+	if err == nil && !aside && g.Observe(req, resp.Usage.Input) {
+		return nil, errTruncated
+	}
+	return resp, err
+}
+
+// reserve holds room for req in the shared budget and the run's account. It
+// returns req with the output cap that the limits leave.
+func (s *Session) reserve(ctx context.Context, price *llm.Price, req *llm.Request, size int) (*llm.Request, error) {
+	name := s.seat.Log.Agent
+	if s.seat.Pool != nil {
+		if err := s.seat.Pool.Hold(ctx, name, size); err != nil {
+			return nil, err
+		}
+	}
+	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: price, Input: size, Output: req.MaxOutput})
+	if err != nil || output == req.MaxOutput {
+		return req, err
+	}
+	capped := *req
+	capped.MaxOutput = output
+	return &capped, nil
+}
+
+// spendOf prices a reply, by our own counts if the provider reported none.
+func spendOf(resp *llm.Response, g *gate.Gate, size int) memory.Spend {
+	spend := memory.Spend{Usage: resp.Usage, Unpriced: g.Model.Price == nil}
+	if spend.Usage == (llm.Usage{}) {
+		spend.Usage = llm.Usage{Input: size, Output: g.Counter.Message(resp.Message)}
+	}
+	if !spend.Unpriced {
+		spend.Cost = g.Model.Price.Cost(spend.Usage)
+	}
+	return spend
+}
+
+// spent returns what the agent has used since the newest request.
+func (s *Session) spent() memory.Spend {
+	all, earlier := s.log.Totals.Spend.Add(s.unlogged), s.log.Earlier.Spend
+	return memory.Spend{Usage: llm.Usage{Input: all.Input - earlier.Input, Output: all.Output - earlier.Output}, Cost: all.Cost - earlier.Cost}
+}
+
+// takeSpend returns what no entry has recorded yet, for the next one.
+func (s *Session) takeSpend() *memory.Spend {
+	spend := s.unlogged
+	if s.unlogged = (memory.Spend{}); spend == s.unlogged {
+		return nil
+	}
+	return &spend
+}
+
+func (s *Session) retrying(err error, wait time.Duration) {
+	text := s.agent.redactor.String(err.Error())
+	s.line(s.agent.config.Logger.Warn()).Str("error", text).Dur("wait", wait).Msg("retrying a model call")
+	s.announce(Event{Kind: Retry, Text: text})
+}

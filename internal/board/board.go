@@ -1,0 +1,72 @@
+// Package board is where a team's members leave the excerpts of their results
+// and, under the shared policy, their facts.
+package board
+
+import (
+	"context"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A Board only grows, so a reader's place on it is a number. It is safe for concurrent use.
+type Board struct {
+	journal *journal.Journal[post]
+	results []Result
+	posted  map[string]bool
+	facts   []memory.Fact
+	current []memory.Fact // the newest of each key
+}
+
+// A Result is what peers may see of a member's result.
+type Result struct {
+	Author  string `json:"author"` // the path of its log
+	Excerpt string `json:"excerpt"`
+}
+
+type post struct {
+	Result *Result      `json:"result,omitempty"`
+	Fact   *memory.Fact `json:"fact,omitempty"`
+}
+
+// New returns the board kept at a place.
+func New(place journal.Place) *Board {
+	b := &Board{posted: map[string]bool{}}
+	b.journal = journal.New(place, func(p post) {
+		if p.Result != nil {
+			b.results, b.posted[p.Result.Author] = append(b.results, *p.Result), true
+		}
+		if p.Fact != nil {
+			b.facts, b.current = append(b.facts, *p.Fact), memory.WithFact(b.current, *p.Fact)
+		}
+	})
+	return b
+}
+
+// PostResult adds a result, once however often it is asked.
+func (b *Board) PostResult(ctx context.Context, r Result) error {
+	return b.journal.Update(ctx, func() (*post, error) {
+		if b.posted[r.Author] {
+			return nil, nil
+		}
+		return &post{Result: &r}, nil
+	})
+}
+
+// PostFact adds a fact, unless admit refuses the common facts as they would then stand.
+func (b *Board) PostFact(ctx context.Context, f memory.Fact, admit func([]memory.Fact) error) error {
+	return b.journal.Update(ctx, func() (*post, error) {
+		if err := admit(memory.WithFact(b.current, f)); err != nil {
+			return nil, err
+		}
+		return &post{Fact: &f}, nil
+	})
+}
+
+// News returns what was posted after a reader's place. The caller must not change it.
+func (b *Board) News(ctx context.Context, place memory.Peers) (results []Result, facts []memory.Fact, err error) {
+	err = b.journal.Read(ctx, func() {
+		results, facts = b.results[min(place.ResultsRead, len(b.results)):], b.facts[min(place.FactsRead, len(b.facts)):]
+	})
+	return results, facts, err
+}

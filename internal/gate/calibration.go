@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+// A calibration maps our counts to a provider's, as a line through what it has
+// reported: an offset for its template, a slope for its tokenizer. It only ever
+// corrects upwards, since a low report may hide a truncation.
+type calibration struct {
+	first, last sample
+	largest     int // the largest prompt reported
+	offset      int
+	extra       float64 // the slope, less one
+}
+
+type sample struct{ counted, reported, messages int }
+
+// Below this difference in size, two prompts tell nothing of the slope.
+const slopeSpan = 1000
+
+func (c *calibration) real(counted int) int {
+	return counted + c.offset + int(math.Ceil(c.extra*float64(counted)))
+}
+
+func (c *calibration) counted(real int) int { return int(float64(real-c.offset) / (1 + c.extra)) }
+
+func (c *calibration) add(s sample) {
+	if c.first.counted == 0 {
+		c.first = s
+	}
+	c.last, c.largest = s, max(c.largest, s.reported)
+	slope := 1.0
+	if span := s.counted - c.first.counted; span >= slopeSpan {
+		slope = float64(s.reported-c.first.reported) / float64(span)
+	} else if s.counted >= slopeSpan {
+		slope = float64(s.reported) / float64(s.counted)
+	}
+	c.extra = min(max(slope-1, 0), 2)
+	c.offset = max(0, s.reported-s.counted-int(c.extra*float64(s.counted)))
+}
+
+// Observe learns from the prompt size that the provider reported for req. It
+// returns true, and lowers the limit, if that size shows that the server has
+// silently dropped part of the prompt.
+func (g *Gate) Observe(req *llm.Request, reported int) (truncated bool) {
+	if reported == 0 || g.Off() {
+		return false
+	}
+	now := sample{g.Counter.Request(req), reported, len(req.Messages)}
+	if g.wasTruncated(req, now) {
+		g.Lower(max(g.scale.largest, reported, now.counted*3/5))
+		return true
+	}
+	g.scale.add(now)
+	return false
+}
+
+// wasTruncated errs towards no: a wrong yes would shrink the context for nothing.
+func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
+	const smallestWindow = 2048
+	last := g.scale.last
+	// Hosted models refuse what is too long. A server that repeats one figure is not counting.
+	if g.Model.Price != nil || now.counted < smallestWindow || now.reported == last.reported {
+		return false
+	}
+	// Our counts of these are upper bounds, and may be far too high.
+	overcounted := func(m *llm.Message) bool {
+		return len(m.Images) > 0 || g.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
+	}
+	grown := now.counted - last.counted
+	if last.counted == 0 || grown <= 0 || now.messages <= last.messages || req.Edited > last.messages {
+		return now.reported >= smallestWindow/2 && now.reported < now.counted/2 && !slices.ContainsFunc(req.Messages, overcounted)
+	}
+	added := req.Messages[last.messages:]
+	// After a user message, templates leave out the reasoning of earlier turns.
+	sheds := slices.ContainsFunc(added, func(m *llm.Message) bool { return m.Role == llm.User }) &&
+		slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.State != nil })
+	if state := added[0].State; state != nil {
+		grown -= state.Tokens
+	}
+	return grown > 200 && now.reported-last.reported < grown/4 && last.reported > last.counted/2 &&
+		!sheds && !slices.ContainsFunc(added, overcounted)
+}
+
+// Overflowed learns from a refusal of req, once the gate has been resized to
+// what the refusal revealed. Afterwards req no longer fits, so every retry is smaller.
+func (g *Gate) Overflowed(req *llm.Request, refusal *llm.Error) {
+	counted := g.Counter.Request(req)
+	if refusal.Prompt > 0 {
+		g.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
+	}
+	if counted <= g.limit() && req.MaxOutput <= g.Budget.OutputReserve {
+		g.Lower(g.scale.real(counted) * 3 / 4)
+	}
+}

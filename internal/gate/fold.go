@@ -1,0 +1,172 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/internal/episode"
+	"github.com/agentteam/agentteam/internal/names"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+const (
+	maxEpisodes      = 10
+	maxEpisodeTokens = 6000 // all episodes together, the index included
+	maxSummaryTokens = 1000
+	minSummaryTokens = 100
+)
+
+// episodeRoom returns what all episodes together may take.
+func (d *draft) episodeRoom() int {
+	return min(maxEpisodeTokens, max(0, min(d.limit(), max(d.before.Threshold, d.pinned+minRoom))-d.pinned)*3/10)
+}
+
+func (d *draft) episodeTokens(episodes []*memory.Episode) int {
+	size := 0
+	for _, e := range episodes {
+		size += d.count(e.Message)
+	}
+	return size
+}
+
+// fold moves the turns that p names into an episode. New episodes are added at
+// the end, so the earlier ones stay in the cached prefix.
+func (d *draft) fold(p policy.Plan, summarise Summariser) {
+	var gone []memory.Turn
+	var fresh memory.Episode
+	for i, turn := range d.turns[:p.Fold] {
+		if turn.Turn != nil && p.Touches(turn) {
+			gone = append(gone, turn.Turn)
+			fresh.Tokens += turn.Tokens
+			d.report.Folded += len(turn.Turn)
+			d.turns[i] = policy.Turn{Pinned: true}
+		}
+	}
+	if len(gone) == 0 {
+		return
+	}
+	fresh.From = gone[0][0].Pos
+	for _, item := range gone[len(gone)-1] {
+		fresh.To = max(fresh.To, item.Pos)
+	}
+
+	if p.StandIn == policy.Marker {
+		d.addMarker(&fresh)
+	} else {
+		d.addRecord(&fresh, gone, p, summarise)
+	}
+	if p.StandIn < policy.Summary || d.config.ConversationAnalyzer == policy.RuleBased && p.StandIn == policy.Digest {
+		summarise = nil
+	}
+	d.mergeOldest(summarise)
+}
+
+func (d *draft) addMarker(fresh *memory.Episode) {
+	from := len(d.episodes)
+	if from > 0 && d.episodes[from-1].Summary == "" && len(d.episodes[from-1].Traces) == 0 {
+		from--
+	}
+	joined := episode.Join(append(slices.Clone(d.episodes[from:]), fresh)...)
+	d.episodes = append(d.episodes[:from], episode.Fit(joined, nil, episode.Room{}, d.Counter))
+}
+
+func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Plan, summarise Summariser) {
+	recorder := episode.NewRecorder(d.Counter, d.knownNames())
+	for _, turn := range gone {
+		recorder.Add(turn)
+	}
+	recorded := recorder.Episode()
+	recorded.From, recorded.To, recorded.Tokens = fresh.From, fresh.To, fresh.Tokens
+
+	room := d.episodeRoom()
+	from := len(d.episodes)
+	if p.StandIn >= policy.Summary {
+		absorbed := d.absorbedBySummary(room)
+		if summary := d.summariseTurns(absorbed, gone, p, summarise); summary != "" {
+			recorded = episode.Join(append(slices.Clone(d.episodes[absorbed:]), &recorded)...)
+			recorded.Summary, from, d.report.Summary = summary, absorbed, true
+		}
+	}
+	// The index grows with what is folded, so that one listing cannot fill it.
+	d.setEpisodes(from, len(d.episodes), recorded, episode.Room{Total: room, Names: 200 + recorded.Tokens*7/100})
+}
+
+// absorbedBySummary returns the first episode that a new summary replaces: the
+// runtime's notes, or all of them where there is room for hardly more than one.
+func (d *draft) absorbedBySummary(room int) int {
+	if room < 2*maxSummaryTokens {
+		return 0
+	}
+	from := len(d.episodes)
+	for from > 0 && d.episodes[from-1].Provisional {
+		from--
+	}
+	return from
+}
+
+// mergeOldest brings the episodes within their bounds, and well within, since a
+// merge rewrites the start of the prompt.
+func (d *draft) mergeOldest(summarise Summariser) {
+	room := d.episodeRoom()
+	if len(d.episodes) == 0 || len(d.episodes) <= maxEpisodes && d.episodeTokens(d.episodes) <= room {
+		return
+	}
+	upTo := max(1, len(d.episodes)-maxEpisodes/2)
+	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/3 {
+		upTo++
+	}
+	merged := episode.Join(d.episodes[:upTo]...)
+	if d.Counter.Count(merged.Summary) > summaryCap(room) {
+		if summary := d.summariseEpisodes(upTo, summarise); summary != "" {
+			merged.Summary = summary
+		}
+	}
+	size := room*3/4 - d.episodeTokens(d.episodes[upTo:])
+	d.setEpisodes(0, upTo, merged, episode.Room{Total: size, Names: size})
+}
+
+// setEpisodes puts e in the place of some episodes, or after all of them.
+func (d *draft) setEpisodes(from, to int, e memory.Episode, room episode.Room) {
+	if limit := room.Total * 2 / 3; d.Counter.Count(e.Summary) > limit {
+		d.whole = e.Summary // the compaction's own entry keeps it
+		e.Summary = cut.StartEnd(e.Summary, cut.Limit{Tokens: limit, Counter: d.Counter, Handle: d.view.Len})
+	}
+	fitted := episode.Fit(e, d.episodes[to:], room, d.Counter)
+	for _, old := range d.episodes[from:to] {
+		eachName(old, func(name string) { delete(d.known, name) })
+	}
+	if d.known != nil {
+		eachName(fitted, func(name string) { d.known[name] = struct{}{} })
+	}
+	d.episodes = slices.Replace(d.episodes, from, to, fitted)
+	d.knownOf = d.episodes
+}
+
+// knownNames returns the names that need no place in a new episode.
+func (d *draft) knownNames() map[string]struct{} {
+	if d.known != nil {
+		return d.known
+	}
+	d.known = map[string]struct{}{}
+	for _, m := range []*llm.Message{d.view.System, d.view.Task} {
+		if m != nil {
+			for name := range names.In(m.Text, false) {
+				d.known[name] = struct{}{}
+			}
+		}
+	}
+	for _, e := range d.episodes {
+		eachName(e, func(name string) { d.known[name] = struct{}{} })
+	}
+	return d.known
+}
+
+func eachName(e *memory.Episode, visit func(string)) {
+	for _, trace := range e.Traces {
+		for _, name := range trace.Names {
+			visit(name.Text)
+		}
+	}
+}

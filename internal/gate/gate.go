@@ -1,0 +1,154 @@
+// Package gate measures an agent's next request and makes it fit. It carries out
+// a strategy's plan, and leaves the model calls that a plan needs to its caller.
+package gate
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/tokens"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// A Gate serves one agent on one model. Inside it, sizes are our own counts;
+// what it takes and returns is corrected to the provider's.
+type Gate struct {
+	Model   llm.Info
+	Budget  policy.Budget
+	Counter *tokens.Counter
+	// Whole returns the uncut text of an item, from the log.
+	Whole func(memory.Item) string
+
+	config   *policy.Config
+	strategy policy.Strategy // nil when management is off
+	ceiling  int             // a limit on the prompt besides the budget's
+	scale    calibration
+	rereads  rereads
+
+	turns   []policy.Turn       // scratch for situation
+	known   map[string]struct{} // the names that the prompt's head and episodes show; nil until needed
+	knownOf []*memory.Episode   // those episodes
+	split   struct {
+		setup         *memory.Setup
+		rules, skills int
+	}
+}
+
+// New returns a gate for a resolved config. [Gate.Resize] gives it its model.
+func New(config *policy.Config) *Gate {
+	return &Gate{config: config, strategy: config.Planner(), ceiling: math.MaxInt}
+}
+
+// Off reports whether context management is off.
+func (g *Gate) Off() bool { return g.strategy == nil }
+
+// Resize adopts what is now known of the model.
+func (g *Gate) Resize(model llm.Info) error {
+	if g.Counter != nil && model == g.Model {
+		return nil
+	}
+	budget, err := g.config.Budget(model)
+	if err != nil {
+		return err
+	}
+	g.Model, g.Budget, g.Counter = model, budget, tokens.Estimate()
+	if !g.Off() {
+		g.Counter = tokens.For(model.Encoding)
+	}
+	return nil
+}
+
+// Lower caps the prompt below what the budget allows.
+func (g *Gate) Lower(ceiling int) { g.ceiling = min(g.ceiling, ceiling) }
+
+// Usable returns the tokens that a prompt may have, the buffer included.
+func (g *Gate) Usable() int { return min(g.Budget.Usable, g.ceiling) }
+
+// limit returns the most that a prompt may count.
+func (g *Gate) limit() int {
+	return g.scale.counted(min(g.Budget.Usable-g.Budget.Segments.Buffer, g.ceiling))
+}
+
+// ResultCap returns the cap on the results of one reply's calls.
+func (g *Gate) ResultCap() int { return min(g.Budget.ToolResult, g.Usable()/4) }
+
+// Check has the last word on a request. It returns the size of the prompt, and a
+// [*policy.FitError] if that is too large.
+func (g *Gate) Check(req *llm.Request) (size int, err error) {
+	size = g.scale.real(g.Counter.Request(req))
+	limit := min(g.Model.Window-req.MaxOutput, cmp.Or(g.Model.MaxInput, math.MaxInt), g.ceiling)
+	if g.Off() || size <= limit {
+		return size, nil
+	}
+	schemas := g.Counter.Tools(req.Tools)
+	return size, &policy.FitError{Model: g.Model.Name, Limit: limit, Pinned: size, Used: policy.Segments{ToolSchemas: schemas, History: size - schemas}}
+}
+
+// Room returns the tokens that the parts which must stay leave free.
+func (g *Gate) Room(v *memory.View) int { return max(0, g.limit()-g.pinned(v)) }
+
+// count is like Counter.Message, but a message may be missing.
+func (g *Gate) count(m *llm.Message) int {
+	if m == nil {
+		return 0
+	}
+	return g.Counter.Message(m)
+}
+
+// head returns the size of what comes before the episodes.
+func (g *Gate) head(v *memory.View) int {
+	return tokens.ReplyFraming + g.Counter.Tools(v.Setup.Tools) + g.count(v.System) + g.count(v.Task)
+}
+
+func isPinned(v *memory.View, turn memory.Turn) bool {
+	return turn[0].Standing || turn[0].Pos == v.Request
+}
+
+// pinned returns the size of what no compaction may touch.
+func (g *Gate) pinned(v *memory.View) int {
+	size := g.head(v) + g.count(v.StandingMessage())
+	for _, turn := range v.Turns {
+		if turn[0].Pos == v.Request {
+			size += g.count(turn[0].Message)
+		}
+	}
+	return size
+}
+
+func (g *Gate) weigh(v *memory.View, turn memory.Turn) policy.Turn {
+	weighed := policy.Turn{Turn: turn, Pinned: isPinned(v, turn)}
+	for _, result := range turn[1:] {
+		weighed.ResultTokens += g.count(result.Message)
+	}
+	weighed.Tokens = g.count(turn[0].Message) + weighed.ResultTokens
+	return weighed
+}
+
+// Ledger returns what the view's request uses of the budget.
+func (g *Gate) Ledger(v *memory.View) policy.Ledger {
+	if g.split.setup != v.Setup {
+		g.split.setup, g.split.rules, g.split.skills = v.Setup, g.Counter.Count(v.Setup.Rules), g.Counter.Count(v.Setup.Skills)
+	}
+	used := policy.Segments{
+		System:      max(0, g.count(v.System)-g.split.rules-g.split.skills),
+		Rules:       g.split.rules,
+		Skills:      g.split.skills,
+		ToolSchemas: g.Counter.Tools(v.Setup.Tools),
+	}
+	if len(v.Facts) > 0 {
+		used.Memory = g.Counter.Count(memory.FactsText(v.Facts...))
+	}
+	size := g.head(v) + g.count(v.Standing)
+	for _, e := range v.Episodes {
+		size += g.count(e.Message)
+	}
+	for _, turn := range v.Turns {
+		weighed := g.weigh(v, turn)
+		size += weighed.Tokens
+		used.ToolOutputs += weighed.ResultTokens
+	}
+	used.History = g.scale.real(size) - used.Total()
+	return policy.Ledger{Budget: g.Budget, Used: used}
+}

@@ -1,0 +1,76 @@
+// Package logid names runs and their logs.
+//
+// An agent's log is named by its path in the tree, as in "research/reader". An
+// agent that a call started ends in the call's place, as in "lead/reader@3.1" for
+// the first call of step 3. Bookkeeping logs have a "#", as in "research#board".
+package logid
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agentteam/agentteam/memory"
+)
+
+// MaxName bounds a role or a run's id, in bytes.
+const MaxName = 128
+
+// NewRun returns an id that sorts by time and is safe in a file name.
+func NewRun() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+}
+
+// Check refuses a name that could not be part of a path.
+func Check(what, name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return fmt.Errorf("the %s is empty", what)
+	case len(name) > MaxName:
+		return fmt.Errorf("the %s %.20q… is longer than %d bytes", what, name, MaxName)
+	case strings.ContainsAny(name, "/#@") || strings.ContainsFunc(name, unicode.IsControl) || strings.ToValidUTF8(name, "") != name:
+		return fmt.Errorf("the %s %q may not contain /, #, @ or control characters", what, name)
+	}
+	return nil
+}
+
+// Child returns the path of a child. The root's path is empty.
+func Child(parent, name string) string {
+	if parent == "" {
+		return name
+	}
+	return parent + "/" + name
+}
+
+// Bookkeeping returns a log that goes with another and is no agent's.
+func Bookkeeping(of memory.LogID, purpose string) memory.LogID {
+	return memory.LogID{Run: of.Run, Agent: of.Agent + "#" + purpose}
+}
+
+// IsBookkeeping reports whether [Bookkeeping] made a name.
+func IsBookkeeping(name string) bool { return strings.Contains(name, "#") }
+
+// CallKey names a call by its step and its place in that step's reply, both from 1.
+func CallKey(log memory.LogID, step, call int) string {
+	return log.Run + "/" + log.Agent + "@" + strconv.Itoa(step) + "." + strconv.Itoa(call)
+}
+
+// Delegated returns the name of the child that a call starts in a role.
+func Delegated(role, callKey string) string {
+	return role + callKey[strings.LastIndexByte(callKey, '@'):]
+}
+
+// Role returns the role in a child's name.
+func Role(name string) string {
+	role, _, _ := strings.Cut(name, "@")
+	return role
+}
+
+// IsDelegated reports whether a path ends in a name that [Delegated] made.
+func IsDelegated(path string) bool {
+	_, place, _ := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], "@")
+	return strings.Contains(place, ".")
+}

@@ -1,0 +1,80 @@
+// Package seat is what ties an agent to the run that it works in.
+package seat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/board"
+	"github.com/agentteam/agentteam/internal/pool"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// A Seat is one agent's place in a run.
+type Seat struct {
+	Store   memory.Store
+	Log     memory.LogID
+	Account *account.Account
+	Depth   int           // the delegations between it and the root
+	Timeout time.Duration // after which it has failed; zero for none
+
+	// Brief is called if the log is empty, for what to begin it with.
+	Brief func(ctx context.Context) (Brief, error)
+
+	Board  *board.Board             // nil outside a team
+	Knows  func(author string) bool // whether it gets a peer's result in full, and so needs no excerpt
+	Pool   *pool.Pool               // set under the shared policy
+	IsPeer func(path string) bool   // whether a log is that of a member of its own team
+	Team   string                   // the path of its team
+}
+
+// A Brief is what an agent is asked to do.
+type Brief struct {
+	Task   string
+	Images []llm.Image
+	Inputs []Input
+}
+
+// An Input is another agent's full result, or the news that it has none.
+type Input struct {
+	Title string
+	Text  string
+}
+
+// An Interruption is returned by one of the runtime's own tools when the run
+// cannot go on. The call stays open, and the model never reads the error.
+type Interruption struct{ Err error }
+
+func (i Interruption) Error() string { return i.Err.Error() }
+
+// Refusal returns the result of a delegation that the account did not allow. The
+// model reads of a limit and can finish without; any other error interrupts.
+func Refusal(err error) error {
+	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
+		return fmt.Errorf("nobody was sent: %w; finish with what you have", limit)
+	}
+	return Interruption{err}
+}
+
+// Halts reports whether err stops a whole run, and not only the agent that met it.
+func Halts(err error) bool {
+	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
+		return limit.Limit != "steps"
+	}
+	_, unsaved := errors.AsType[*memory.WriteError](err)
+	return unsaved
+}
+
+// WithinTime returns a context that ends at a run's resolved limit on time.
+func WithinTime(ctx context.Context, limits policy.Limits) (context.Context, context.CancelFunc) {
+	if limits.Time == math.MaxInt64 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, limits.Time, &policy.LimitError{Limit: "time", Value: limits.Time.String()})
+}

@@ -1,0 +1,58 @@
+package memory
+
+import "github.com/agentteam/agentteam/llm"
+
+// A Spend is what model calls used.
+type Spend struct {
+	llm.Usage
+	Cost     float64 `json:"cost_usd,omitempty"`
+	Unpriced bool    `json:"unpriced,omitempty"` // some call had no known price, so Cost is too low
+}
+
+// Add returns the sum of s and t.
+func (s Spend) Add(t Spend) Spend {
+	return Spend{s.Usage.Add(t.Usage), s.Cost + t.Cost, s.Unpriced || t.Unpriced}
+}
+
+// Totals sum up a log.
+type Totals struct {
+	Spend              Spend `json:"spend"`
+	Steps              int   `json:"steps"`
+	Compactions        int   `json:"compactions"`
+	EmergencyTruncated bool  `json:"emergency_truncated,omitempty"`
+}
+
+// A Status says where an agent, a team or a run stands.
+type Status string
+
+// The statuses.
+const (
+	Pending Status = "pending" // not started
+	Running Status = "running" // started and not ended: at work, or its process died
+	Done    Status = "done"
+	Partial Status = "partial" // there is an answer, but some of the work is missing
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // something it needs has failed
+	Paused  Status = "paused"  // it waits for an approval or for other agents
+	Stopped Status = "stopped" // cancelled, or halted by a limit on the whole run
+)
+
+// Answered reports whether work with this status has a result that others can use.
+func (s Status) Answered() bool { return s == Done || s == Partial }
+
+// An Outcome says how work on a log ended. More entries may follow it.
+type Outcome struct {
+	Status    Status     `json:"status"`
+	Output    string     `json:"output,omitempty"`
+	Error     string     `json:"error,omitempty"`
+	Totals    Totals     `json:"totals"`
+	Approvals []Approval `json:"approvals,omitempty"`
+}
+
+// An Approval is a tool call that waits for a person's decision.
+type Approval struct {
+	Log       LogID  `json:"log"`
+	Key       string `json:"key"` // the call's key
+	Tool      string `json:"tool"`
+	Arguments string `json:"arguments"` // exactly what the tool would be given
+}

@@ -1,0 +1,49 @@
+package memory
+
+import "github.com/agentteam/agentteam/llm"
+
+// Prompt returns the request that the view stands for, from its stable parts to
+// its changing ones.
+func (v *View) Prompt() *llm.Request { return v.PromptUpTo(len(v.Turns)) }
+
+// PromptUpTo is like [View.Prompt] with only the oldest turns, so it is a prefix
+// that the provider has cached. A call that is still open is shown as cancelled,
+// which keeps the request valid.
+func (v *View) PromptUpTo(turns int) *llm.Request {
+	size := 3 + len(v.Episodes)
+	for _, turn := range v.Turns[:turns] {
+		size += cap(turn)
+	}
+	req := &llm.Request{Messages: make([]*llm.Message, 0, size)}
+	add := func(m *llm.Message) {
+		if m != nil {
+			req.Messages = append(req.Messages, m)
+		}
+	}
+	if v.Setup != nil {
+		req.Tools = v.Setup.Tools
+	}
+	add(v.System)
+	add(v.Task)
+	for _, episode := range v.Episodes {
+		add(episode.Message)
+	}
+	req.Stable = len(req.Messages)
+	add(v.Standing)
+	for _, turn := range v.Turns[:turns] {
+		for _, item := range turn {
+			req.Messages = append(req.Messages, item.Message)
+		}
+		if calls := turn[0].Message.Calls; len(turn) <= len(calls) {
+			for _, call := range calls {
+				if turn.Result(call.ID) == nil {
+					add(&llm.Message{Role: llm.Tool, CallID: call.ID, Text: "Cancelled.", IsError: true})
+				}
+			}
+		}
+		if turn[0].Pos < v.editedAt {
+			req.Edited = len(req.Messages)
+		}
+	}
+	return req
+}

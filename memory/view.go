@@ -1,0 +1,184 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+// A View is a log folded into the prompt that it stands for. The zero value is
+// the view of an empty log. Only [View.Apply] may change it.
+type View struct {
+	Len int // the entries folded so far
+
+	Setup    *Setup
+	System   *llm.Message // nil if there are no instructions
+	Task     *llm.Message
+	Episodes []*Episode
+	Standing *llm.Message // the facts and peer results, as of the last compaction
+	Turns    []Turn
+	State
+
+	WorkingTokens int      // the working limit, once it has grown
+	Outcome       *Outcome // set while the newest entry is an outcome
+
+	started  []string          // calls of the newest action that have begun
+	asides   map[string]string // since the last compaction
+	editedAt int               // the position at which the prefix last changed
+}
+
+// Apply folds the next entry into the view.
+func (v *View) Apply(e *Entry) error {
+	if !v.accepts(e) {
+		return fmt.Errorf("%w: entry %d (%s) makes no sense where it stands", ErrFormat, e.Pos, e.Kind)
+	}
+	v.Len, v.Outcome = e.Pos+1, e.Outcome
+	if e.Spend != nil {
+		v.Totals.Spend = v.Totals.Spend.Add(*e.Spend)
+	}
+	switch e.Kind {
+	case KindSetup:
+		v.Setup, v.System = e.Setup, e.Setup.system()
+		if !e.Setup.Resized {
+			v.editedAt = e.Pos
+		}
+	case KindTask:
+		v.Task = e.Message
+	case KindMessage:
+		v.addMessage(e)
+	case KindNote:
+		v.addNote(e)
+	case KindToolStart:
+		v.started = append(v.started, e.CallID)
+	case KindToolWait:
+		v.started = slices.DeleteFunc(v.started, func(id string) bool { return id == e.CallID })
+	case KindClip:
+		action := v.LastAction()
+		for _, clip := range e.Clips {
+			*action.Result(clip.Message.CallID) = clip
+		}
+	case KindAside:
+		if v.asides == nil {
+			v.asides = map[string]string{}
+		}
+		v.asides[e.Key] = e.Full
+	case KindCompaction:
+		c := e.Compaction
+		v.Episodes, v.Standing, v.Turns = c.Episodes, c.Standing, slices.Clone(c.Turns)
+		v.State, v.WorkingTokens, v.asides, v.editedAt = c.State, c.WorkingTokens, nil, e.Pos
+	case KindOutcome, KindRecord:
+	}
+	return nil
+}
+
+// accepts reports whether e has what its kind needs, so that a damaged log is
+// an error and not a panic.
+func (v *View) accepts(e *Entry) bool {
+	switch e.Kind {
+	case KindSetup:
+		return e.Setup != nil && !slices.Contains(e.Setup.Tools, nil)
+	case KindTask:
+		return e.Message != nil
+	case KindMessage:
+		return e.Message != nil && (e.Message.Role != llm.Tool || len(v.LastAction()) > 0)
+	case KindNote:
+		return e.Message != nil || e.Peers != nil
+	case KindClip:
+		return !slices.ContainsFunc(e.Clips, func(clip Item) bool {
+			return clip.Message == nil || v.LastAction().Result(clip.Message.CallID) == nil
+		})
+	case KindCompaction:
+		return e.Compaction != nil && e.Compaction.whole()
+	case KindOutcome:
+		return e.Outcome != nil
+	case KindToolStart, KindToolWait, KindAside, KindRecord:
+		return true
+	}
+	return false
+}
+
+func (c *Compaction) whole() bool {
+	return !slices.ContainsFunc(c.Episodes, func(e *Episode) bool { return e == nil || e.Message == nil }) &&
+		!slices.ContainsFunc(c.Turns, func(t Turn) bool {
+			return len(t) == 0 || slices.ContainsFunc(t, func(item Item) bool { return item.Message == nil })
+		})
+}
+
+func itemOf(e *Entry) Item {
+	return Item{Pos: e.Pos, Message: e.Message, Critical: e.Critical, Cut: e.Full != ""}
+}
+
+func (v *View) addMessage(e *Entry) {
+	switch e.Message.Role {
+	case llm.Tool:
+		at := v.lastAction()
+		v.Turns[at] = v.Turns[at].withResult(itemOf(e))
+		return
+	case llm.Assistant:
+		v.Totals.Steps++
+		v.started = v.started[:0]
+	case llm.User, llm.System:
+		v.Request, v.Earlier = e.Pos, v.Totals
+	}
+	v.Turns = append(v.Turns, append(make(Turn, 0, 1+len(e.Message.Calls)), itemOf(e)))
+}
+
+func (v *View) addNote(e *Entry) {
+	if e.Fact != nil {
+		v.Facts = WithFact(v.Facts, *e.Fact)
+	}
+	if e.Peers != nil {
+		v.Peers = *e.Peers
+	}
+	if e.Message != nil {
+		item := itemOf(e)
+		item.Note, item.Standing = true, e.Fact != nil || e.Peers != nil
+		v.Turns = append(v.Turns, Turn{item})
+	}
+}
+
+func (v *View) lastAction() int {
+	at := len(v.Turns) - 1
+	for at >= 0 && !v.Turns[at].IsAction() {
+		at--
+	}
+	return at
+}
+
+// LastAction returns the newest reply with its results, or nil.
+func (v *View) LastAction() Turn {
+	if at := v.lastAction(); at >= 0 {
+		return v.Turns[at]
+	}
+	return nil
+}
+
+// HasOpenCalls reports whether a call of the newest reply has no result.
+func (v *View) HasOpenCalls() bool {
+	action := v.LastAction()
+	return action != nil && len(action) <= len(action[0].Message.Calls)
+}
+
+// Started reports whether an open call has begun, and so may have had effects.
+func (v *View) Started(callID string) bool { return slices.Contains(v.started, callID) }
+
+// Aside returns the reply to a side call made since the last compaction.
+func (v *View) Aside(key string) (text string, ok bool) {
+	text, ok = v.asides[key]
+	return text, ok
+}
+
+// Answer returns the reply that ends the conversation, or nil if it is the model's turn.
+func (v *View) Answer() *Item {
+	for _, turn := range slices.Backward(v.Turns) {
+		if turn[0].Standing {
+			continue
+		}
+		if turn.IsAction() && len(turn[0].Message.Calls) == 0 {
+			return &turn[0]
+		}
+		break
+	}
+	return nil
+}

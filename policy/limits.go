@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Unlimited lifts one of the [Limits].
+const Unlimited = -1
+
+// Limits bound a run: the whole tree of agents, across resumes. A zero field has
+// its default, and [Unlimited] lifts it.
+type Limits struct {
+	Steps       int           // model calls by one agent on one request: 200
+	Tokens      int           // input and output together: 20 million
+	Dollars     float64       // none by default; every model needs a known price
+	Time        time.Duration // for one Run or Resume; none by default
+	Concurrency int           // agents at work at once: 8
+	Depth       int           // delegations within delegations: 3
+	Delegations int           // in all: 100
+}
+
+// NoLimits returns limits that are all lifted.
+func NoLimits() Limits {
+	return Limits{Unlimited, Unlimited, Unlimited, Unlimited, Unlimited, Unlimited, Unlimited}
+}
+
+// Resolve checks l and returns it with the defaults filled in, and the largest
+// possible value where there is no limit.
+func (l Limits) Resolve() (Limits, error) {
+	err := errors.Join(
+		resolveLimit("steps", &l.Steps, 200, math.MaxInt),
+		resolveLimit("tokens", &l.Tokens, 20_000_000, math.MaxInt),
+		resolveLimit("dollars", &l.Dollars, Unlimited, math.Inf(1)),
+		resolveLimit("time", &l.Time, Unlimited, math.MaxInt64),
+		resolveLimit("concurrency", &l.Concurrency, 8, math.MaxInt),
+		resolveLimit("depth", &l.Depth, 3, math.MaxInt),
+		resolveLimit("delegations", &l.Delegations, 100, math.MaxInt),
+	)
+	return l, err
+}
+
+func resolveLimit[T int | float64 | time.Duration](name string, limit *T, standard, none T) error {
+	switch *limit = cmp.Or(*limit, standard); {
+	case *limit == Unlimited:
+		*limit = none
+	case !(*limit > 0): //nolint:staticcheck // this form refuses NaN too
+		return fmt.Errorf("the limit on %s is %v; use a positive value, or -1 for no limit", name, *limit)
+	}
+	return nil
+}
+
+// A LimitError says which of the [Limits] was reached.
+type LimitError struct {
+	Limit string // "steps", "tokens", "dollars", "time", "depth" or "delegations"
+	Value string // what it was set to
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("the limit on %s (%s) was reached", e.Limit, e.Value)
+}

@@ -1,0 +1,88 @@
+package policy
+
+// Usual sizes, in tokens, for weighing a plan before it is carried out.
+const (
+	stubTokens    = 30  // a pruned result
+	noteTokens    = 50  // the runtime's note on one action
+	summaryTokens = 400 // a model's summary
+	namesShare    = 0.04
+)
+
+// What current models charge, in uncached input tokens.
+const (
+	cachedPrice = 0.1
+	outputPrice = 6
+)
+
+const (
+	// A summary is due when the notes, or the turns that they stand for, pass these sizes.
+	maxNotes        = 2500
+	maxUnsummarised = 24000
+	// A summary is also due when this much of the folded results drew no word from
+	// the model, since its words are what the notes keep of a result's meaning.
+	maxUnremarked = 6000
+
+	// A compaction that nothing forces must free minFreed, and pay for itself within horizon steps.
+	minFreed = 4000
+	horizon  = 8
+)
+
+// smart keeps the newest turns and folds the rest. It prunes them to the
+// runtime's notes where that is enough, which needs no model call.
+type smart struct{ summary StandIn }
+
+func (smart) Name() string { return Smart }
+
+func (m smart) Plan(s Situation) (Plan, error) { return m.plan(s), nil }
+
+func (m smart) plan(s Situation) Plan {
+	p := Plan{StandIn: Notes, Fold: s.CutKeeping(s.Recent, func(t Turn) int { return t.Tokens })}
+	if s.Tokens-s.Frees(p) > s.Threshold*9/10 {
+		p = s.FoldToTarget(p)
+	}
+	notes := s.Notes + p.Fold*noteTokens
+	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised || unremarked(s, p.Fold) > min(maxUnremarked, 2*s.Recent) {
+		p.StandIn = m.summary
+	}
+	return p
+}
+
+// unremarked returns the size of the results before cut after which the model said nothing.
+func unremarked(s Situation, cut int) int {
+	tokens := 0
+	for i := range cut {
+		if s.Turns[i+1].Turn[0].Message.Text == "" {
+			tokens += s.Turns[i].ResultTokens
+		}
+	}
+	return tokens
+}
+
+// Repays weighs what the old turns would cost from the cache over the next few
+// steps against sending the kept ones again at the full price. A run that has only
+// begun is expected to end sooner.
+func (m smart) Repays(s Situation) bool {
+	if s.Tokens < minFreed+s.Recent {
+		return false
+	}
+	p := m.plan(s)
+	freed := s.Frees(p)
+	if freed < minFreed {
+		return false
+	}
+	added := namesShare * float64(freed)
+	cost := 0.0
+	if p.StandIn == Notes {
+		added += float64(p.Fold * noteTokens)
+	} else {
+		added += summaryTokens
+		freed += s.Notes / 2
+		cost = outputPrice*summaryTokens + cachedPrice*float64(s.Tokens)
+	}
+	cost += added
+	for _, turn := range s.Turns[p.Fold : len(s.Turns)-1] { // the newest is not in the cache yet
+		cost += (1 - cachedPrice) * float64(turn.Tokens)
+	}
+	steps := min(horizon, float64(s.Steps)/2)
+	return steps*cachedPrice*(float64(freed)-added) > cost
+}
