@@ -1,0 +1,82 @@
+package team
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"github.com/agentteam/agentteam/internal/board"
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/pool"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// commons are what the members of one team share in one run.
+type commons struct {
+	board *board.Board
+	pool  *pool.Pool // nil under the isolated policy
+}
+
+// A sharer is an agent that draws on a shared budget.
+type sharer struct {
+	model   llm.Model
+	context policy.Config
+}
+
+func (r *run) commonsOf(ctx context.Context, team *place) (commons, error) {
+	return r.commons.get(team.path, func() (commons, error) {
+		g, _ := team.node.(*group)
+		c := commons{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.remote})}
+		if g.context.Policy != policy.Shared {
+			return c, nil
+		}
+		budget, err := g.sharedBudget(ctx)
+		c.pool = pool.New(budget, g.context.CompactThreshold, r.ledgerAt(logid.Bookkeeping(team.log(), "pool")))
+		return c, err
+	})
+}
+
+func (g *group) sharedBudget(ctx context.Context) (int, error) {
+	if g.context.SharedTokens > 0 {
+		return g.context.SharedTokens, nil
+	}
+	smallest := math.MaxInt
+	for _, s := range g.sharers {
+		info, err := g.client.Info(ctx, s.model)
+		if err != nil {
+			return 0, err
+		}
+		budget, err := s.context.Budget(info)
+		if err != nil {
+			return 0, err
+		}
+		smallest = min(smallest, budget.Usable)
+	}
+	return smallest, nil
+}
+
+// A cache holds what a run makes once for a path.
+type cache[T any] struct {
+	mu     sync.Mutex
+	values map[string]T
+}
+
+func (c *cache[T]) get(path string, build func() (T, error)) (T, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	value, ok := c.values[path]
+	if ok {
+		return value, nil
+	}
+	value, err := build()
+	if err != nil {
+		return value, err
+	}
+	if c.values == nil {
+		c.values = map[string]T{}
+	}
+	c.values[path] = value
+	return value, nil
+}

@@ -1,0 +1,207 @@
+package team
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+const (
+	supervisorRole = "supervisor"
+
+	answerInstructions   = "Write the team's answer from the members' results. Say plainly what is missing, if a member has no result."
+	delegateInstructions = "You lead a team. Send its members precise briefs with the delegate tool, several at once where they do not depend on each other. When you have what you need, write the team's answer."
+)
+
+// compile checks a team and builds the nodes that do its work.
+func compile(cfg Config) (g *group, err error) {
+	g = &group{
+		shared:   sharedctx.SharedContext{Objective: cfg.Objective, Constraints: slices.Clone(cfg.Constraints), ExcerptLength: cfg.ExcerptLength},
+		members:  make(map[string]*member, len(cfg.Members)),
+		failFast: cfg.FailFast,
+		client:   cfg.Client,
+	}
+	if g.context, err = cfg.Context.Resolve(); err != nil {
+		return nil, err
+	}
+	if cfg.ExcerptLength < 0 {
+		return nil, errors.New("the excerpt length cannot be negative")
+	}
+	if err := arrange(&cfg); err != nil {
+		return nil, err
+	}
+	if err := checkGraph(&cfg); err != nil {
+		return nil, err
+	}
+	g.plan(&cfg)
+	if err := placeOutput(&cfg, g.finals); err != nil {
+		return nil, err
+	}
+
+	for _, m := range cfg.Members {
+		if g.members[m.Role], err = g.compileMember(&cfg, m); err != nil {
+			return nil, err
+		}
+	}
+	if cfg.Supervisor != nil {
+		g.supervisor, err = g.compileMember(&cfg, *cfg.Supervisor)
+	}
+	return g, err
+}
+
+// arrange spells the process out as needs and delegates, on copies of the members.
+func arrange(cfg *Config) error {
+	cfg.Members = slices.Clone(cfg.Members)
+	process := cmp.Or(suggest.Normalize(cfg.Process), Parallel)
+	if cfg.Supervisor != nil || process == Supervised {
+		cfg.Supervisor = new(*cmp.Or(cfg.Supervisor, &Member{}))
+		cfg.Supervisor.Role = cmp.Or(cfg.Supervisor.Role, supervisorRole)
+	}
+	switch process {
+	case Parallel:
+	case Sequential:
+		previous := ""
+		for i := range cfg.Members {
+			if m := &cfg.Members[i]; !m.OnCall {
+				if previous != "" && !slices.Contains(m.Needs, previous) {
+					m.Needs = append(slices.Clip(m.Needs), previous)
+				}
+				previous = m.Role
+			}
+		}
+	case Supervised:
+		var roles []string
+		for i := range cfg.Members {
+			cfg.Members[i].OnCall, roles = true, append(roles, cfg.Members[i].Role)
+		}
+		if cfg.Supervisor.Delegates == nil {
+			cfg.Supervisor.Delegates = roles
+		}
+		cfg.Supervisor.Rules = append(slices.Clip(cfg.Supervisor.Rules), delegateInstructions)
+	default:
+		return suggest.Unknown("process", cfg.Process, []string{Parallel, Sequential, Supervised})
+	}
+	if s := cfg.Supervisor; s != nil && s.Team == nil && process != Supervised {
+		s.Instructions = cmp.Or(s.Instructions, answerInstructions)
+	}
+	return nil
+}
+
+// placeOutput gives the team's output type to the member that writes the answer.
+func placeOutput(cfg *Config, finals []string) error {
+	if cfg.Output == nil {
+		return nil
+	}
+	writer := cfg.Supervisor
+	if writer == nil && len(finals) == 1 {
+		writer = &cfg.Members[slices.IndexFunc(cfg.Members, func(m Member) bool { return m.Role == finals[0] })]
+	}
+	if writer == nil || writer.Output != nil || writer.fansOut() {
+		return errors.New("a team with an Output needs a supervisor, or one last member, that has no Output or items of its own")
+	}
+	writer.Output = cfg.Output
+	return nil
+}
+
+func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
+
+func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
+	compiled := &member{role: m.Role, needs: slices.Clone(m.Needs)}
+	var err error
+	if m.Team != nil {
+		compiled.node, err = compileNested(cfg, &m)
+	} else {
+		compiled.node, err = g.compileWorker(cfg, &m, compiled, m.Role)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r := m.Review; r != nil {
+		reviewer := Member{
+			Role: m.Role, Instructions: r.Instructions, Rules: []string{reviewRule}, Tools: r.Tools,
+			Model: firstModel(r.Model, m.Model), Context: m.Context, Timeout: m.Timeout, Output: agent.OutputOf[verdict](),
+		}
+		critic, err := g.compileWorker(cfg, &reviewer, compiled, "reviewer of "+m.Role)
+		if err != nil {
+			return nil, err
+		}
+		compiled.node = &reviewLoop{writer: compiled.node, critic: critic, rounds: cmp.Or(r.Rounds, 3)}
+	}
+	if m.fansOut() {
+		compiled.node = &fanOut{each: compiled.node, items: slices.Clone(m.Items), from: m.ItemsFrom, typed: m.Output != nil}
+	}
+	return compiled, nil
+}
+
+func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (*worker, error) {
+	config := agent.Config{
+		Name: m.Role, Model: firstModel(m.Model, cfg.Model), Fallback: cfg.Fallback,
+		Instructions: m.Instructions, Rules: m.Rules, Skills: m.Skills, Facts: slices.Concat(cfg.Facts, m.Facts),
+		Tools: m.Tools, Output: m.Output, Context: overlay(cfg.Context, m.Context),
+		Limits: cfg.Limits, Client: cfg.Client, Hooks: cfg.Hooks, Logger: cfg.Logger,
+	}
+	if len(m.Delegates) > 0 {
+		// First, so that it stays loaded however many tools follow.
+		config.Tools = slices.Insert(slices.Clip(m.Tools), 0, delegateTool(cfg.Members, m.Delegates))
+	}
+	a, err := agent.New(config)
+	if err != nil {
+		return nil, err
+	}
+	if g.context.Policy == policy.Shared {
+		g.sharers = append(g.sharers, sharer{config.Model, config.Context})
+	}
+	return &worker{agent: a, group: g, member: of, role: role, timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour))}, nil
+}
+
+// compileNested builds a member's team anew, within the outer team's run and rules.
+func compileNested(outer *Config, m *Member) (node, error) {
+	cfg := m.Team.config
+	cfg.Limits, cfg.Client, cfg.Logger = outer.Limits, outer.Client, outer.Logger
+	cfg.Objective = cmp.Or(cfg.Objective, outer.Objective)
+	cfg.Constraints, cfg.Facts = slices.Concat(outer.Constraints, cfg.Constraints), slices.Concat(outer.Facts, cfg.Facts)
+	cfg.Hooks, cfg.Fallback = slices.Concat(outer.Hooks, cfg.Hooks), firstModel(cfg.Fallback, outer.Fallback)
+	cfg.Output, cfg.MemberTimeout = cmp.Or(m.Output, cfg.Output), cmp.Or(m.Timeout, cfg.MemberTimeout, outer.MemberTimeout)
+	inherited := overlay(outer.Context, m.Context)
+	inherited.Policy, inherited.SharedTokens = "", 0 // a ledger belongs to one team
+	cfg.Context = overlay(inherited, cfg.Context)
+
+	g, err := compile(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", m.Role, err)
+	}
+	g.charge = m.Instructions
+	return g, nil
+}
+
+func firstModel(model, otherwise llm.Model) llm.Model {
+	if model != nil {
+		return model
+	}
+	return otherwise
+}
+
+// overlay returns base with the fields that over sets. Patterns to redact add up.
+func overlay(base, over policy.Config) policy.Config {
+	if over.Strategy != "" || over.Custom != nil {
+		base.Strategy, base.Custom = "", nil
+	}
+	patterns := slices.Concat(base.RedactPatterns, over.RedactPatterns)
+	to, from := reflect.ValueOf(&base).Elem(), reflect.ValueOf(&over).Elem()
+	for i := range from.NumField() {
+		if field := from.Field(i); !field.IsZero() {
+			to.Field(i).Set(field)
+		}
+	}
+	base.RedactPatterns = patterns
+	return base
+}

@@ -1,0 +1,150 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// failuresKept bounds the members' errors that a run's error wraps.
+const failuresKept = 5
+
+// A driver works through a run's schedule on goroutines. Only its loop touches
+// the schedule; other goroutines send it functions to call.
+type driver struct {
+	*run
+	schedule *schedule.State
+	group    errgroup.Group
+	inbox    chan func()
+	over     chan struct{}
+	stop     context.CancelCauseFunc
+
+	asked    map[string]bool // approvals, by key
+	asking   int
+	halt     error
+	failures []error
+}
+
+// drive takes a request to its result.
+func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*Result, error) {
+	id, err := t.runID(req)
+	if err != nil {
+		return t.unstarted(id, err)
+	}
+	unlock, err := t.store.Lock(ctx, id)
+	if err != nil {
+		return t.unstarted(id, err)
+	}
+	keep := true
+	defer func() {
+		if unlock(); !keep {
+			_ = t.store.Delete(context.WithoutCancel(ctx), id) // fails only if another call has taken the run up
+		}
+	}()
+	r, err := t.open(ctx, id, req, false)
+	if err != nil {
+		return t.unstarted(id, err)
+	}
+	if emit != nil {
+		r.emit = func(e agent.Event) { emit(Event{Event: e, RunID: id}) }
+		r.emit(agent.Event{Kind: RunStarted})
+	}
+
+	d := &driver{run: r, schedule: schedule.New(t.limits.Concurrency), inbox: make(chan func()), over: make(chan struct{}), asked: map[string]bool{}}
+	t.mu.Lock()
+	t.live[id] = d
+	t.mu.Unlock()
+	d.work(ctx)
+	t.mu.Lock()
+	delete(t.live, id)
+	t.mu.Unlock()
+
+	result, err := r.close(ctx, d.schedule.Outcome(), cmp.Or(d.halt, errors.Join(d.failures...)))
+	keep = t.config.Store != nil || result.Status == memory.Paused
+	return result, err
+}
+
+// work returns when nothing can go on, and leaves no goroutine behind.
+func (d *driver) work(ctx context.Context) {
+	ctx, cancel := seat.WithinTime(ctx, d.team.limits)
+	defer cancel()
+	ctx, d.stop = context.WithCancelCause(ctx)
+	for {
+		if ctx.Err() != nil {
+			d.schedule.Halted, d.halt = true, cmp.Or(d.halt, context.Cause(ctx))
+		}
+		for job, ok := d.schedule.Next(); ok; job, ok = d.schedule.Next() {
+			d.group.Go(func() error {
+				rep := d.visit(ctx, job)
+				d.inbox <- func() { d.finish(ctx, job.Path, rep) }
+				return nil
+			})
+		}
+		if d.schedule.Running == 0 && (d.asking == 0 || d.schedule.Outcome() != memory.Paused) {
+			break
+		}
+		(<-d.inbox)()
+	}
+	d.stop(nil)
+	close(d.over)
+	_ = d.group.Wait() // failures travel in reports, so that one does not cancel its siblings
+}
+
+func (d *driver) finish(ctx context.Context, path string, rep report) {
+	d.schedule.Finish(path, rep.Report)
+	switch rep.Status {
+	case memory.Stopped:
+		d.halt = cmp.Or(d.halt, rep.err)
+		// At a limit, calls in flight are paid for, so they may finish. Otherwise there is no point.
+		if _, limit := errors.AsType[*policy.LimitError](rep.err); !limit {
+			d.stop(rep.err)
+		}
+	case memory.Failed:
+		if path != schedule.Root && len(d.failures) < failuresKept {
+			d.failures = append(d.failures, fmt.Errorf("%s: %w", path, rep.err))
+		}
+	default:
+		for _, approval := range rep.approvals {
+			d.ask(ctx, approval)
+		}
+	}
+}
+
+// ask has the approver decide, outside any slot.
+func (d *driver) ask(ctx context.Context, approval memory.Approval) {
+	approver := d.team.config.Approver
+	if approver == nil || d.asked[approval.Key] {
+		return
+	}
+	d.asked[approval.Key] = true
+	d.asking++
+	d.group.Go(func() error {
+		decision, err := approver(ctx, approval)
+		if err == nil {
+			err = d.team.Decide(ctx, approval, decision)
+		}
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
+			d.team.config.Logger.Warn().Str("run", d.id).Err(d.team.redactor.Error(err)).Msg("an approval stays undecided")
+		}
+		d.send(func() { d.asking-- })
+		return nil
+	})
+}
+
+func (d *driver) wake(path string) { d.send(func() { d.schedule.Wake(path) }) }
+
+func (d *driver) send(do func()) {
+	select {
+	case d.inbox <- do:
+	case <-d.over:
+	}
+}

@@ -1,0 +1,196 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+// A group is the node of a team: its members as their needs allow, then its supervisor.
+type group struct {
+	shared   sharedctx.SharedContext
+	charge   string // what the outer team asks of it
+	context  policy.Config
+	client   *llm.Client
+	failFast bool
+
+	members    map[string]*member
+	supervisor *member
+	children   []schedule.Child // the members that are not on call
+	roles      []string         // their roles
+	finals     []string         // those that no other needs
+	sharers    []sharer
+}
+
+type member struct {
+	role  string
+	needs []string
+	node  node
+}
+
+func (g *group) plan(cfg *Config) {
+	needed := map[string]bool{}
+	for _, m := range cfg.Members {
+		if !m.OnCall {
+			g.children, g.roles = append(g.children, schedule.Child{Name: m.Role, Needs: slices.Clone(m.after())}), append(g.roles, m.Role)
+		}
+		for _, role := range m.after() {
+			needed[role] = true
+		}
+	}
+	g.finals = slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return needed[role] })
+}
+
+func (g *group) member(name string) *member {
+	if g.supervisor != nil && logid.Role(name) == g.supervisor.role {
+		return g.supervisor
+	}
+	return g.members[name]
+}
+
+func (g *group) child(name string) node {
+	if m := g.member(name); m != nil {
+		return m.node
+	}
+	return nil
+}
+
+func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error) {
+	if len(ended) < len(g.children) {
+		return waitFor(g.children...), nil
+	}
+	missing := shortfall(g.roles, ended)
+	answered := slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return !ended[role].Answered() })
+	if len(ended) == len(g.children) {
+		if err := g.logSkipped(ctx, p, ended); err != nil {
+			return report{}, err
+		}
+	}
+	if len(answered) == 0 && missing != nil {
+		return p.conclude(ctx, memory.Failed, "", missing)
+	}
+
+	from := g.finals
+	if g.supervisor != nil {
+		name, err := g.supervisorName(ctx, p, len(answered))
+		if err != nil {
+			return report{}, err
+		}
+		if _, ok := ended[name]; !ok {
+			return waitFor(schedule.Child{Name: name}), nil
+		}
+		from, missing = []string{name}, shortfall(append(slices.Clip(g.roles), name), ended)
+	}
+	if slices.ContainsFunc(from, func(name string) bool { return !ended[name].Answered() }) {
+		from = answered // whoever was to write the answer did not, so the work stands as it is
+	}
+	if len(from) == 0 {
+		return p.conclude(ctx, memory.Failed, "", missing)
+	}
+	output, err := answerFrom(ctx, p, from)
+	if err != nil {
+		return report{}, err
+	}
+	if missing != nil {
+		return p.conclude(ctx, memory.Partial, output, missing)
+	}
+	return p.conclude(ctx, memory.Done, output, nil)
+}
+
+func (g *group) logSkipped(ctx context.Context, p *place, ended map[string]memory.Status) error {
+	for _, child := range g.children {
+		if ended[child.Name] != memory.Skipped {
+			continue
+		}
+		unmet := slices.DeleteFunc(slices.Clone(child.Needs), func(role string) bool { return ended[role].Answered() })
+		outcome := memory.Outcome{Status: memory.Skipped, Error: shortfall(unmet, ended).Error()}
+		if err := p.run.logOutcome(ctx, p.childLog(child.Name), &outcome); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// supervisorName names the supervisor that has seen so many results. When a resume
+// has made up for a failure, the answer is written afresh, by "supervisor@2".
+func (g *group) supervisorName(ctx context.Context, p *place, results int) (string, error) {
+	var rounds []int
+	place := journal.Place{Store: p.run.team.store, Log: logid.Bookkeeping(p.log(), "rounds"), Remote: true}
+	err := journal.New(place, func(seen int) { rounds = append(rounds, seen) }).Update(ctx, func() (*int, error) {
+		if slices.Contains(rounds, results) {
+			return nil, nil
+		}
+		return &results, nil
+	})
+	if round := slices.Index(rounds, results) + 1; round > 1 {
+		return g.supervisor.role + "@" + strconv.Itoa(round), err
+	}
+	return g.supervisor.role, err
+}
+
+// answerFrom returns one child's result, or several under their names.
+func answerFrom(ctx context.Context, p *place, names []string) (string, error) {
+	inputs, err := inputsFrom(ctx, p, names)
+	if len(inputs) == 1 {
+		return inputs[0].Text, err
+	}
+	return sections(inputs), err
+}
+
+// inputsFrom returns the results of children. Those that have none come first, to
+// be seen however many there are.
+func inputsFrom(ctx context.Context, p *place, names []string) ([]seat.Input, error) {
+	var missing, results []seat.Input
+	for _, name := range names {
+		outcome, err := p.outcomeOf(ctx, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case outcome.Status.Answered():
+			results = append(results, input(name, outcome))
+		default:
+			missing = append(missing, input(name, outcome))
+		}
+	}
+	return append(missing, results...), nil
+}
+
+func (g *group) briefFor(ctx context.Context, p *place, name string) (seat.Brief, error) {
+	brief, err := p.brief(ctx)
+	if err != nil {
+		return brief, err
+	}
+	brief.Task = paragraphs(brief.Task, g.charge)
+	m := g.member(name)
+	needs := m.needs
+	if m == g.supervisor {
+		needs = g.roles
+	}
+	inputs, err := inputsFrom(ctx, p, needs)
+	brief.Inputs = append(inputs, brief.Inputs...)
+	return brief, err
+}
+
+func paragraphs(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
+}
+
+var errFailFast = errors.New("the run was stopped at the first failure")
+
+func failedFast(path string, err error) error {
+	return fmt.Errorf("%w: %s: %w", errFailFast, path, err)
+}

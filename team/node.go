@@ -1,0 +1,177 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A node is one kind of work in a run's tree. Nodes hold no state of a run: they
+// read it from the store, so any process can visit any of them.
+type node interface {
+	// visit does what can be done now. ended holds the children that have ended.
+	visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error)
+	// child returns the node of a child, or nil.
+	child(name string) node
+	// briefFor returns what a child is asked to do.
+	briefFor(ctx context.Context, p *place, name string) (seat.Brief, error)
+}
+
+// A report is what came of a visit.
+type report struct {
+	schedule.Report
+	output    string
+	err       error // why it is not done
+	approvals []memory.Approval
+}
+
+func waitFor(children ...schedule.Child) report {
+	return report{Report: schedule.Report{Status: memory.Paused, Children: children}}
+}
+
+// A place is a node at one path of one run.
+type place struct {
+	run    *run
+	node   node
+	parent *place
+	name   string
+	path   string
+	depth  int // in delegations
+}
+
+// locate returns the place at a path.
+func (r *run) locate(path string) (*place, error) {
+	p := &place{run: r, node: r.team.root}
+	if path == schedule.Root {
+		return p, nil
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		next := &place{run: r, node: p.node.child(name), parent: p, name: name, path: logid.Child(p.path, name), depth: p.depth}
+		if next.node == nil {
+			return nil, fmt.Errorf("%w: it has no %s", ErrChanged, path)
+		}
+		if logid.IsDelegated(name) {
+			next.depth++
+		}
+		p = next
+	}
+	return p, nil
+}
+
+func (p *place) log() memory.LogID {
+	log := memory.LogID{Run: p.run.id, Agent: p.path}
+	if p.parent == nil {
+		return logid.Bookkeeping(log, "team")
+	}
+	return log
+}
+
+func (p *place) childLog(name string) memory.LogID {
+	return memory.LogID{Run: p.run.id, Agent: logid.Child(p.path, name)}
+}
+
+func (p *place) outcomeOf(ctx context.Context, child string) (*memory.Outcome, error) {
+	return memory.OutcomeOf(ctx, p.run.team.store, p.childLog(child))
+}
+
+// team returns the place of the team that p is a member of, or nil for the root.
+func (p *place) team() *place {
+	for up := p.parent; up != nil; up = up.parent {
+		if _, ok := up.node.(*group); ok {
+			return up
+		}
+	}
+	return nil
+}
+
+// brief returns what p is asked to do.
+func (p *place) brief(ctx context.Context) (seat.Brief, error) {
+	if p.parent == nil {
+		return seat.Brief{Task: p.run.header.Task, Images: p.run.header.Images}, nil
+	}
+	return p.parent.node.briefFor(ctx, p.parent, p.name)
+}
+
+// input returns a child's result as another agent is given it.
+func input(title string, o *memory.Outcome) seat.Input {
+	switch {
+	case o.Status == memory.Done:
+		return seat.Input{Title: title, Text: o.Output}
+	case o.Status.Answered():
+		return seat.Input{Title: title + " (partial: " + o.Error + ")", Text: o.Output}
+	}
+	return seat.Input{Title: title + " (" + string(o.Status) + ")", Text: "There is no result. " + o.Error}
+}
+
+// sections joins results under their titles.
+func sections(inputs []seat.Input) string {
+	parts := make([]string, len(inputs))
+	for i, in := range inputs {
+		parts[i] = "## " + in.Title + "\n\n" + in.Text
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// conclude logs how a node that is not an agent has ended.
+func (p *place) conclude(ctx context.Context, status memory.Status, output string, reason error) (report, error) {
+	rep := report{Report: schedule.Report{Status: status}, output: output, err: p.run.team.redactor.Error(reason)}
+	outcome := memory.Outcome{Status: status, Output: output}
+	if rep.err != nil {
+		outcome.Error = rep.err.Error()
+	}
+	return rep, p.run.logOutcome(ctx, p.log(), &outcome)
+}
+
+func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.Outcome) error {
+	log, err := memory.Open(ctx, r.team.store, id)
+	if err != nil {
+		return err
+	}
+	outcome.Totals = log.Totals
+	if err := log.Append(ctx, memory.Entry{Kind: memory.KindOutcome, Outcome: outcome}); err != nil {
+		return err
+	}
+	if r.emit != nil && !logid.IsBookkeeping(id.Agent) {
+		r.emit(agent.Event{Kind: agent.Finished, Agent: id.Agent, Totals: log.Totals, Result: &agent.Result{RunID: r.id, Outcome: *outcome}})
+	}
+	return nil
+}
+
+// concluded returns the report of a node that has ended for good, or nil. A result
+// that others may have used stands; only the root's partial answer is tried again.
+func (p *place) concluded(ctx context.Context) (*report, error) {
+	outcome, err := memory.OutcomeOf(ctx, p.run.team.store, p.log())
+	if err != nil || outcome.Status != memory.Done && (outcome.Status != memory.Partial || p.parent == nil) {
+		return nil, err
+	}
+	rep := &report{Report: schedule.Report{Status: outcome.Status}, output: outcome.Output}
+	if outcome.Error != "" {
+		rep.err = errors.New(outcome.Error)
+	}
+	return rep, nil
+}
+
+// shortfall names the children that did not fully succeed, or is nil if there are none.
+func shortfall(names []string, ended map[string]memory.Status) error {
+	const named = 5
+	var missing []string
+	for _, name := range names {
+		if status := ended[name]; status != memory.Done {
+			missing = append(missing, name+" "+map[memory.Status]string{memory.Partial: "is partial", memory.Failed: "failed", memory.Skipped: "was skipped"}[status])
+		}
+	}
+	switch {
+	case len(missing) == 0:
+		return nil
+	case len(missing) > named:
+		missing = append(missing[:named], fmt.Sprintf("and %d more", len(missing)-named))
+	}
+	return errors.New(strings.Join(missing, ", "))
+}

@@ -1,0 +1,129 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A Result is where a run stands.
+type Result struct {
+	RunID string `json:"run_id"`
+	// Status is Done, Partial, Failed or Paused. A run that a limit or a cancellation
+	// stopped is Partial. [Load] gives Running for one that has not ended.
+	Status memory.Status `json:"status"`
+	Output string        `json:"output"`
+	Error  string        `json:"error,omitempty"`
+
+	Spend     memory.Spend      `json:"spend"`  // of all agents, across resumes
+	Agents    []AgentResult     `json:"agents"` // in the team's order, each followed by those below it
+	Approvals []memory.Approval `json:"approvals,omitempty"`
+
+	Task    string            `json:"task,omitempty"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	Started time.Time         `json:"started"`
+}
+
+// An AgentResult is where one agent stands. A member that is a team, a fan-out or
+// a review loop has one too, with its joint result and no spend of its own.
+type AgentResult struct {
+	Path string `json:"path"` // its role, after those of whatever it works within: "research/reader"
+	memory.Outcome
+}
+
+// Agent returns the result at a path, or nil.
+func (r *Result) Agent(path string) *AgentResult {
+	if at := slices.IndexFunc(r.Agents, func(a AgentResult) bool { return a.Path == path }); at >= 0 {
+		return &r.Agents[at]
+	}
+	return nil
+}
+
+// Load reads a run from a store. It needs no team, and may be called while the run goes on.
+func Load(ctx context.Context, store memory.Store, runID string) (*Result, error) {
+	stored, err := readRun(ctx, store, runID)
+	if err != nil {
+		return nil, err
+	}
+	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
+	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Task: h.Task, Labels: h.Labels, Started: h.Started}
+
+	logs, err := store.Logs(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	paths := inOrder(h.Roster, slices.DeleteFunc(logs, logid.IsBookkeeping))
+	r.Agents = make([]AgentResult, len(paths))
+	for i, path := range paths {
+		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: runID, Agent: path})
+		if err != nil {
+			return nil, err
+		}
+		r.Agents[i], r.Spend = AgentResult{path, *outcome}, r.Spend.Add(outcome.Totals.Spend)
+		if outcome.Status == memory.Pending && i+1 < len(paths) && strings.HasPrefix(paths[i+1], path+"/") {
+			r.Agents[i].Status = memory.Running
+		}
+		for _, approval := range outcome.Approvals {
+			if approval.Log.Agent == path { // its callers list it too
+				r.Approvals = append(r.Approvals, approval)
+			}
+		}
+	}
+	return r, nil
+}
+
+// inOrder sorts the paths of a run's logs, adding members that have none yet. The
+// order does not depend on timing.
+func inOrder(roster []signature, logs []string) []string {
+	rank := make(map[string]int, len(roster))
+	paths := make([]string, 0, len(logs))
+	for i, s := range roster {
+		if rank[s.Role] = i; !s.OnCall {
+			paths = append(paths, s.Role)
+		}
+	}
+	paths = append(paths, logs...)
+	slices.SortFunc(paths, func(a, b string) int {
+		for top := true; ; top = false {
+			x, restA, moreA := strings.Cut(a, "/")
+			y, restB, moreB := strings.Cut(b, "/")
+			switch {
+			case x != y && top:
+				return cmp.Or(rank[logid.Role(x)]-rank[logid.Role(y)], compareNames(x, y))
+			case x != y:
+				return compareNames(x, y)
+			case !moreA || !moreB:
+				return len(a) - len(b)
+			}
+			a, b = restA, restB
+		}
+	})
+	return slices.Compact(paths)
+}
+
+// compareNames orders siblings by the numbers that they end in, which count items,
+// rounds and steps, and then by name.
+func compareNames(a, b string) int {
+	number := func(name string) string { return name[len(strings.TrimRight(name, "0123456789.")):] }
+	stepA, callA, _ := strings.Cut(number(a), ".")
+	stepB, callB, _ := strings.Cut(number(b), ".")
+	return cmp.Or(len(stepA)-len(stepB), strings.Compare(stepA, stepB), len(callA)-len(callB), strings.Compare(callA, callB), strings.Compare(a, b))
+}
+
+// workSoFar joins the results that no larger result has taken in.
+func (r *Result) workSoFar() string {
+	var inputs []seat.Input
+	within := ""
+	for i := range r.Agents {
+		if a := &r.Agents[i]; a.Status.Answered() && (within == "" || !strings.HasPrefix(a.Path, within)) {
+			inputs, within = append(inputs, input(a.Path, &a.Outcome)), a.Path+"/"
+		}
+	}
+	return sections(inputs)
+}

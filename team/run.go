@@ -1,0 +1,177 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/board"
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A run is what one process holds of one run of a team. All of it can be read again from the store.
+type run struct {
+	team    *AgentTeam
+	id      string
+	header  *header
+	remote  bool              // other processes work on it too
+	emit    func(agent.Event) // nil if nobody listens
+	account *account.Account
+	commons cache[commons]
+	items   cache[[]string]
+}
+
+func (t *AgentTeam) newRun(id string, h *header, remote bool) *run {
+	r := &run{team: t, id: id, header: h, remote: remote}
+	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
+	return r
+}
+
+// ledgerAt says where to keep reservations. They outlive no process, so they are
+// stored only for other processes to see.
+func (r *run) ledgerAt(log memory.LogID) journal.Place {
+	if !r.remote {
+		return journal.Place{}
+	}
+	return journal.Place{Store: r.team.store, Log: log, Remote: true}
+}
+
+// runID returns the id that a request is for.
+func (t *AgentTeam) runID(req Request) (string, error) {
+	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images) > 0; {
+	case req.Resume && (asks || len(req.Labels) > 0):
+		return req.RunID, errors.New("a resumed run keeps its task and labels; give only its id")
+	case !req.Resume && !asks && t.config.Objective == "":
+		return req.RunID, errors.New("there is nothing to do: give a task, or give the team an objective")
+	case !req.Resume && req.RunID == "":
+		return logid.NewRun(), nil
+	}
+	return req.RunID, logid.Check("run id", req.RunID)
+}
+
+// open records that a run starts or resumes, and returns it.
+func (t *AgentTeam) open(ctx context.Context, id string, req Request, remote bool) (*run, error) {
+	stored, err := readRun(ctx, t.store, id)
+	switch {
+	case !req.Resume && err == nil:
+		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
+	case !req.Resume && errors.Is(err, ErrUnknownRun):
+		h := &header{Task: req.Task, Images: req.Images, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
+		return t.newRun(id, h, remote), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h})
+	case err != nil:
+		return nil, err
+	}
+	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
+		return nil, err
+	}
+	r := t.newRun(id, stored.Header, remote)
+	if err := r.account.Restore(ctx, t.store, id); err != nil {
+		return nil, err
+	}
+	return r, journal.Append(ctx, t.store, runLog(id), runRecord{})
+}
+
+// visit does one job. Whatever keeps the runtime from doing it stops the run.
+func (r *run) visit(ctx context.Context, job schedule.Job) report {
+	p, err := r.locate(job.Path)
+	var rep report
+	if err == nil {
+		rep, err = p.visit(ctx, job.Ended)
+	}
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return report{Report: schedule.Report{Status: memory.Stopped}, err: err}
+	}
+	return rep
+}
+
+func (p *place) visit(ctx context.Context, ended map[string]memory.Status) (rep report, err error) {
+	var past *report
+	if _, isAgent := p.node.(*worker); !isAgent { // an agent sees to this itself
+		if past, err = p.concluded(ctx); err != nil {
+			return rep, err
+		}
+	}
+	if past != nil {
+		rep = *past
+	} else if rep, err = p.node.visit(ctx, p, ended); err != nil {
+		return rep, err
+	}
+
+	team := p.team()
+	if team == nil {
+		return rep, nil
+	}
+	g, _ := team.node.(*group)
+	switch {
+	case rep.Status == memory.Failed && g.failFast:
+		return rep, failedFast(p.path, rep.err)
+	case rep.Status.Answered() && (p.parent == team || logid.IsDelegated(p.name)):
+		commons, err := p.run.commonsOf(ctx, team)
+		if err != nil {
+			return rep, err
+		}
+		return rep, commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(logid.Role(p.name), rep.output)})
+	}
+	return rep, nil
+}
+
+// close records how a run has ended for now, and returns its result. cause is
+// what stopped it, or what its members failed of.
+func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Result, error) {
+	ctx = context.WithoutCancel(ctx)
+	result, err := Load(ctx, r.team.store, r.id)
+	if err != nil {
+		return r.team.unstarted(r.id, errors.Join(cause, err))
+	}
+	root, err := memory.OutcomeOf(ctx, r.team.store, (&place{run: r}).log())
+	if err != nil {
+		return r.team.unstarted(r.id, errors.Join(cause, err))
+	}
+	result.Status, result.Output = status, root.Output
+	switch status {
+	case memory.Done:
+	case memory.Paused:
+		result.Output, err = "", pausedError(result.Approvals)
+	case memory.Stopped:
+		if result.Status, result.Output, err = memory.Partial, result.workSoFar(), cause; errors.Is(cause, errFailFast) {
+			result.Status = memory.Failed
+		}
+	case memory.Partial:
+		err = errors.Join(fmt.Errorf("%w: %s", ErrPartial, root.Error), cause)
+	default:
+		err = errors.Join(errors.New(root.Error), cause)
+	}
+	if err = r.team.redactor.Error(err); err != nil {
+		result.Error = err.Error()
+	}
+	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error}
+	if saveErr := journal.Append(ctx, r.team.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
+		err = errors.Join(err, r.team.redactor.Error(saveErr))
+		result.Status, result.Error = memory.Partial, err.Error()
+	}
+	return result, err
+}
+
+func pausedError(approvals []memory.Approval) error {
+	if len(approvals) == 0 {
+		return fmt.Errorf("%w: a tool has no result yet", ErrPaused)
+	}
+	first := approvals[0]
+	return fmt.Errorf("%w: %s waits for approval to call %s (%d waiting in all)", ErrPaused, first.Log.Agent, first.Tool, len(approvals))
+}
+
+// unstarted returns the result of a run of which nothing can be read.
+func (t *AgentTeam) unstarted(id string, err error) (*Result, error) {
+	err = t.redactor.Error(err)
+	return &Result{RunID: id, Status: memory.Failed, Error: err.Error()}, err
+}

@@ -1,0 +1,136 @@
+// Package team runs teams of agents. An [AgentTeam] fans its members out over
+// goroutines, gives each a context targeted at its role, and holds all of them to
+// one set of limits.
+package team
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/stream"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// An AgentTeam is a checked [Config]. One value serves any number of runs at once.
+type AgentTeam struct {
+	config   Config
+	limits   policy.Limits // resolved
+	store    memory.Store
+	root     *group
+	roster   []signature
+	redactor *redact.Redactor
+
+	mu   sync.Mutex
+	live map[string]*driver // the runs in progress, by id
+}
+
+// Errors of a run, for [errors.Is]. The errors of its members are wrapped too.
+var (
+	ErrPartial    = errors.New("part of the work is missing")
+	ErrPaused     = agent.ErrPaused
+	ErrUnknownRun = errors.New("there is no such run")
+	ErrChanged    = errors.New("the team has changed since the run began")
+)
+
+// New checks cfg, all the way down, and returns its team.
+func New(cfg Config) (*AgentTeam, error) {
+	if cfg.Client == nil {
+		cfg.Client = llm.NewClient(llm.ClientConfig{})
+	}
+	t := &AgentTeam{config: cfg, store: cfg.Store, live: map[string]*driver{}}
+	if t.store == nil {
+		t.store = memory.NewInMemory()
+	}
+	var err error
+	if t.limits, err = cfg.Limits.Resolve(); err != nil {
+		return nil, err
+	}
+	if t.root, err = compile(cfg); err != nil {
+		return nil, err
+	}
+	t.roster = rosterOf(cfg)
+	if !cfg.Context.DisableRedaction {
+		t.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
+	}
+	return t, err
+}
+
+// A Request starts a run, or resumes one.
+type Request struct {
+	Task   string // may be empty if the team has an objective
+	Images []llm.Image
+	Labels map[string]string // stored with the run, for its owner's use
+
+	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
+	RunID  string
+	Resume bool
+}
+
+// The kinds of event that a team adds to those of its agents.
+const (
+	RunStarted  agent.EventKind = "run_started"
+	RunFinished agent.EventKind = "run_finished" // the last; Run is set
+)
+
+// An Event is something that happened in a run.
+type Event struct {
+	agent.Event
+	RunID string  `json:"run_id"`
+	Run   *Result `json:"run,omitempty"`
+}
+
+// Run does a task. The error is nil only if the status is [memory.Done]. The
+// result is never nil: with any other status it holds the work so far.
+func (t *AgentTeam) Run(ctx context.Context, task string) (*Result, error) {
+	return t.Do(ctx, Request{Task: task})
+}
+
+// Resume goes on with a run that was paused, stopped, killed or partial. It repeats
+// no finished model call or tool call, and what was spent still counts.
+func (t *AgentTeam) Resume(ctx context.Context, runID string) (*Result, error) {
+	return t.Do(ctx, Request{RunID: runID, Resume: true})
+}
+
+// Do is Run or Resume, with all that a [Request] can say.
+func (t *AgentTeam) Do(ctx context.Context, req Request) (*Result, error) {
+	return t.drive(ctx, req, nil)
+}
+
+// Stream is like Run, and yields events as they happen. The last is [RunFinished],
+// with the result and Run's error. Agents wait for a slow reader, and leaving the
+// loop stops the run.
+func (t *AgentTeam) Stream(ctx context.Context, task string) iter.Seq2[Event, error] {
+	return t.DoStream(ctx, Request{Task: task})
+}
+
+// DoStream is to Do as Stream is to Run.
+func (t *AgentTeam) DoStream(ctx context.Context, req Request) iter.Seq2[Event, error] {
+	return stream.Of(ctx, func(ctx context.Context, emit func(Event)) (Event, error) {
+		result, err := t.drive(ctx, req, emit)
+		return Event{Event: agent.Event{Kind: RunFinished}, RunID: result.RunID, Run: result}, err
+	})
+}
+
+// Decide saves a decision on an approval. A run in progress here takes it up at
+// once; any other does when it is resumed.
+func (t *AgentTeam) Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error {
+	if _, err := readRun(ctx, t.store, approval.Log.Run); err != nil {
+		return err
+	}
+	if err := agent.Decide(ctx, t.store, approval, d); err != nil {
+		return err
+	}
+	t.mu.Lock()
+	live := t.live[approval.Log.Run]
+	t.mu.Unlock()
+	if live != nil {
+		live.wake(approval.Log.Agent)
+	}
+	return nil
+}
