@@ -12,12 +12,12 @@ import (
 
 // ClientConfig configures a [Client]. A value of zero or less means the default.
 type ClientConfig struct {
-	// MaxAttempts bounds the attempts of one call. The default, 10, outlasts a
+	// MaxAttempts bounds the attempts of one call. The default, 12, outlasts a
 	// minute of failures. An endpoint that has never answered gets at most 4, so
 	// that a wrong address shows within seconds.
 	MaxAttempts int
 	// Backoff is the longest wait before a first retry, 250 ms by default. It
-	// doubles with each further one.
+	// doubles with each further one, up to half of MaxWait.
 	Backoff time.Duration
 	// MaxWait caps each wait, whatever the provider asks for. The default is a minute.
 	MaxWait time.Duration
@@ -30,7 +30,7 @@ type ClientConfig struct {
 }
 
 const (
-	defaultAttempts    = 10
+	defaultAttempts    = 12
 	unansweredAttempts = 4
 )
 
@@ -126,10 +126,11 @@ func (c *Client) retry(ctx context.Context, end *endpoint, onRetry func(error, t
 
 // wait returns how long to hold off after err, the nth failure in a row.
 func (cfg *ClientConfig) wait(n int, err error) time.Duration {
-	backoff := min(cfg.Backoff, cfg.MaxWait)
-	for ; n > 1 && backoff < cfg.MaxWait; n-- {
-		backoff += min(backoff, cfg.MaxWait-backoff)
+	backoff := cfg.Backoff
+	for ; n > 1 && backoff < cfg.MaxWait/2; n-- {
+		backoff *= 2
 	}
+	backoff = min(backoff, cfg.MaxWait/2)
 	backoff -= rand.N(backoff/2 + 1)
 	return max(backoff, min(details(err).RetryAfter, cfg.MaxWait))
 }
