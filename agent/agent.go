@@ -161,7 +161,7 @@ func (cfg *Config) hasOwnTool(name string) bool {
 }
 
 func promptOf(cfg *Config) memory.Setup {
-	setup := memory.Setup{Instructions: cfg.Instructions}
+	setup := memory.Setup{Instructions: cfg.Instructions, RedactPatterns: cfg.Context.RedactPatterns, RedactEmails: cfg.Context.RedactEmails}
 	if rules := append(slices.Clip(cfg.Rules), cfg.Output.rules()...); len(rules) > 0 {
 		setup.Rules = "Rules:\n- " + strings.Join(rules, "\n- ")
 	}

@@ -19,6 +19,10 @@ type Setup struct {
 	Rules        string          `json:"rules,omitempty"`
 	Skills       string          `json:"skills,omitempty"`
 	Tools        []*llm.ToolSpec `json:"tools,omitempty"`
+
+	// What to redact, besides the usual secrets, when the log is shown to a person.
+	RedactPatterns []string `json:"redact_patterns,omitempty"`
+	RedactEmails   bool     `json:"redact_emails,omitempty"`
 }
 
 // SamePrompt reports whether s and t start a prompt alike, for the same model.
