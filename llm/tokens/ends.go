@@ -56,12 +56,16 @@ func (c *Counter) isSeam(text string, i int) bool {
 func (c *Counter) longest(part func(text string, size int) string, text string, n int) int {
 	fits := func(size int) bool { return c.Count(part(text, size)) <= n }
 
-	low, high := 0, min(len(text), max(n, 1))
+	low, high := 0, min(len(text), maxTokenBytes)
 	for fits(high) {
 		if high == len(text) {
 			return high
 		}
 		low, high = high, min(len(text), 2*high)
+	}
+	// Part of a word can have more tokens than all of it.
+	if len(text)-high <= maxTokenBytes && fits(len(text)) {
+		return len(text)
 	}
 	for high-low > 1 {
 		if middle := (low + high) / 2; fits(middle) {

@@ -1,7 +1,6 @@
 package tokens
 
 import (
-	"slices"
 	"unicode/utf8"
 
 	"github.com/pkoukk/tiktoken-go"
@@ -84,10 +83,10 @@ func (m *merger) encode(text string) []int {
 	// an entry found there and the longest one after it reach together.
 	clear(m.ranks)
 	m.reach[len(text)] = len(text)
-	for start := range slices.Backward(m.reach[:len(text)]) {
+	for start := len(text) - 1; start >= 0; start-- {
 		m.reach[start] = start + 1
 		for end, far := start+2, m.reach[start+1]; end <= far; end++ {
-			if rank := m.vocabulary.rank(text[start:end]); rank != 0 {
+			if rank := m.vocabulary.rank(text[start:], end-start); rank != 0 {
 				// The length rides below the rank, where it does not change the order.
 				m.ranks[text[start:end]] = rank*maxTokenBytes + end - start - 1
 				m.reach[start], far = end, max(far, m.reach[end])

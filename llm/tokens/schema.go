@@ -2,6 +2,7 @@ package tokens
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func declare(spec *llm.ToolSpec) string {
 	var root schema
 	if err := json.Unmarshal(spec.Schema, &root); err != nil {
 		d.write(string(spec.Schema))
-	} else if len(root.children("properties")) > 0 || root["properties"] == nil && root["type"] != "object" {
+	} else if len(root.children("properties"))+len(root.variants()) > 0 {
 		d.write("_: ")
 		d.typeOf(root)
 	}
@@ -45,6 +46,10 @@ func (s schema) children(keyword string) schema { return asSchema(s[keyword]) }
 func (s schema) list(keyword string) []any {
 	list, _ := s[keyword].([]any)
 	return list
+}
+
+func (s schema) variants() []any {
+	return slices.Concat(s.list("anyOf"), s.list("oneOf"), s.list("allOf"), s.list("prefixItems"))
 }
 
 type declaration struct{ strings.Builder }
@@ -76,7 +81,7 @@ func (d *declaration) union(members []any, write func(any)) {
 }
 
 func (d *declaration) typeOf(s schema) {
-	variants := slices.Concat(s.list("anyOf"), s.list("oneOf"), s.list("allOf"), s.list("prefixItems"))
+	variants := s.variants()
 	d.union(variants, func(variant any) {
 		d.describe(asSchema(variant))
 		d.typeOf(asSchema(variant))
@@ -112,11 +117,15 @@ func (d *declaration) describe(s schema) {
 }
 
 func (d *declaration) fields(fields schema, required []any) {
+	isRequired := map[string]bool{}
+	for _, name := range required {
+		isRequired[fmt.Sprint(name)] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		field := fields.children(name)
 		d.describe(field)
 		d.write(name)
-		if !slices.Contains(required, any(name)) {
+		if !isRequired[name] {
 			d.write("?")
 		}
 		d.write(": ")

@@ -3,8 +3,8 @@ package tokens
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/base64"
-	"hash/maphash"
 	"math/bits"
 	"sync"
 	"sync/atomic"
@@ -18,20 +18,25 @@ const (
 	valueBits = 18 // enough for any rank
 	valueMask = 1<<valueBits - 1
 
-	memoSets = 1 << 15
+	// Small enough to stay in a processor's cache, which the ranks are not.
+	recentSlots = 1 << 14
+	filterWords = 1 << 15
+	memoSets    = 1 << 15
 )
 
 // A vocabulary counts text piece by piece. Most pieces are whole entries, one
 // token each. The others need a merge, whose result goes into a memo of fixed size.
 //
-// Neither table keeps any text. A slot is the top 46 bits of a randomly seeded
+// No table keeps any text. A slot is the top 46 bits of a randomly seeded
 // hash above a value, so a lookup reads one cache line, the garbage collector has
 // nothing to scan, and about one lookup in 10¹³ finds the wrong value.
 type vocabulary struct {
 	splitter
-	seed    maphash.Seed
-	ranks   []uint64                    // open addressing, half full; the value is the rank plus one
-	memo    *[memoSets][2]atomic.Uint64 // the newer and the older count of each set
+	hasher
+	ranks   []uint64                   // open addressing, half full; the value is the rank plus one
+	filter  [filterWords]uint64        // a Bloom filter over ranks: most of a merge's lookups miss
+	memo    [memoSets][2]atomic.Uint64 // the newer and the older merged count of each set
+	recent  [recentSlots]atomic.Uint64 // the counts of pieces met lately, of either kind
 	mergers sync.Pool
 }
 
@@ -47,9 +52,8 @@ func newVocabulary(e *encoding) (*vocabulary, error) {
 
 	v := &vocabulary{
 		splitter: newSplitter(e.splitCase),
-		seed:     maphash.MakeSeed(),
+		hasher:   newHasher(),
 		ranks:    make([]uint64, 2*e.size),
-		memo:     new([memoSets][2]atomic.Uint64),
 	}
 	v.mergers.New = func() any { return newMerger(v) }
 
@@ -62,9 +66,11 @@ func newVocabulary(e *encoding) (*vocabulary, error) {
 		if entry, err = base64.StdEncoding.AppendDecode(entry[:0], encoded); err != nil {
 			return nil, err
 		}
-		hashes = append(hashes, maphash.Bytes(v.seed, entry))
+		hashes = append(hashes, v.hash(string(entry), len(entry)))
 	}
 	for rank, hash := range hashes {
+		word, mask := v.filterBits(hash)
+		*word |= mask
 		*v.slot(hash) = hash&^valueMask | uint64(rank+1)
 	}
 	return v, lines.Err()
@@ -82,42 +88,65 @@ func (v *vocabulary) slot(hash uint64) *uint64 {
 	return &v.ranks[i]
 }
 
-// rank returns the rank of an entry, counted from one, or zero if there is no such entry.
-func (v *vocabulary) rank(entry string) int {
-	return int(*v.slot(maphash.String(v.seed, entry)) & valueMask)
+func (v *vocabulary) filterBits(hash uint64) (word *uint64, mask uint64) {
+	return &v.filter[hash>>32%filterWords], 1<<(hash%64) | 1<<(hash/64%64)
+}
+
+// rank returns the rank, counted from one, of the first n bytes of text, or zero
+// if they are not an entry.
+func (v *vocabulary) rank(text string, n int) int {
+	hash := v.hash(text, n)
+	if word, mask := v.filterBits(hash); *word&mask != mask {
+		return 0
+	}
+	return int(*v.slot(hash) & valueMask)
 }
 
 // count returns the number of tokens in text, which is valid UTF-8.
 func (v *vocabulary) count(text string) int {
-	n := 0
+	total := 0
 	for start, end := 0, 0; start < len(text); start = end {
 		end = v.pieceEnd(text, start)
-		if end-start == 1 { // every byte is an entry
-			n++
-		} else if hash := maphash.String(v.seed, text[start:end]); *v.slot(hash) != 0 {
-			n++
-		} else {
-			n += v.merged(text[start:end], hash)
+		hash := v.hash(text[start:], end-start)
+		recent := &v.recent[hash%recentSlots]
+		n := recall(recent, hash)
+		if n == 0 {
+			if n = 1; *v.slot(hash) == 0 {
+				n = v.merged(text[start:end], hash)
+			}
+			keep(recent, hash, n)
 		}
+		total += n
 	}
-	return n
+	return total
 }
 
 // merged returns the number of tokens in a piece that is not an entry.
 func (v *vocabulary) merged(piece string, hash uint64) int {
 	set := &v.memo[hash%memoSets]
-	for i := range set {
-		if kept := set[i].Load(); kept != 0 && kept^hash <= valueMask {
-			return int(kept & valueMask)
-		}
+	if n := cmp.Or(recall(&set[0], hash), recall(&set[1], hash)); n != 0 {
+		return n
 	}
 
 	m := v.mergers.Get().(*merger)
 	n := m.count(piece)
 	v.mergers.Put(m)
 
-	if n <= valueMask {
-		set[1].Store(set[0].Swap(hash&^valueMask | uint64(n)))
-	}
+	set[1].Store(set[0].Load())
+	keep(&set[0], hash, n)
 	return n
+}
+
+// recall returns the count that slot holds for hash, or zero.
+func recall(slot *atomic.Uint64, hash uint64) int {
+	if kept := slot.Load(); kept^hash <= valueMask {
+		return int(kept & valueMask)
+	}
+	return 0
+}
+
+func keep(slot *atomic.Uint64, hash uint64, n int) {
+	if n <= valueMask {
+		slot.Store(hash&^valueMask | uint64(n))
+	}
 }
