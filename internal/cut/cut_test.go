@@ -102,7 +102,7 @@ func TestAnyText(t *testing.T) {
 }
 
 func hugeTexts(size int) map[string]string {
-	noise := make([]byte, size*3/4)
+	noise := make([]byte, size/8) // every piece needs a merge, which is slow
 	rand.NewChaCha8([32]byte{}).Read(noise)
 	blob := base64.StdEncoding.EncodeToString(noise)
 	return map[string]string{

@@ -1,0 +1,80 @@
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// maxLayers is how often JSON within a JSON string is decoded. Deeper text is
+// searched as it stands.
+const maxLayers = 4
+
+// isJSON reports whether s is an object, an array or a string, or lines of them.
+func isJSON(s string) bool {
+	s = strings.Trim(s, " \t\r\n")
+	if s == "" || !strings.Contains(`{["`, s[:1]) {
+		return false
+	}
+	if json.Valid([]byte(s)) {
+		return true
+	}
+	for line := range strings.Lines(s) {
+		if !json.Valid([]byte(line)) {
+			return false
+		}
+	}
+	return true
+}
+
+// json redacts the strings and numbers of valid JSON, and changes no other byte.
+func (r *Redactor) json(s string, layers int) string {
+	var edits []edit
+	named := ordinary // what the last key says of its value, or of the items of its array
+	for start, end := 0, 0; start < len(s); start = end {
+		var value string
+		switch c := s[start]; {
+		case c == '"':
+			end = closingQuote(s, start+1, '"', 0) + 1
+			value = unquote(s[start:end])
+		case c == '-' || isDigit(c):
+			end = skip(s, start, "+-.")
+			value = s[start:end]
+		default:
+			if end++; c == '{' || c == '}' {
+				named = ordinary
+			}
+			continue
+		}
+
+		isKey := strings.HasPrefix(strings.TrimLeft(s[end:], " \t\r\n"), ":")
+		clean := placeholder
+		if isKey || !named.covers(value) {
+			clean = r.redact(value, layers+1)
+		}
+		if isKey {
+			named = secrecyOf(value)
+		}
+		if clean != value {
+			edits = append(edits, edit{start, end, quote(clean)})
+		}
+	}
+	return apply(s, edits)
+}
+
+func unquote(literal string) string {
+	value := literal[1 : len(literal)-1]
+	if strings.Contains(value, `\`) {
+		var decoded string
+		_ = json.Unmarshal([]byte(literal), &decoded) // the literal is valid
+		return decoded
+	}
+	return value
+}
+
+func quote(value string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // a string always encodes
+	return strings.TrimSuffix(out.String(), "\n")
+}

@@ -1,0 +1,98 @@
+package redact
+
+import (
+	"strings"
+	"unicode"
+)
+
+// The finders also meet JSON that they cannot decode, because it is cut short or
+// quoted in a message. So they take \n, \r and \t for white space, and \" for a quote.
+
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+
+func isLetters(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// isWord reports whether c is an ASCII letter, a digit, or one of also.
+func isWord(c byte, also string) bool {
+	return isLetter(c) || isDigit(c) || strings.IndexByte(also, c) >= 0
+}
+
+// skip returns the end of the word that starts at s[i].
+func skip(s string, i int, also string) int {
+	for i < len(s) && isWord(s[i], also) {
+		i++
+	}
+	return i
+}
+
+// skipBack returns the start of the word that ends before s[i].
+func skipBack(s string, i int, also string) int {
+	for i > 0 && isWord(s[i-1], also) && !afterEscape(s, i) {
+		i--
+	}
+	return i
+}
+
+// skipAny returns the end of the characters of set that start at s[i].
+func skipAny(s string, i int, set string) int {
+	return len(s) - len(strings.TrimLeft(s[i:], set))
+}
+
+func afterEscape(s string, i int) bool {
+	return i >= 2 && s[i-2] == '\\' && strings.IndexByte("nrt", s[i-1]) >= 0
+}
+
+// startsWord reports whether no letter or digit comes before s[i], other than in an
+// escape of JSON or of a URL.
+func startsWord(s string, i int) bool {
+	return i == 0 || !isWord(s[i-1], "") || afterEscape(s, i) || i >= 3 && s[i-3] == '%'
+}
+
+// each calls visit with the place of each needle in s. Visit returns how far it
+// has read, and the search goes on from there.
+func each(s, needle string, visit func(at int) int) {
+	for from := 0; ; {
+		i := strings.Index(s[from:], needle)
+		if i < 0 {
+			return
+		}
+		from = max(visit(from+i), from+i+len(needle))
+	}
+}
+
+// closingQuote returns where the quoted text that starts at s[i] ends: at a quote
+// escaped by as many backslashes as the opening one, or else with its line.
+func closingQuote(s string, i int, quote byte, escapes int) int {
+	for backslashes := 0; i < len(s) && s[i] != '\n'; i++ {
+		switch {
+		case s[i] == '\\':
+			backslashes++
+		case s[i] == quote && backslashes%(2*escapes+2) == escapes:
+			return i - escapes
+		case s[i] == quote && backslashes < escapes: // the text around it ends
+			return i - backslashes
+		default:
+			backslashes = 0
+		}
+	}
+	return i
+}
+
+// looksRandom tells a generated credential from a word or a number.
+func looksRandom(value string) bool {
+	var letters, digits int
+	for i := range len(value) {
+		switch c := value[i]; {
+		case c == ' ':
+			return false
+		case isLetter(c):
+			letters++
+		case isDigit(c):
+			digits++
+		}
+	}
+	return len(value) >= 20 || len(value) >= 6 && letters > 0 && digits > 0
+}
