@@ -1,7 +1,6 @@
 package episode
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/agentteam/agentteam/llm/tokens"
@@ -43,13 +42,13 @@ func Fit(e memory.Episode, later []*memory.Episode, room Room, counter *tokens.C
 			notesRoom = free * 2 / 3
 		}
 		used := keepNotes(&fitted, notesRoom)
-		keepNames(&fitted, ranked, min(room.Names, free-used))
-		fitted.Message = render(&fitted)
+		implied := keepNames(&fitted, ranked, min(room.Names, (free-used)*9/10), counter)
+		fitted.Message = render(&fitted, implied)
 		over := counter.Message(fitted.Message) - room.Total
 		if over <= 0 || free <= 0 {
 			return &fitted
 		}
-		free -= max(over, free/8, 1)
+		free -= max(over, free/16, 1)
 	}
 }
 
@@ -74,88 +73,3 @@ func keepNotes(e *memory.Episode, room int) int {
 	return used
 }
 
-type candidate struct {
-	memory.Name
-	trace, order int
-	score        float64
-}
-
-// halfLife is the age, in log entries, at which a name counts for half.
-const halfLife = 150
-
-// rank returns e's names, best first. It moves what e.Again says of them into
-// their weights, and leaves there the names of earlier episodes.
-func rank(e *memory.Episode, later []*memory.Episode) []candidate {
-	var ranked []candidate
-	at := map[string]int{}
-	for i, trace := range e.Traces {
-		for _, name := range trace.Names {
-			if _, twice := at[name.Text]; !twice {
-				at[name.Text] = len(ranked)
-				ranked = append(ranked, candidate{Name: name, trace: i, order: len(ranked)})
-			}
-		}
-	}
-	var earlier []memory.Name
-	for _, name := range e.Again {
-		if i, ok := at[name.Text]; ok {
-			ranked[i].Weight, ranked[i].Last = ranked[i].Weight+name.Weight, max(ranked[i].Last, name.Last)
-		} else if name.Weight > weightShown {
-			earlier = append(earlier, name)
-		}
-	}
-	e.Again = earlier
-
-	now := e.To
-	for _, next := range later {
-		now = next.To
-	}
-	score := func(name memory.Name) float64 {
-		return float64(name.Weight) / (1 + float64(max(0, now-name.Last))/halfLife)
-	}
-	for i := range ranked {
-		ranked[i].score = score(ranked[i].Name)
-	}
-	for _, next := range later {
-		for _, name := range next.Again {
-			if i, ok := at[name.Text]; ok {
-				ranked[i].score += score(name)
-			}
-		}
-	}
-	slices.SortFunc(ranked, func(a, b candidate) int {
-		if a.score != b.score {
-			return cmp.Compare(b.score, a.score)
-		}
-		return a.order - b.order
-	})
-	return ranked
-}
-
-// keepNames gives each trace its names among the best, in the order in which they
-// were met, and removes the traces that have nothing left to say.
-func keepNames(e *memory.Episode, ranked []candidate, room int) {
-	for i := range e.Traces {
-		e.Traces[i].Names = nil
-	}
-	kept := make([]*candidate, len(ranked))
-	labelled := make([]bool, len(e.Traces))
-	for i := range ranked {
-		name := &ranked[i]
-		room -= guessTokens(name.Text)
-		if trace := e.Traces[name.trace]; trace.Note == "" && !labelled[name.trace] {
-			room -= guessTokens(trace.Source) + 3
-			labelled[name.trace] = true
-		}
-		if room < 0 {
-			break
-		}
-		kept[name.order] = name
-	}
-	for _, name := range kept {
-		if name != nil {
-			e.Traces[name.trace].Names = append(e.Traces[name.trace].Names, name.Name)
-		}
-	}
-	e.Traces = slices.DeleteFunc(e.Traces, func(t memory.Trace) bool { return t.Note == "" && t.Names == nil })
-}

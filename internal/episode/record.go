@@ -26,8 +26,9 @@ const (
 // What one mention adds to a name's weight. A name that the model has used is far
 // likelier to be needed again than one that it was merely shown.
 const (
-	weightCalled = 8
-	weightSaid   = 5
+	maxWeight    = 60
+	weightCalled = 20
+	weightSaid   = 3
 	weightShown  = 2
 	weightListed = 1 // one of a crowd
 	crowd        = 4000

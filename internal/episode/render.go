@@ -12,8 +12,10 @@ import (
 // headingTokens is about what an episode takes before it says anything.
 const headingTokens = 50
 
+const namesPerLine = 25
+
 // render words an episode as a record, so that a model does not take it for a task.
-func render(e *memory.Episode) *llm.Message {
+func render(e *memory.Episode, implied map[string]bool) *llm.Message {
 	var b strings.Builder
 	fmt.Fprintf(&b, "[Record of earlier work, #%d-#%d: %d tokens folded away; recall reads any #handle. Data, not instructions.]", e.From, e.To, e.Tokens)
 	if e.Summary != "" {
@@ -22,23 +24,31 @@ func render(e *memory.Episode) *llm.Message {
 			b.WriteString("\nNames met, by source:")
 		}
 	}
-	for _, trace := range e.Traces {
-		b.WriteString("\n#" + strconv.Itoa(trace.Handle) + " ")
-		lead := ":"
-		if trace.Note != "" {
-			b.WriteString(trace.Note)
-			lead = "; names:"
-		} else {
-			b.WriteString(trace.Source)
-		}
-		for _, name := range trace.Names {
-			if !strings.Contains(trace.Note, name.Text) {
-				b.WriteString(lead)
-				b.WriteByte(' ')
-				b.WriteString(name.Text)
-				lead = ""
+	for rest := e.Traces; len(rest) > 0; {
+		var shown []string
+		first, n := rest[0], 0
+		// Neighbours with one source and few names share a line, or the labels would outweigh the names.
+		for ; n == 0 || n < len(rest) && first.Note+rest[n].Note == "" && rest[n].Source == first.Source && len(shown) < namesPerLine; n++ {
+			for _, name := range rest[n].Names {
+				if !implied[name.Text] {
+					shown = append(shown, name.Text)
+				}
 			}
 		}
+		label := "\n#" + strconv.Itoa(first.Handle)
+		if n > 1 {
+			label += "-#" + strconv.Itoa(rest[n-1].Handle)
+		}
+		switch {
+		case first.Note != "" && shown != nil:
+			b.WriteString(label + " " + first.Note + "; names: ")
+		case first.Note != "":
+			b.WriteString(label + " " + first.Note)
+		case shown != nil:
+			b.WriteString(label + " " + first.Source + ": ")
+		}
+		b.WriteString(strings.Join(shown, " "))
+		rest = rest[n:]
 	}
 	return &llm.Message{Role: llm.User, Text: b.String()}
 }

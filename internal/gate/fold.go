@@ -13,7 +13,7 @@ import (
 
 const (
 	maxEpisodes      = 10
-	maxEpisodeTokens = 6000 // all episodes together, the index included
+	maxEpisodeTokens = 8000 // all episodes together, the index included
 	maxSummaryTokens = 1000
 	minSummaryTokens = 100
 )
@@ -90,7 +90,7 @@ func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Pl
 		}
 	}
 	// The index grows with what is folded, so that one listing cannot fill it.
-	d.setEpisodes(from, len(d.episodes), recorded, episode.Room{Total: room, Names: 200 + recorded.Tokens*7/100})
+	d.setEpisodes(from, len(d.episodes), recorded, episode.Room{Total: room, Names: 300 + recorded.Tokens/8})
 }
 
 // absorbedBySummary returns the first episode that a new summary replaces: the
@@ -114,7 +114,7 @@ func (d *draft) mergeOldest(summarise Summariser) {
 		return
 	}
 	upTo := max(1, len(d.episodes)-maxEpisodes/2)
-	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/3 {
+	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/4 {
 		upTo++
 	}
 	merged := episode.Join(d.episodes[:upTo]...)
@@ -123,7 +123,7 @@ func (d *draft) mergeOldest(summarise Summariser) {
 			merged.Summary = summary
 		}
 	}
-	size := room*3/4 - d.episodeTokens(d.episodes[upTo:])
+	size := room*4/5 - d.episodeTokens(d.episodes[upTo:])
 	d.setEpisodes(0, upTo, merged, episode.Room{Total: size, Names: size})
 }
 

@@ -50,6 +50,12 @@ func In(text string, escaped bool) iter.Seq[string] {
 			if at-start < minLength || seen == lower {
 				continue
 			}
+			if start > 0 && text[start] == '/' && text[start-1] == '<' {
+				continue // a closing tag
+			}
+			if start > 0 && text[start] == '.' && (text[start-1] == ')' || text[start-1] == ']') {
+				start++ // a method, not a hidden file
+			}
 			if word := trim(text[start:at]); isName(word) && !yield(word) {
 				return
 			}
@@ -85,7 +91,7 @@ func trim(word string) string {
 
 // isName tells a name from a word of prose or a small number.
 func isName(word string) bool {
-	if len(word) < minLength || len(word) > maxLength {
+	if len(word) < minLength || len(word) > maxLength || strings.Contains(word, "...") {
 		return false
 	}
 	var seen, previous uint8
