@@ -1,0 +1,96 @@
+package progress
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// settle is how long the keyboard must be still before a question is put. A line
+// typed earlier cannot be the answer to it.
+const settle = 100 * time.Millisecond
+
+type asker struct {
+	turn  chan struct{} // held for the length of a question
+	lines chan string   // nil until the first question; closed at the end of the input
+}
+
+// Ask puts an approval to the person, one at a time. If they leave it for later, or
+// the input has ended, the error is [agent.ErrPaused].
+func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Decision, error) {
+	select {
+	case d.asker.turn <- struct{}{}:
+		defer func() { <-d.asker.turn }()
+	case <-ctx.Done():
+		return agent.Decision{}, ctx.Err()
+	}
+	if d.asker.lines == nil {
+		d.asker.lines = make(chan string)
+		go d.readAnswers()
+	}
+	for still := false; !still; {
+		select {
+		case _, open := <-d.asker.lines:
+			if !open {
+				return agent.Decision{}, agent.ErrPaused
+			}
+		case <-time.After(settle):
+			still = true
+		case <-ctx.Done():
+			return agent.Decision{}, ctx.Err()
+		}
+	}
+
+	d.setAsking(true)
+	defer d.setAsking(false)
+	fmt.Fprintln(d.config.Out, "\n"+Call(approval))
+	for {
+		fmt.Fprint(d.config.Out, d.paint(bold, "Allow it?")+" y(es), n(o) [reason], l(ater): ")
+		select {
+		case line, open := <-d.asker.lines:
+			if !open {
+				fmt.Fprintln(d.config.Out)
+				return agent.Decision{}, agent.ErrPaused
+			}
+			word, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
+			switch strings.TrimRight(strings.ToLower(word), ",:") {
+			case "y", "yes":
+				if reason == "" { // "yes, but..." is not a yes to this call
+					return agent.Decision{Approve: true}, nil
+				}
+			case "n", "no":
+				return agent.Decision{Reason: strings.TrimSpace(reason)}, nil
+			case "l", "later":
+				return agent.Decision{}, agent.ErrPaused
+			}
+		case <-ctx.Done():
+			fmt.Fprintln(d.config.Out)
+			return agent.Decision{}, ctx.Err()
+		}
+	}
+}
+
+// readAnswers lasts as long as the input does: a read from a terminal cannot be called off.
+func (d *Display) readAnswers() {
+	defer close(d.asker.lines)
+	for scanner := bufio.NewScanner(d.config.Answers); scanner.Scan(); {
+		d.asker.lines <- scanner.Text()
+	}
+}
+
+// setAsking gives the screen to a question, or takes it back.
+func (d *Display) setAsking(asking bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.erase()
+	d.asking = asking
+	for _, line := range d.backlog {
+		d.print(line)
+	}
+	d.backlog = nil
+}

@@ -1,0 +1,83 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// summaryRows is how many agents the closing table names.
+const summaryRows = 20
+
+// Summary shows what each agent of a finished run did and spent. Of a large team it
+// names those that failed and those that used the most, and adds up the others.
+func (d *Display) Summary(run *team.Result) {
+	if d.silent() {
+		logger := d.Logger()
+		logger.Info().Str("run", run.RunID).Str("status", string(run.Status)).Int("tokens", run.Spend.Total()).Msg("the run ended")
+		return
+	}
+	named := map[string]bool{}
+	ranked := slices.Clone(run.Agents)
+	slices.SortStableFunc(ranked, func(a, b team.AgentResult) int {
+		return cmp.Compare(weight(b), weight(a))
+	})
+	for _, a := range ranked[:min(len(ranked), summaryRows)] {
+		named[a.Path] = true
+	}
+
+	rows := [][]string{{"AGENT", "STATUS", "STEPS", "INPUT", "CACHED", "OUTPUT", "COMPACTIONS", "COST"}}
+	var all, others memory.Totals
+	for _, a := range run.Agents {
+		if all = sum(all, a.Totals); named[a.Path] {
+			rows = append(rows, d.summaryRow(shortName(a.Path, 40), a.Status, a.Totals))
+		} else {
+			others = sum(others, a.Totals)
+		}
+	}
+	if more := len(run.Agents) - len(named); more > 0 {
+		rows = append(rows, d.summaryRow(plain.Number(more)+" more", "", others))
+	}
+	lines := Table("llrrrrrr", append(rows, d.summaryRow("total", run.Status, all)))
+	lines[0] = d.paint(faint, lines[0])
+	if all.EmergencyTruncated {
+		lines = append(lines, "* includes an emergency truncation")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.print("\n" + strings.Join(lines, "\n"))
+}
+
+func weight(a team.AgentResult) int {
+	if a.Status == memory.Failed {
+		return math.MaxInt
+	}
+	return a.Totals.Spend.Total()
+}
+
+func (d *Display) summaryRow(name string, status memory.Status, t memory.Totals) []string {
+	row := []string{name, d.paint(statusStyle(status), plain.Line(string(status)))}
+	if t == (memory.Totals{}) {
+		return row
+	}
+	compactions := strconv.Itoa(t.Compactions)
+	if t.EmergencyTruncated {
+		compactions = "*" + compactions
+	}
+	return append(row, plain.Number(t.Steps), plain.Number(t.Spend.Input), fmt.Sprintf("%d%%", 100*t.Spend.Cached/max(t.Spend.Input, 1)),
+		plain.Number(t.Spend.Output), compactions, Cost(t.Spend))
+}
+
+func sum(a, b memory.Totals) memory.Totals {
+	return memory.Totals{
+		Spend: a.Spend.Add(b.Spend), Steps: a.Steps + b.Steps, Compactions: a.Compactions + b.Compactions,
+		EmergencyTruncated: a.EmergencyTruncated || b.EmergencyTruncated,
+	}
+}
