@@ -1,0 +1,146 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team"
+)
+
+// An Agent is the history of one log. That of a member which only joins the work
+// of others, or which has not begun, has no model and no steps.
+type Agent struct {
+	team.AgentResult
+	Model   string    `json:"model,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"` // or when it last wrote
+
+	// Its context as it now stands.
+	Ledger   Ledger    `json:"ledger,omitzero"`
+	Facts    []string  `json:"facts,omitempty"`
+	Episodes []Episode `json:"episodes,omitempty"`
+
+	Steps       []Step       `json:"steps,omitempty"`
+	Compactions []Compaction `json:"compactions,omitempty"`
+}
+
+// A Step is a model call that was answered.
+type Step struct {
+	Pos   int             `json:"pos"` // of the reply
+	Used  policy.Segments `json:"used"`
+	Spend memory.Spend    `json:"spend"`
+}
+
+// An Episode stands in for the messages from one position to another.
+type Episode struct {
+	From   int    `json:"from"`
+	To     int    `json:"to"`
+	Tokens int    `json:"tokens"` // of those messages
+	Text   string `json:"text"`
+}
+
+// A Compaction says, by position, what became of each message of working memory.
+type Compaction struct {
+	memory.CompactionReport
+	Pos  int       `json:"pos"`
+	Time time.Time `json:"time"`
+
+	Removed   []int     `json:"removed,omitempty"`
+	Shortened []int     `json:"shortened,omitempty"`
+	Kept      []int     `json:"kept,omitempty"`
+	Added     []Episode `json:"added,omitempty"`
+}
+
+// Agent reads the history of the agent at a path.
+func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
+	result, err := r.find(path)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{AgentResult: *result}
+	var f fold
+	for e, err := range memory.Entries(ctx, r.store, r.log(a.Path), 0) {
+		before := f.view
+		if err == nil {
+			err = f.apply(&e)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the log of %s: %w", a.Path, err)
+		}
+		if a.Ended = e.Time; e.Pos == 0 {
+			a.Started = e.Time
+		}
+		switch {
+		case isReply(&e):
+			a.Steps = append(a.Steps, Step{Pos: e.Pos, Used: f.sent.Used, Spend: spendOf(&e)})
+		case e.Kind == memory.KindCompaction:
+			a.Compactions = append(a.Compactions, r.compaction(&before, &e))
+		}
+	}
+	if f.view.Setup != nil {
+		a.Model, a.Ledger, a.Episodes = f.view.Setup.Model.Name, f.ledger(), r.episodes(f.view.Episodes, nil)
+	}
+	for _, fact := range f.view.Facts {
+		// As one text, since it may be the key that shows the value to be a password.
+		a.Facts = append(a.Facts, r.Redact(fact.Key+": "+fact.Value))
+	}
+	return a, nil
+}
+
+func (r *Run) find(path string) (*team.AgentResult, error) {
+	if a := r.Result.Agent(path); a != nil {
+		return a, nil
+	}
+	paths := make([]string, len(r.Agents))
+	for i, a := range r.Agents {
+		paths[i] = a.Path
+	}
+	return nil, suggest.Unknown("agent", path, paths)
+}
+
+func (r *Run) compaction(before *memory.View, e *memory.Entry) Compaction {
+	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: r.episodes(e.Compaction.Episodes, before.Episodes)}
+	after := map[int]*llm.Message{}
+	for _, item := range slices.Concat(e.Compaction.Turns...) {
+		after[item.Pos] = item.Message
+	}
+	for _, item := range slices.Concat(before.Turns...) {
+		switch now := after[item.Pos]; {
+		case item.Standing: // facts and peers' results only move up
+			c.Kept = append(c.Kept, item.Pos)
+		case now == nil:
+			c.Removed = append(c.Removed, item.Pos)
+		case now.Text != item.Message.Text || !slices.Equal(now.Calls, item.Message.Calls):
+			c.Shortened = append(c.Shortened, item.Pos)
+		default:
+			c.Kept = append(c.Kept, item.Pos)
+		}
+	}
+	return c
+}
+
+// episodes returns those that are not among the old ones.
+func (r *Run) episodes(all, old []*memory.Episode) []Episode {
+	var episodes []Episode
+	for _, e := range all {
+		if !slices.ContainsFunc(old, func(o *memory.Episode) bool { return o.Message.Text == e.Message.Text }) {
+			episodes = append(episodes, Episode{e.From, e.To, e.Tokens, r.Redact(e.Message.Text)})
+		}
+	}
+	return episodes
+}
+
+// Peak returns the size of the agent's largest prompt.
+func (a *Agent) Peak() int {
+	peak := 0
+	for _, step := range a.Steps {
+		peak = max(peak, step.Used.Total())
+	}
+	return peak
+}

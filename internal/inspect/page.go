@@ -1,0 +1,181 @@
+package inspect
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+const openingSize = 200
+
+// A page lays out text. Whatever a model or a tool wrote is indented or on one
+// line, so that it cannot pass for a heading.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (p *page) heading(format string, args ...any) {
+	p.WriteString("\n")
+	p.line(format, args...)
+}
+
+func (p *page) quote(text string) {
+	for line := range strings.Lines(text) {
+		p.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
+	}
+}
+
+func (p *page) opening(label, text string) {
+	if text != "" {
+		p.line("%s: %s", label, plain.Opening(text, openingSize))
+	}
+}
+
+func (p *page) table(rows [][]string) {
+	w := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = plain.Line(row[i])
+		}
+		fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // a builder takes everything
+}
+
+func (p *page) overview(run *history.Run) {
+	p.line("Run %s: %s, started %s", run.RunID, run.Status, run.Started.UTC().Format(time.RFC3339))
+	p.opening("Task", run.Task)
+	p.opening("Output", run.Output)
+	p.opening("Error", run.Error)
+	p.line("Spent: %s", spent(run.Spend))
+
+	p.heading("Agents")
+	rows := [][]string{{"agent", "status", "steps", "compactions", "input", "cached", "output", "cost"}}
+	for _, a := range run.Agents {
+		t := a.Totals
+		rows = append(rows, []string{a.Path, string(a.Status), plain.Number(t.Steps), plain.Number(t.Compactions),
+			plain.Number(t.Spend.Input), percent(t.Spend.Cached, t.Spend.Input), plain.Number(t.Spend.Output), cost(t.Spend)})
+	}
+	p.table(rows)
+	for _, a := range run.Agents {
+		p.opening("Error of "+a.Path, a.Error)
+	}
+}
+
+func (p *page) agent(a *history.Agent) {
+	p.line("Agent %s: %s", a.Path, a.Status)
+	p.opening("Output", a.Output)
+	p.opening("Error", a.Error)
+	if a.Model == "" {
+		p.line("It has made no model call of its own.")
+		return
+	}
+	p.line("Model: %s", a.Model)
+	p.line("Steps: %d, with a largest prompt of %s tokens", len(a.Steps), plain.Number(a.Peak()))
+	p.line("Spent: %s", spent(a.Totals.Spend))
+	p.ledger(a.Ledger)
+
+	p.heading("Facts: %d", len(a.Facts))
+	for _, fact := range a.Facts {
+		p.quote(fact)
+	}
+	p.heading("Episodes: %d", len(a.Episodes))
+	for _, e := range a.Episodes {
+		p.line("  #%d to #%d, in place of %s tokens", e.From, e.To, plain.Number(e.Tokens))
+		p.quote(e.Text)
+	}
+	if p.heading("Compactions: %d", len(a.Compactions)); len(a.Compactions) > 0 {
+		p.compactions(a.Compactions)
+	}
+}
+
+func (p *page) compactions(all []history.Compaction) {
+	rows := [][]string{{"after step", "strategy", "reason", "before", "after", "removed", "shortened", "kept", "note"}}
+	for _, c := range all {
+		note := "-"
+		if c.Emergency {
+			note = "emergency truncation"
+		} else if c.Summary {
+			note = "summarised"
+		}
+		rows = append(rows, []string{strconv.Itoa(c.Step), c.Strategy, c.Reason, plain.Number(c.Before), plain.Number(c.After),
+			strconv.Itoa(len(c.Removed)), strconv.Itoa(len(c.Shortened)), strconv.Itoa(len(c.Kept)), note})
+	}
+	p.table(rows)
+}
+
+func (p *page) ledger(l history.Ledger) {
+	p.heading("Ledger: window %s, output reserve %s, usable %s", plain.Number(l.Window), plain.Number(l.OutputReserve), plain.Number(l.Usable))
+	row := func(name string, tokens int) {
+		p.line("  %-14s %10s %8s", name, plain.Number(tokens), percent(tokens, l.Usable))
+	}
+	row("tool schemas", l.Used.ToolSchemas)
+	row("system", l.Used.System)
+	row("rules", l.Used.Rules)
+	row("skills", l.Used.Skills)
+	row("memory", l.Used.Memory)
+	row("history", l.Used.History)
+	row("tool outputs", l.Used.ToolOutputs)
+	row("total", l.Used.Total())
+}
+
+func (p *page) request(r *history.Request) {
+	p.line("Step %d of %s, sent to %s", r.Step, r.Agent, r.Model)
+	p.ledger(r.Ledger)
+	for _, tool := range r.Tools {
+		p.heading("── tool definition: %s", tool.Name)
+		p.quote(tool.Description)
+		p.quote(string(tool.Schema))
+	}
+	for _, m := range r.Messages {
+		switch {
+		case m.IsError:
+			p.heading("── error of %s", m.CallID)
+		case m.Role == llm.Tool:
+			p.heading("── result of %s", m.CallID)
+		default:
+			p.heading("── %s", m.Role)
+		}
+		p.message(m)
+	}
+	if r.Reply == nil {
+		p.heading("══ no reply was logged")
+		return
+	}
+	p.heading("══ reply: %s", spent(r.Spend))
+	p.message(r.Reply)
+}
+
+func (p *page) message(m *llm.Message) {
+	p.quote(m.Text)
+	for _, image := range m.Images {
+		p.line("  image: %s", image.MediaType)
+	}
+	for _, call := range m.Calls {
+		p.line("  call of %s (%s)", call.Name, call.ID)
+		p.quote(call.Arguments)
+	}
+}
+
+func spent(s memory.Spend) string {
+	return fmt.Sprintf("%s tokens in (%s cached), %s out, cost %s", plain.Number(s.Input), percent(s.Cached, s.Input), plain.Number(s.Output), cost(s))
+}
+
+func percent(part, whole int) string { return policy.Percent(float64(part) / float64(max(whole, 1))) }
+
+func cost(s memory.Spend) string {
+	if s.Unpriced {
+		return "unknown"
+	}
+	return fmt.Sprintf("$%.4f", s.Cost)
+}

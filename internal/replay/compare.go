@@ -1,0 +1,188 @@
+// Package replay plays recorded conversations through a real agent under every
+// strategy, and compares what each would have cost and kept. It calls no model:
+// replies and tool results are the recorded ones, and summaries are stand-ins.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// enoughNames is the share of the names that a strategy must keep to be recommended.
+const enoughNames = 0.98
+
+// Options configure a comparison.
+type Options struct {
+	// Model gives the window, the tokenizer and the prices. Its window is 128,000
+	// by default. Without a price, cached input costs a tenth of other input, and
+	// output six times as much.
+	Model llm.Info
+}
+
+// A Comparison is how each strategy did on the same sessions.
+type Comparison struct {
+	Model    string `json:"model"`
+	Window   int    `json:"window"`
+	Usable   int    `json:"usable"`
+	Sessions int    `json:"sessions"`
+
+	Unmanaged  Score   `json:"unmanaged"`
+	Strategies []Score `json:"strategies"` // the cheapest first
+	// Best is the cheapest strategy that keeps the names, if any does.
+	Best    string    `json:"best,omitempty"`
+	LeftOut []LeftOut `json:"left_out,omitempty"`
+	Note    string    `json:"note"`
+}
+
+// A Score sums up the sessions under one strategy.
+type Score struct {
+	Strategy    string `json:"strategy"`
+	Steps       int    `json:"steps"`
+	Peak        int    `json:"peak_prompt"`
+	Compactions int    `json:"compactions"`
+	Summaries   int    `json:"summaries"`
+	Emergencies int    `json:"emergency_truncated"` // sessions that needed an emergency truncation
+
+	Input  int `json:"input_tokens"`
+	Cached int `json:"cached_tokens"`
+	// Bill is what all input and the summaries' output cost, in uncached input
+	// tokens. The steps' own output is the same under every strategy, and is left out.
+	Bill    int      `json:"bill"`
+	Dollars *float64 `json:"cost_usd"` // the same at the model's prices, if they are known
+
+	// NamesNeeded counts the names that calls used and that had been met before,
+	// and NamesKept those of them that the call's prompt still showed.
+	NamesNeeded int `json:"names_needed"`
+	NamesKept   int `json:"names_kept"`
+
+	Overflows []Overflow `json:"overflows,omitempty"`
+
+	cost float64
+}
+
+// An Overflow is the first step of a session whose prompt is too large for the model.
+type Overflow struct {
+	Session string `json:"session"`
+	Step    int    `json:"step"`
+}
+
+// A LeftOut is a session that is in no score, because a strategy could not make it fit.
+type LeftOut struct {
+	Session string `json:"session"`
+	Reason  string `json:"reason"`
+}
+
+// Compare plays each conversation under every strategy and with management off.
+func Compare(ctx context.Context, conversations []Conversation, o Options) (*Comparison, error) {
+	model := o.Model
+	model.Name, model.Window = cmp.Or(model.Name, "a model"), cmp.Or(model.Window, 128_000)
+	budget, err := policy.Config{}.Budget(model)
+	if err != nil {
+		return nil, err
+	}
+	var scripts []*script
+	for _, c := range conversations {
+		scripts = append(scripts, c.scripts...)
+	}
+	if len(scripts) == 0 {
+		return nil, errors.New("there is no conversation to replay")
+	}
+	strategies := append([]string{policy.Off}, policy.Strategies()...)
+	trials, err := playAll(ctx, scripts, strategies, model)
+	if err != nil {
+		return nil, err
+	}
+
+	c := &Comparison{Model: model.Name, Window: model.Window, Usable: budget.Usable, Note: note}
+	totals := make([]Score, len(strategies))
+	for i, row := range trials {
+		if at := slices.IndexFunc(row, func(t trial) bool { return t.unfit != nil }); at >= 0 {
+			c.LeftOut = append(c.LeftOut, LeftOut{scripts[i].name, row[at].unfit.Error()})
+			continue
+		}
+		c.Sessions++
+		for j, t := range row {
+			totals[j].add(t.score, model)
+		}
+	}
+	if c.Sessions == 0 {
+		return nil, fmt.Errorf("%s: %s", c.LeftOut[0].Session, c.LeftOut[0].Reason)
+	}
+	c.Unmanaged, c.Strategies = totals[0], totals[1:]
+	slices.SortStableFunc(c.Strategies, func(a, b Score) int { return a.Bill - b.Bill })
+	if at := slices.IndexFunc(c.Strategies, func(s Score) bool { return s.kept() >= enoughNames }); at >= 0 {
+		c.Best = c.Strategies[at].Strategy
+	}
+	return c, nil
+}
+
+// A trial is one script under one strategy.
+type trial struct {
+	score Score
+	unfit *policy.FitError
+}
+
+func playAll(ctx context.Context, scripts []*script, strategies []string, model llm.Info) ([][]trial, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	trials := make([][]trial, len(scripts))
+	for i, s := range scripts {
+		trials[i] = make([]trial, len(strategies))
+		needs := s.needs()
+		for j, strategy := range strategies {
+			group.Go(func() (err error) {
+				t := &trials[i][j]
+				if t.score, err = play(ctx, s, needs, model, strategy); err == nil || errors.As(err, &t.unfit) {
+					return nil
+				}
+				return fmt.Errorf("playing %s under %s: %w", s.name, strategy, err)
+			})
+		}
+	}
+	return trials, group.Wait()
+}
+
+func (s *Score) add(t Score, model llm.Info) {
+	s.Strategy, s.Peak = t.Strategy, max(s.Peak, t.Peak)
+	s.Steps += t.Steps
+	s.Compactions += t.Compactions
+	s.Summaries += t.Summaries
+	s.Emergencies += t.Emergencies
+	s.Input += t.Input
+	s.Cached += t.Cached
+	s.NamesNeeded += t.NamesNeeded
+	s.NamesKept += t.NamesKept
+	s.Overflows = append(s.Overflows, t.Overflows...)
+	s.cost += t.cost
+
+	price := priceOf(model)
+	if s.Bill = int(math.Round(s.cost * 1e6 / price.Input)); price == model.Price {
+		s.Dollars = new(s.cost)
+	}
+}
+
+// kept returns the share of the needed names that were kept.
+func (s *Score) kept() float64 {
+	if s.NamesNeeded == 0 {
+		return 1
+	}
+	return float64(s.NamesKept) / float64(s.NamesNeeded)
+}
+
+// priceOf returns a model's prices, or the usual proportions if it has none or is free.
+func priceOf(model llm.Info) *llm.Price {
+	if model.Price != nil && model.Price.Input > 0 {
+		return model.Price
+	}
+	return &llm.Price{Input: 1, Cached: 0.1, Output: 6}
+}

@@ -1,0 +1,93 @@
+package replay
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/internal/plain"
+)
+
+const note = "No model was called. Summaries are stand-ins that name nothing, and the recorded replies do not react to what a strategy removed."
+
+const legend = `Bill: all input and the summaries' output, with prefix caching, priced in uncached input tokens.
+Names kept: of the ids, paths and code names that a call used and had met before, those still in its prompt.`
+
+// overflowsListed bounds the list in the text. JSON has them all.
+const overflowsListed = 5
+
+// Write prints the comparison as a table and a verdict.
+func (c *Comparison) Write(w io.Writer) error {
+	var b strings.Builder
+	line := func(format string, args ...any) { b.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
+	const row = "%-16s %11s %11s %9s %12s %9s %7s %10s"
+
+	line("Replayed %s (%s) as %s, with a window of %s tokens.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), c.Model, plain.Number(c.Window))
+	line("")
+	line(row, "strategy", "peak prompt", "compactions", "summaries", "bill", "cost", "vs off", "names kept")
+	for _, s := range append([]Score{c.Unmanaged}, c.Strategies...) {
+		cost, names := "-", "-"
+		if s.Dollars != nil {
+			cost = fmt.Sprintf("$%.3f", *s.Dollars)
+		}
+		if s.NamesNeeded > 0 {
+			names = percent(s.kept())
+		}
+		line(row, s.Strategy, plain.Number(s.Peak), plain.Number(s.Compactions), plain.Number(s.Summaries), plain.Number(s.Bill), cost, c.change(s), names)
+	}
+	line("")
+	line("%s", c.verdict())
+
+	if overflows := c.Unmanaged.Overflows; len(overflows) > 0 {
+		line("")
+		line("With management off, %s would overflow the %s usable tokens, so that bill is only notional:", counted(len(overflows), "session"), plain.Number(c.Usable))
+		for _, o := range overflows[:min(len(overflows), overflowsListed)] {
+			line("  %s, at step %d", o.Session, o.Step)
+		}
+		if more := len(overflows) - overflowsListed; more > 0 {
+			line("  and %d more", more)
+		}
+	}
+	for _, s := range c.Strategies {
+		if s.Emergencies > 0 {
+			line("Under %s, %s needed an emergency truncation.", s.Strategy, counted(s.Emergencies, "session"))
+		}
+	}
+	for _, out := range c.LeftOut {
+		line("Left out: %s: %s", out.Session, out.Reason)
+	}
+	_, err := fmt.Fprintf(w, "%s\n%s\n%s\n", b.String(), legend, c.Note)
+	return err
+}
+
+func (c *Comparison) verdict() string {
+	compacts := func(s Score) bool { return s.Compactions > 0 }
+	switch {
+	case !slices.ContainsFunc(c.Strategies, compacts) && c.Best != "":
+		return fmt.Sprintf("No strategy had to compact, so all cost the same and keep the names; %s is the default.", c.Best)
+	case c.Best == "":
+		most := slices.MaxFunc(c.Strategies, func(a, b Score) int { return a.NamesKept - b.NamesKept })
+		return fmt.Sprintf("No strategy keeps %.0f%% of the names in this window. The one that keeps most is %s, with %s.", 100*enoughNames, most.Strategy, percent(most.kept()))
+	}
+	best := c.Strategies[slices.IndexFunc(c.Strategies, func(s Score) bool { return s.Strategy == c.Best })]
+	return fmt.Sprintf("The cheapest strategy that keeps the names (%.0f%% or more) is %s: %s on the bill with management off.", 100*enoughNames, c.Best, c.change(best))
+}
+
+func (c *Comparison) change(s Score) string {
+	if s.Strategy == c.Unmanaged.Strategy {
+		return "-"
+	}
+	return fmt.Sprintf("%+.0f%%", 100*(float64(s.Bill)/float64(max(c.Unmanaged.Bill, 1))-1))
+}
+
+// percent rounds down, so that a share which falls short never looks enough.
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", math.Floor(1000*share)/10) }
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return plain.Number(n) + " " + noun
+}
