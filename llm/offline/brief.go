@@ -1,0 +1,118 @@
+package offline
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/llm"
+)
+
+// How the runtime words the parts of a prompt.
+const (
+	summariserOpening = "You summarise the record"
+	resultsOpening    = "[Record of other agents' results"
+	recordOpening     = "[Record of earlier work"
+	schemaRule        = "JSON that matches this schema: "
+	reviewRule        = "You review a draft."
+	draftTitle        = "the draft to review"
+)
+
+var (
+	noteOpenings = []string{"[Record of ", "[Remembered facts]", "You are repeating calls", "That is not a usable answer"}
+	pathLike     = regexp.MustCompile(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
+)
+
+// A brief is what a request asks, and what has happened since it was asked.
+type brief struct {
+	system, role, objective, constraints, task, item string
+
+	tools   []*llm.ToolSpec
+	inputs  []section      // other agents' results
+	since   []*llm.Message // the replies and results after the newest user message
+	records string         // what stands in for folded turns, if no reply is left at all
+}
+
+type section struct{ title, text string }
+
+func readBrief(req *llm.Request) *brief {
+	b := &brief{tools: req.Tools}
+	asked, replied := false, false
+	for _, m := range req.Messages {
+		begins := func(opening string) bool { return strings.HasPrefix(m.Text, opening) }
+		switch {
+		case m.Role == llm.System:
+			b.system = m.Text
+		case m.Role != llm.User:
+			b.since, replied = append(b.since, m), true
+		case !asked:
+			b.readTask(m.Text)
+			asked = true
+		case begins(resultsOpening):
+			b.inputs = append(b.inputs, sectionsOf(m.Text)...)
+		case begins(recordOpening):
+			b.records += m.Text + "\n"
+		case !slices.ContainsFunc(noteOpenings, begins):
+			b.task, b.item, b.since = m.Text, "", nil
+		}
+	}
+	if replied {
+		b.records = ""
+	}
+	return b
+}
+
+// readTask takes a team's shared context apart. A lone agent's task has none.
+func (b *brief) readTask(text string) {
+	if !strings.HasPrefix(text, "Team objective: ") && !strings.HasPrefix(text, "Your role: ") {
+		b.task = text
+		return
+	}
+	shared, task, _ := strings.Cut(text, "\n\nTask: ")
+	shared, b.constraints, _ = strings.Cut(shared, "\nConstraints:")
+	shared, b.role, _ = strings.Cut(shared, "Your role: ")
+	b.objective = strings.TrimSpace(strings.TrimPrefix(shared, "Team objective: "))
+	task, _, _ = strings.Cut(task, "Your last draft was not approved.")
+	b.task, b.item, _ = strings.Cut(task, "Your item: ")
+}
+
+func sectionsOf(text string) (sections []section) {
+	for _, part := range strings.Split(text, "\n\n## ")[1:] {
+		title, body, _ := strings.Cut(part, "\n")
+		sections = append(sections, section{title, strings.TrimSpace(body)})
+	}
+	return sections
+}
+
+// instructions returns the system prompt without the output's schema.
+func (b *brief) instructions() string {
+	text, _, _ := strings.Cut(b.system, "- Your final answer must be only "+schemaRule)
+	return text
+}
+
+// question returns what is asked, in the asker's words.
+func (b *brief) question() string {
+	return strings.TrimSpace(cmp.Or(strings.TrimSpace(b.task), b.objective) + " " + b.item)
+}
+
+// namedPath returns the file or folder that the item or the task names, if it names just one.
+func (b *brief) namedPath() string {
+	if paths := pathLike.FindAllString(cmp.Or(b.item, b.task), 2); len(paths) == 1 || len(paths) > 1 && b.item != "" {
+		return paths[0]
+	}
+	return ""
+}
+
+func (b *brief) tool(name string) *llm.ToolSpec {
+	if at := slices.IndexFunc(b.tools, func(t *llm.ToolSpec) bool { return t.Name == name }); at >= 0 {
+		return b.tools[at]
+	}
+	return nil
+}
+
+func (b *brief) has(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return b.tool(name) == nil })
+}
+
+func (b *brief) reviews() bool { return strings.Contains(b.system, reviewRule) }
