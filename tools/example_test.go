@@ -3,6 +3,7 @@ package tools_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/agentteam/agentteam/tools"
@@ -45,4 +46,25 @@ func ExampleSchemaFor() {
 	// Output:
 	// {"type":"object","properties":{"text":{"type":"string","description":"words to look for"},"limit":{"type":"integer"}},"required":["text"],"additionalProperties":false}
 	// field "text": 7 has type "integer", want "string"
+}
+
+func ExampleShape_Cut() {
+	rows := []string{"day,orders"}
+	for day := 1; day <= 31; day++ {
+		rows = append(rows, fmt.Sprintf("%d,%d", day, 100+day))
+	}
+	fmt.Println(tools.Table.Cut(strings.Join(rows, "\n"), 0))
+	// Output:
+	// day,orders
+	// 1,101
+	// 2,102
+	// 3,103
+	// 4,104
+	// 5,105
+	// [… 21 of 31 rows (84 tokens) left out …]
+	// 27,127
+	// 28,128
+	// 29,129
+	// 30,130
+	// 31,131
 }

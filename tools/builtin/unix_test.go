@@ -1,0 +1,118 @@
+//go:build unix
+
+package builtin_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agentteam/agentteam/tools"
+	"github.com/agentteam/agentteam/tools/builtin"
+)
+
+func TestLinksRevealNothing(t *testing.T) {
+	b := newBench(t, files{".env": "key", ".git/config": "key", ".gitignore": "*.log\n.gitignore", "a.log": "key", "src/ok": "ok"})
+	outside := newBench(t, files{"out": "key"})
+	for link, target := range map[string]string{
+		"env": ".env", "env2": "env", "git": ".git", "log": "a.log", "ok.log": "src/ok", "alias": "src",
+		"up": "../002", "absolute": outside.dir, "loop": "loop",
+	} {
+		b.must(os.Symlink(target, b.path(link)))
+	}
+
+	b.gives("list_files", args{}, "src/ok\t2", "[files 1-1 of 1]")
+	b.gives("read_file", args{"path": "alias/ok"}, "1\tok")
+	b.refuses("read_file", args{"path": "log"}, "ignores")
+	b.refuses("read_file", args{"path": "ok.log"}, "ignores")
+	for path, reason := range map[string]string{
+		"env": "secrets", "env2": "secrets", "git/config": "secrets", "git/hooks/new": "secrets",
+		"up/out": "escapes", "up/new": "escapes", "absolute/out": "escapes", "loop": "links",
+	} {
+		b.refuses("read_file", args{"path": path}, reason)
+		b.refuses("grep", args{"path": path, "pattern": "key"}, reason)
+		b.refuses("write_file", args{"path": path, "content": "x"}, reason)
+	}
+	outside.gives("grep", args{"pattern": "."}, "out:1:key", "[matches 1-1 of 1]")
+}
+
+func TestFIFOsDoNotBlock(t *testing.T) {
+	b := newBench(t, files{"a": "x"})
+	b.must(syscall.Mkfifo(b.path("pipe"), 0o600))
+	b.must(syscall.Mkfifo(b.path(".gitignore"), 0o600))
+	b.gives("grep", args{"pattern": "x"}, "a:1:x", "[matches 1-1 of 1]")
+	b.refuses("read_file", args{"path": "pipe"}, "not a regular file")
+	b.refuses("list_files", args{"path": "pipe"}, "not a regular file")
+	b.refuses("write_file", args{"path": "pipe", "content": "x"}, "not a regular file")
+	b.refuses("read_file", args{"path": "pipe/below"}, "not a directory")
+}
+
+func TestFileNameCannotForgeALine(t *testing.T) {
+	newBench(t, files{"a\t1\nb": "x"}).gives("list_files", args{}, `"a\t1\nb"`+"\t1", "[files 1-1 of 1]")
+}
+
+func TestWriteKeepsModeAndLink(t *testing.T) {
+	b := newBench(t, files{"run.sh": "echo old"})
+	b.must(os.Chmod(b.path("run.sh"), 0o700))
+	b.must(os.Symlink("run.sh", b.path("link")))
+	b.gives("write_file", args{"path": "link", "content": "echo new"}, "Wrote 8 bytes to run.sh.")
+	b.gives("shell", args{"command": "./link; ls -A"}, "new", "link", "run.sh", "")
+}
+
+func TestShell(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "key")
+	b := newBench(t, files{"a": "text\n"})
+	b.gives("shell", args{"command": `cat a -; echo "[$OPENAI_API_KEY]" >&2`}, "text", "[]", "")
+	b.gives("shell", args{"command": "true"}, "[no output]")
+	b.refuses("shell", args{"command": "echo why; exit 3"}, "exit status 3\nwhy")
+	b.refuses("shell", args{"command": "true", "timeout_seconds": 601}, "1 to 600")
+
+	got, err := b.call("shell", args{"command": "echo first; yes | head -c 5000000; echo last"})
+	if err != nil || len(got) > 513<<10 || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") ||
+		!strings.Contains(got, "4475723 bytes of output were discarded") {
+		t.Errorf("got %d bytes, %v", len(got), err)
+	}
+}
+
+// The background process holds a FIFO open, so the FIFO's end is the proof of its death.
+func TestShellLeavesNothingRunning(t *testing.T) {
+	for name, test := range map[string]struct {
+		arguments string
+		want      error
+	}{
+		"exit":    {`{"command": "exec 3>pipe; sleep 900 &"}`, nil},
+		"timeout": {`{"command": "exec 3>pipe; sleep 900 & wait", "timeout_seconds": 1}`, tools.ErrTimeout},
+		"cancel":  {`{"command": "exec 3>pipe; sleep 900 & wait"}`, context.Canceled},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t, nil)
+			b.must(syscall.Mkfifo(b.path("pipe"), 0o600))
+			shell, err := builtin.Shell(b.dir)
+			b.must(err)
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			done := make(chan error)
+			go func() {
+				_, err := shell.Invoke(ctx, tools.Call{Arguments: []byte(test.arguments)})
+				done <- err
+			}()
+
+			pipe, err := os.Open(b.path("pipe"))
+			b.must(err)
+			defer pipe.Close()
+			if name == "cancel" {
+				cancel()
+			}
+			_, err = io.ReadAll(pipe)
+			b.must(err)
+			if err := <-done; !errors.Is(err, test.want) {
+				t.Errorf("got %v, want %v", err, test.want)
+			}
+		})
+	}
+}
