@@ -44,7 +44,7 @@ func check(t *testing.T, text string, l cut.Limit) {
 	t.Helper()
 	total := l.Counter.Count(text)
 	trimmed := strings.TrimSpace(text)
-	isJSON := json.Valid([]byte(text)) && strings.Contains(`{["`, trimmed[:1])
+	isJSON := json.Valid([]byte(text)) && strings.ContainsAny(trimmed[:1], `{["`)
 
 	for name, shorten := range map[string]func(string, cut.Limit) string{
 		"Start": cut.Start, "StartEnd": cut.StartEnd, "Table": cut.Table, "Arguments": cut.Arguments,
@@ -103,7 +103,7 @@ func TestAnyText(t *testing.T) {
 
 func hugeTexts(size int) map[string]string {
 	noise := make([]byte, size/8) // every piece needs a merge, which is slow
-	rand.NewChaCha8([32]byte{}).Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	blob := base64.StdEncoding.EncodeToString(noise)
 	return map[string]string{
 		"prose":      repeat(size/25, "This is line %d of it.", "\n"),

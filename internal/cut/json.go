@@ -47,7 +47,7 @@ func jsonValue(text string, s span) (span, bool) {
 	s.start = s.end - len(value)
 	value = strings.TrimRight(value, jsonSpace)
 	s.end = s.start + len(value)
-	return s, value != "" && strings.Contains(`{["`, value[:1]) && json.Valid([]byte(value))
+	return s, value != "" && strings.ContainsAny(value[:1], `{["`) && json.Valid([]byte(value))
 }
 
 // jsonLines reads s as JSON Lines: an object or an array on each line that is not blank.

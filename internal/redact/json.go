@@ -12,7 +12,7 @@ const maxLayers = 4
 // isJSON reports whether s is an object, an array or a string, or lines of them.
 func isJSON(s string) bool {
 	s = strings.Trim(s, " \t\r\n")
-	if s == "" || !strings.Contains(`{["`, s[:1]) {
+	if s == "" || !strings.ContainsAny(s[:1], `{["`) {
 		return false
 	}
 	if json.Valid([]byte(s)) {

@@ -153,8 +153,11 @@ func BenchmarkCountUnbrokenRun(b *testing.B) {
 			text := strings.ToValidUTF8(mix(random, alphabet, size)[:size], "\ufffd")
 			b.SetBytes(size)
 			for b.Loop() {
-				text += alphabet[0] // so that the memo does not answer
-				tokens.For("").Count(text)
+				b.StopTimer()
+				c := tokens.Unloaded() // whose memo is empty
+				c.Count("loads the vocabulary")
+				b.StartTimer()
+				c.Count(text)
 			}
 		})
 	}

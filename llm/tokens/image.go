@@ -8,7 +8,7 @@ import (
 	_ "image/png"
 	"math"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // and the one that the standard library lacks
 
 	"github.com/agentteam/agentteam/llm"
 )

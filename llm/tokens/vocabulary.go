@@ -105,8 +105,8 @@ func (v *vocabulary) rank(text string, n int) int {
 // count returns the number of tokens in text, which is valid UTF-8.
 func (v *vocabulary) count(text string) int {
 	total := 0
-	for start, end := 0, 0; start < len(text); start = end {
-		end = v.pieceEnd(text, start)
+	for start := 0; start < len(text); {
+		end := v.pieceEnd(text, start)
 		hash := v.hash(text[start:], end-start)
 		recent := &v.recent[hash%recentSlots]
 		n := recall(recent, hash)
@@ -116,7 +116,7 @@ func (v *vocabulary) count(text string) int {
 			}
 			keep(recent, hash, n)
 		}
-		total += n
+		total, start = total+n, end
 	}
 	return total
 }
