@@ -23,6 +23,8 @@ const (
 // Otherwise each would sit out its own attempts, one after another.
 var errSaturated = errors.New("the endpoint keeps refusing every call")
 
+var errPanicked = errors.New("the call panicked")
+
 // An endpoint admits the calls to one server, in order of arrival.
 type endpoint struct {
 	cfg      *ClientConfig
@@ -58,17 +60,10 @@ func (e *endpoint) call(ctx context.Context, tokens int, attempt func() (Usage, 
 	if err != nil {
 		return err
 	}
-	defer e.leave()
-	usage, err := attempt()
-	switch {
-	case err == nil:
-		e.succeeded(usage.Total() - tokens)
-	case errors.Is(err, ErrRateLimit):
-		e.throttled(round, err)
-	case details(err).Status == 0:
-		return err
-	}
-	e.answered.Store(true)
+	var usage Usage
+	err = errPanicked // unless attempt returns
+	defer func() { e.leave(round, usage.Total()-tokens, err) }()
+	usage, err = attempt()
 	return err
 }
 
@@ -113,10 +108,20 @@ func (e *endpoint) enter(ctx context.Context, tokens int) (round int, err error)
 	return 0, ctx.Err()
 }
 
-func (e *endpoint) leave() {
+// leave frees a place and adapts in one step, so that running never counts a call that was refused.
+func (e *endpoint) leave(round, extraTokens int, err error) {
 	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.running--
-	e.mu.Unlock()
+	switch {
+	case err == nil:
+		e.succeeded(extraTokens)
+	case errors.Is(err, ErrRateLimit):
+		e.throttled(round, err)
+	}
+	if err == nil || errors.Is(err, ErrRateLimit) || details(err).Status != 0 {
+		e.answered.Store(true)
+	}
 	select {
 	case e.changed <- struct{}{}:
 	default:
@@ -125,22 +130,19 @@ func (e *endpoint) leave() {
 
 // succeeded charges the tokens that a call used beyond those it announced.
 func (e *endpoint) succeeded(extraTokens int) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.next = e.next.Add(share(extraTokens, e.cfg.TokensPerMinute))
 	e.refused = 0
 	e.streak++
-	if e.waiting > 0 && e.limit < min(e.ceiling, e.running+e.waiting) && e.streak >= calmCalls && time.Now().After(e.calmAt) {
+	demand := 1 + e.running + e.waiting // with the call that just ended
+	if e.limit < min(e.ceiling, demand) && e.streak >= calmCalls && time.Now().After(e.calmAt) {
 		e.limit++
 	}
 }
 
 func (e *endpoint) throttled(round int, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
 	// Refusals come back fast, so the calls still running after the last of
 	// them are as many as the server takes.
-	e.limit = min(e.limit, max(e.running-1, 1))
+	e.limit = min(e.limit, max(e.running, 1))
 	e.streak = 0
 	if round == e.round {
 		e.round++
