@@ -28,7 +28,7 @@ type sharer struct {
 func (r *run) commonsOf(ctx context.Context, team *place) (commons, error) {
 	return r.commons.get(team.path, func() (commons, error) {
 		g, _ := team.node.(*group)
-		c := commons{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.remote})}
+		c := commons{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.turn != nil})}
 		if g.context.Policy != policy.Shared {
 			return c, nil
 		}

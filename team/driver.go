@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 
@@ -12,11 +11,7 @@ import (
 	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/policy"
 )
-
-// failuresKept bounds the members' errors that a run's error wraps.
-const failuresKept = 5
 
 // A driver works through a run's schedule on goroutines. Only its loop touches
 // the schedule; other goroutines send it functions to call.
@@ -28,10 +23,9 @@ type driver struct {
 	over     chan struct{}
 	stop     context.CancelCauseFunc
 
-	asked    map[string]bool // approvals, by key
-	asking   int
-	halt     error
-	failures []error
+	asked  map[string]bool // approvals, by key
+	asking int
+	causes
 }
 
 // drive takes a request to its result.
@@ -50,7 +44,7 @@ func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*
 			_ = t.store.Delete(context.WithoutCancel(ctx), id) // fails only if another call has taken the run up
 		}
 	}()
-	r, err := t.open(ctx, id, req, false)
+	r, err := t.open(ctx, id, req, nil)
 	if err != nil {
 		return t.unstarted(id, err)
 	}
@@ -68,7 +62,7 @@ func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*
 	delete(t.live, id)
 	t.mu.Unlock()
 
-	result, err := r.close(ctx, d.schedule.Outcome(), cmp.Or(d.halt, errors.Join(d.failures...)))
+	result, err := r.close(ctx, d.schedule.Outcome(), d.cause())
 	keep = t.config.Store != nil || result.Status == memory.Paused
 	return result, err
 }
@@ -101,21 +95,12 @@ func (d *driver) work(ctx context.Context) {
 
 func (d *driver) finish(ctx context.Context, path string, rep report) {
 	d.schedule.Finish(path, rep.Report)
-	switch rep.Status {
-	case memory.Stopped:
-		d.halt = cmp.Or(d.halt, rep.err)
-		// At a limit, calls in flight are paid for, so they may finish. Otherwise there is no point.
-		if _, limit := errors.AsType[*policy.LimitError](rep.err); !limit {
-			d.stop(rep.err)
-		}
-	case memory.Failed:
-		if path != schedule.Root && len(d.failures) < failuresKept {
-			d.failures = append(d.failures, fmt.Errorf("%s: %w", path, rep.err))
-		}
-	default:
-		for _, approval := range rep.approvals {
-			d.ask(ctx, approval)
-		}
+	d.note(path, rep.Status, rep.err)
+	if rep.interrupts() {
+		d.stop(rep.err)
+	}
+	for _, approval := range rep.approvals {
+		d.ask(ctx, approval)
 	}
 }
 

@@ -1,44 +1,146 @@
 package team
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
 
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
 )
 
-// A Remote is one process's part in a run that several share through the team's
-// store. It is for drivers other than the built-in one, such as package temporal.
-type Remote struct{ run *run }
+// A Remote is a team whose runs several processes share through its store. It is
+// for package temporal, and may change with it.
+type Remote struct{ team *AgentTeam }
 
-// Open records that a shared run starts or resumes, and returns its id.
-func (t *AgentTeam) Open(ctx context.Context, req Request) (runID string, err error) {
-	if runID, err = t.runID(req); err != nil {
-		return runID, err
-	}
-	_, err = t.open(ctx, runID, req, true)
-	return runID, t.redactor.Error(err)
+// A turn is a shared run from one start or resume to its ending. While it is the
+// run's newest record, the built-in driver leaves the run alone.
+type turn struct {
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
 }
 
-// Join returns this process's part in a run that has been opened.
-func (t *AgentTeam) Join(ctx context.Context, runID string) (*Remote, error) {
-	stored, err := readRun(ctx, t.store, runID)
+// Remote returns the team for another driver, which sees all use of the store through wrap.
+func (t *AgentTeam) Remote(wrap func(memory.Store) memory.Store) (*Remote, error) {
+	if _, volatile := t.store.(*memory.InMemory); volatile {
+		return nil, errors.New("the team needs a Store that all its workers reach, such as that of package postgres")
+	}
+	if t.config.Approver != nil {
+		return nil, errors.New("an Approver cannot follow a run from worker to worker; leave it out, and answer the result's Approvals with Decide")
+	}
+	return &Remote{&AgentTeam{config: t.config, limits: t.limits, store: wrap(t.store), root: t.root, roster: t.roster, redactor: t.redactor}}, nil
+}
+
+// Lock returns the id that a request is for, and keeps all others from opening that run.
+func (r *Remote) Lock(ctx context.Context, req Request) (runID string, unlock func(), err error) {
+	if runID, err = r.team.runID(req); err == nil {
+		unlock, err = r.team.store.Lock(ctx, runID)
+	}
+	return runID, unlock, err
+}
+
+// Open begins a turn of a locked run, in the place of any that never ended. It
+// returns the turn's id and how many of its jobs may run at once.
+func (r *Remote) Open(ctx context.Context, runID string, req Request) (turnID string, slots int, err error) {
+	shared := &turn{ID: rand.Text()[:10], Started: time.Now()}
+	_, err = r.team.open(ctx, runID, req, shared)
+	return shared.ID, r.team.limits.Concurrency, err
+}
+
+// Result returns where a run stands, and the error that it ended with.
+func (r *Remote) Result(ctx context.Context, runID string) (*Result, error) {
+	result, err := Load(ctx, r.team.store, runID)
 	if err != nil {
-		return nil, err
+		return r.Unstarted(runID, err)
 	}
-	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
-		return nil, err
+	stored, err := readRun(ctx, r.team.store, runID)
+	switch {
+	case err != nil:
+		return r.Unstarted(runID, err)
+	case stored.End == nil || result.Status == memory.Running:
+		return result, fmt.Errorf("%w: %s has not ended", memory.ErrBusy, runID)
 	}
-	return &Remote{t.newRun(runID, stored.Header, true)}, nil
+	return result, stored.End.Fault.err()
 }
 
-// Visit does one job of the run's schedule. The error says why its status is not done.
-func (r *Remote) Visit(ctx context.Context, job schedule.Job) (schedule.Report, error) {
-	rep := r.run.visit(ctx, job)
-	return rep.Report, rep.err
+// Unstarted returns the result of a run of which nothing can be read.
+func (r *Remote) Unstarted(runID string, err error) (*Result, error) {
+	return r.team.unstarted(runID, err)
 }
 
-// Close records that the schedule is over, and returns the run's result.
-func (r *Remote) Close(ctx context.Context, status memory.Status, cause error) (*Result, error) {
-	return r.run.close(ctx, status, cause)
+// A Share is one process's part in a turn. It holds nothing that the store does not.
+type Share struct {
+	run     *run
+	changed error // how this process's team differs from the run's
+	causes  causes
+	journal *journal.Journal[setback]
+}
+
+// A setback is the error of a visit, for whichever process closes the turn.
+type setback struct {
+	Path   string        `json:"path"`
+	Status memory.Status `json:"status"`
+	Fault  *fault        `json:"fault"`
+}
+
+// Join returns a part in the turn that a run is in, or nil if it is in none.
+func (r *Remote) Join(ctx context.Context, runID string) (*Share, error) {
+	stored, err := readRun(ctx, r.team.store, runID)
+	if err != nil || stored.Turn == nil {
+		return nil, err
+	}
+	s := &Share{run: r.team.newRun(runID, stored.Header, stored.Turn), changed: compareRosters(stored.Header.Roster, r.team.roster)}
+	s.journal = journal.New(s.run.ledgerAt(logid.Bookkeeping(memory.LogID{Run: runID}, "setbacks")), func(b setback) {
+		s.causes.note(b.Path, b.Status, b.Fault.err())
+	})
+	return s, nil
+}
+
+// Turn returns the id of the share's turn.
+func (s *Share) Turn() string { return s.run.turn.ID }
+
+// Visit does one job, and says whether to cancel those in progress. An error means
+// that the job was cut short through no fault of the run's, and may be done again.
+func (s *Share) Visit(ctx context.Context, job schedule.Job) (_ schedule.Report, interrupt bool, err error) {
+	rep := report{Report: schedule.Report{Status: memory.Stopped}, err: s.changed}
+	if s.changed == nil {
+		limited, cancel := seat.WithinTimeFrom(ctx, s.run.team.limits, s.run.turn.Started)
+		defer cancel()
+		rep = s.run.visit(limited, job)
+	}
+	switch {
+	case rep.Status != memory.Stopped && rep.Status != memory.Failed:
+		return rep.Report, false, nil
+	case ctx.Err() != nil:
+		return rep.Report, false, context.Cause(ctx)
+	case errors.Is(rep.err, memory.ErrConflict):
+		return rep.Report, false, rep.err
+	}
+	return rep.Report, rep.interrupts(), s.journal.Update(ctx, func() (*setback, error) {
+		if !s.causes.lacks(job.Path, rep.Status) {
+			return nil, nil
+		}
+		return &setback{job.Path, rep.Status, s.run.team.faultOf(rep.err)}, nil
+	})
+}
+
+// Close ends the turn with its schedule's outcome. halt is what stopped it, if no
+// job did. After an error the turn may still be open.
+func (s *Share) Close(ctx context.Context, status memory.Status, halt error) error {
+	var cause error
+	if err := s.journal.Read(ctx, func() { cause = cmp.Or(halt, s.causes.cause()) }); err != nil {
+		return err
+	}
+	_, unsaved := s.run.close(ctx, status, cause)
+	stored, err := readRun(ctx, s.run.team.store, s.run.id)
+	if err == nil && stored.Turn != nil && stored.Turn.ID == s.Turn() {
+		return errors.Join(errors.New("the run's ending was not saved"), unsaved)
+	}
+	return err
 }

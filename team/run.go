@@ -21,25 +21,26 @@ type run struct {
 	team    *AgentTeam
 	id      string
 	header  *header
-	remote  bool              // other processes work on it too
+	turn    *turn             // nil unless other processes work on it too
 	emit    func(agent.Event) // nil if nobody listens
 	account *account.Account
 	commons cache[commons]
 	items   cache[[]string]
 }
 
-func (t *AgentTeam) newRun(id string, h *header, remote bool) *run {
-	r := &run{team: t, id: id, header: h, remote: remote}
+func (t *AgentTeam) newRun(id string, h *header, shared *turn) *run {
+	r := &run{team: t, id: id, header: h, turn: shared}
 	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
 }
 
-// ledgerAt says where to keep reservations. They outlive no process, so they are
+// ledgerAt says where to keep reservations. They outlive no turn, so they are
 // stored only for other processes to see.
 func (r *run) ledgerAt(log memory.LogID) journal.Place {
-	if !r.remote {
+	if r.turn == nil {
 		return journal.Place{}
 	}
+	log.Agent += "-" + r.turn.ID
 	return journal.Place{Store: r.team.store, Log: log, Remote: true}
 }
 
@@ -57,25 +58,27 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 }
 
 // open records that a run starts or resumes, and returns it.
-func (t *AgentTeam) open(ctx context.Context, id string, req Request, remote bool) (*run, error) {
+func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *turn) (*run, error) {
 	stored, err := readRun(ctx, t.store, id)
 	switch {
 	case !req.Resume && err == nil:
 		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
 	case !req.Resume && errors.Is(err, ErrUnknownRun):
 		h := &header{Task: req.Task, Images: req.Images, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
-		return t.newRun(id, h, remote), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h})
+		return t.newRun(id, h, shared), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Turn: shared})
 	case err != nil:
 		return nil, err
+	case stored.Turn != nil && shared == nil:
+		return nil, fmt.Errorf("%w: %s is with a distributed driver; wait for it, or cancel it there", memory.ErrBusy, id)
 	}
 	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
 		return nil, err
 	}
-	r := t.newRun(id, stored.Header, remote)
+	r := t.newRun(id, stored.Header, shared)
 	if err := r.account.Restore(ctx, t.store, id); err != nil {
 		return nil, err
 	}
-	return r, journal.Append(ctx, t.store, runLog(id), runRecord{})
+	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Turn: shared})
 }
 
 // visit does one job. Whatever keeps the runtime from doing it stops the run.
@@ -154,7 +157,7 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 	if err = r.team.redactor.Error(err); err != nil {
 		result.Error = err.Error()
 	}
-	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error}
+	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Fault: r.team.faultOf(err)}
 	if saveErr := journal.Append(ctx, r.team.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
 		err = errors.Join(err, r.team.redactor.Error(saveErr))
 		result.Status, result.Error = memory.Partial, err.Error()

@@ -17,6 +17,7 @@ import (
 type runRecord struct {
 	Header *header `json:"header,omitempty"`
 	End    *ending `json:"end,omitempty"`
+	Turn   *turn   `json:"turn,omitempty"` // with a start or resume that processes share
 }
 
 type header struct {
@@ -31,11 +32,12 @@ type ending struct {
 	Status memory.Status `json:"status"`
 	Output string        `json:"output,omitempty"`
 	Error  string        `json:"error,omitempty"`
+	Fault  *fault        `json:"fault,omitempty"`
 }
 
 func runLog(id string) memory.LogID { return logid.Bookkeeping(memory.LogID{Run: id}, "run") }
 
-// readRun returns a run's header, and its ending unless it was resumed since.
+// readRun returns a run's header, with the ending or the turn of its newest record.
 func readRun(ctx context.Context, store memory.Store, id string) (runRecord, error) {
 	records, err := journal.All[runRecord](ctx, store, runLog(id))
 	if err != nil {
@@ -44,7 +46,8 @@ func readRun(ctx context.Context, store memory.Store, id string) (runRecord, err
 	if len(records) == 0 || records[0].Header == nil {
 		return runRecord{}, fmt.Errorf("%w: %q", ErrUnknownRun, id)
 	}
-	return runRecord{records[0].Header, records[len(records)-1].End}, nil
+	last := records[len(records)-1]
+	return runRecord{records[0].Header, last.End, last.Turn}, nil
 }
 
 // A signature tells whether a member is the one that a run began with. It leaves

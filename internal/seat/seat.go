@@ -73,8 +73,13 @@ func Halts(err error) bool {
 
 // WithinTime returns a context that ends at a run's resolved limit on time.
 func WithinTime(ctx context.Context, limits policy.Limits) (context.Context, context.CancelFunc) {
+	return WithinTimeFrom(ctx, limits, time.Now())
+}
+
+// WithinTimeFrom is [WithinTime] for a run that started or resumed at start.
+func WithinTimeFrom(ctx context.Context, limits policy.Limits, start time.Time) (context.Context, context.CancelFunc) {
 	if limits.Time == math.MaxInt64 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, limits.Time, &policy.LimitError{Limit: "time", Value: limits.Time.String()})
+	return context.WithDeadlineCause(ctx, start.Add(limits.Time), &policy.LimitError{Limit: "time", Value: limits.Time.String()})
 }

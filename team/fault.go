@@ -1,0 +1,90 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// A fault is an error as it is stored. In another process, [errors.Is] and
+// [errors.As] still find this module's errors in it.
+type fault struct {
+	Text  string             `json:"text"`
+	Kinds []string           `json:"kinds,omitempty"`
+	Limit *policy.LimitError `json:"limit,omitempty"`
+	Fit   *policy.FitError   `json:"fit,omitempty"`
+	Model *modelFault        `json:"model,omitempty"`
+}
+
+type modelFault struct {
+	llm.Error
+	Kind string // in the place of the error's own
+}
+
+// faultKinds names the errors that a fault keeps. The names are part of the stored format.
+var faultKinds = map[string]error{
+	"partial": ErrPartial, "paused": ErrPaused, "changed": ErrChanged, "fail_fast": errFailFast,
+	"stuck": agent.ErrStuck, "no_answer": agent.ErrNoAnswer, "deadline": agent.ErrDeadline, "facts_full": agent.ErrFactsFull,
+	"overflow": llm.ErrOverflow, "rate_limit": llm.ErrRateLimit, "unavailable": llm.ErrUnavailable,
+	"quota": llm.ErrQuota, "auth": llm.ErrAuth, "rejected": llm.ErrRejected,
+	"format": memory.ErrFormat, "cancelled": context.Canceled, "timed_out": context.DeadlineExceeded,
+}
+
+func kindsOf(err error) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(faultKinds)), func(kind string) bool { return !errors.Is(err, faultKinds[kind]) })
+}
+
+func (t *AgentTeam) faultOf(err error) *fault {
+	if err == nil {
+		return nil
+	}
+	f := &fault{Text: t.redactor.String(err.Error()), Kinds: kindsOf(err)}
+	f.Limit, _ = errors.AsType[*policy.LimitError](err)
+	f.Fit, _ = errors.AsType[*policy.FitError](err)
+	if refusal, ok := errors.AsType[*llm.Error](err); ok {
+		if kinds := kindsOf(refusal); len(kinds) > 0 {
+			f.Model = &modelFault{*refusal, kinds[0]}
+			f.Model.Message = t.redactor.String(refusal.Message)
+		}
+	}
+	return f
+}
+
+// err returns the error that f was made of, as far as it was kept.
+func (f *fault) err() error {
+	if f == nil {
+		return nil
+	}
+	e := &storedError{text: f.Text}
+	for _, kind := range f.Kinds {
+		if known, ok := faultKinds[kind]; ok {
+			e.wrapped = append(e.wrapped, known)
+		}
+	}
+	if f.Limit != nil {
+		e.wrapped = append(e.wrapped, f.Limit)
+	}
+	if f.Fit != nil {
+		e.wrapped = append(e.wrapped, f.Fit)
+	}
+	if f.Model != nil && faultKinds[f.Model.Kind] != nil {
+		refusal := f.Model.Error
+		refusal.Kind = faultKinds[f.Model.Kind]
+		e.wrapped = append(e.wrapped, &refusal)
+	}
+	return e
+}
+
+type storedError struct {
+	text    string
+	wrapped []error
+}
+
+func (e *storedError) Error() string   { return e.text }
+func (e *storedError) Unwrap() []error { return e.wrapped }
