@@ -22,7 +22,7 @@ const overflowsListed = 5
 func (c *Comparison) Write(w io.Writer) error {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
-	const row = "%-16s %11s %11s %9s %12s %9s %7s %10s"
+	const row = "%-15s  %11s  %11s  %9s  %11s  %9s  %6s  %10s"
 
 	line("Replayed %s (%s) as %s, with a window of %s tokens.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), c.Model, plain.Number(c.Window))
 	line("")
@@ -35,7 +35,8 @@ func (c *Comparison) Write(w io.Writer) error {
 		if s.NamesNeeded > 0 {
 			names = percent(s.kept())
 		}
-		line(row, s.Strategy, plain.Number(s.Peak), plain.Number(s.Compactions), plain.Number(s.Summaries), plain.Number(s.Bill), cost, c.change(s), names)
+		line(row, s.Strategy, plain.Number(s.Peak), plain.Number(s.Compactions), plain.Number(s.Summaries), plain.Number(s.Bill), cost,
+			fmt.Sprintf("%.0f%%", 100*c.relative(s)), names)
 	}
 	line("")
 	line("%s", c.verdict())
@@ -50,10 +51,14 @@ func (c *Comparison) Write(w io.Writer) error {
 			line("  and %d more", more)
 		}
 	}
+	var emergencies []string
 	for _, s := range c.Strategies {
 		if s.Emergencies > 0 {
-			line("Under %s, %s needed an emergency truncation.", s.Strategy, counted(s.Emergencies, "session"))
+			emergencies = append(emergencies, fmt.Sprintf("%d under %s", s.Emergencies, s.Strategy))
 		}
+	}
+	if len(emergencies) > 0 {
+		line("Sessions that needed an emergency truncation: %s.", strings.Join(emergencies, ", "))
 	}
 	for _, out := range c.LeftOut {
 		line("Left out: %s: %s", out.Session, out.Reason)
@@ -72,14 +77,13 @@ func (c *Comparison) verdict() string {
 		return fmt.Sprintf("No strategy keeps %.0f%% of the names in this window. The one that keeps most is %s, with %s.", 100*enoughNames, most.Strategy, percent(most.kept()))
 	}
 	best := c.Strategies[slices.IndexFunc(c.Strategies, func(s Score) bool { return s.Strategy == c.Best })]
-	return fmt.Sprintf("The cheapest strategy that keeps the names (%.0f%% or more) is %s: %s on the bill with management off.", 100*enoughNames, c.Best, c.change(best))
+	return fmt.Sprintf("The cheapest strategy that keeps the names (%.0f%% or more) is %s, at %.0f%% of the bill with management off.",
+		100*enoughNames, c.Best, 100*c.relative(best))
 }
 
-func (c *Comparison) change(s Score) string {
-	if s.Strategy == c.Unmanaged.Strategy {
-		return "-"
-	}
-	return fmt.Sprintf("%+.0f%%", 100*(float64(s.Bill)/float64(max(c.Unmanaged.Bill, 1))-1))
+// relative returns a bill as a share of that with management off.
+func (c *Comparison) relative(s Score) float64 {
+	return float64(s.Bill) / float64(max(c.Unmanaged.Bill, 1))
 }
 
 // percent rounds down, so that a share which falls short never looks enough.

@@ -1,0 +1,196 @@
+package inspect_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/inspect"
+	"github.com/agentteam/agentteam/internal/inspect/history"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/sqlite"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/tools"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func write(t *testing.T, store memory.Store, run string, o inspect.Options) string {
+	t.Helper()
+	var b strings.Builder
+	if err := inspect.Write(t.Context(), &b, store, run, o); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func decoded[T any](t *testing.T, store memory.Store, run string, o inspect.Options) (value T) {
+	t.Helper()
+	o.JSON = true
+	if err := json.Unmarshal([]byte(write(t, store, run, o)), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func readTool(result func(page int) string) []tools.Tool {
+	type request struct {
+		Page int `json:"page"`
+	}
+	return []tools.Tool{tools.New("read", "Read a page.", func(_ context.Context, r request) (string, error) { return result(r.Page), nil })}
+}
+
+// reader reads two pages at each step, with a fact now and then.
+func reader(steps int) *llmtest.Model {
+	step := 0
+	model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+		if req.TextOnly || len(req.Tools) == 0 {
+			return llmtest.Say("Pages were read.")
+		}
+		switch step++; {
+		case step == steps:
+			return llmtest.Say("All read.")
+		case step%7 == 0:
+			return llmtest.Call("remember", fmt.Sprintf(`{"key":"reached","value":"step %d"}`, step))
+		}
+		return llmtest.Reply{Calls: []llm.ToolCall{
+			{Name: "read", Arguments: fmt.Sprintf(`{"page":%d}`, 2*step)}, {Name: "read", Arguments: fmt.Sprintf(`{"page":%d}`, 2*step+1)},
+		}}
+	})
+	model.Spec.Window = 8192
+	return model
+}
+
+func TestRebuiltRequestsAreThoseThatWereSent(t *testing.T) {
+	const steps = 20
+	for _, strategy := range append(policy.Strategies(), policy.Off) {
+		t.Run(strategy, func(t *testing.T) {
+			store := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "runs.db")))
+			defer store.Close()
+			model := reader(steps)
+			if strategy == policy.Off {
+				model.Spec.Window = 128_000
+			}
+			a := must(agent.New(agent.Config{
+				Model: model, Store: store, Instructions: "Read.", Rules: []string{"Be brief"}, Context: policy.Config{Strategy: strategy},
+				Tools: readTool(func(page int) string { return strings.Repeat(fmt.Sprintf("see src/page_%d.go\n", page), 30+page%5*50) }),
+			}))
+			var run string
+			var ledgers []*policy.Ledger
+			for event, err := range a.Stream(t.Context(), "Read the book.") {
+				switch {
+				case err != nil:
+					t.Fatal(err)
+				case event.Kind == agent.Request:
+					ledgers = append(ledgers, event.Ledger)
+				case event.Kind == agent.Finished:
+					run = event.Result.RunID
+				}
+			}
+
+			sent := slices.DeleteFunc(model.Requests(), func(req *llm.Request) bool { return req.TextOnly || len(req.Tools) == 0 })
+			whole := decoded[history.Agent](t, store, run, inspect.Options{Agent: "agent"})
+			if len(sent) != steps || len(whole.Steps) != steps || (len(whole.Compactions) < 2) != (strategy == policy.Off) {
+				t.Fatalf("%d requests, %d steps and %d compactions", len(sent), len(whole.Steps), len(whole.Compactions))
+			}
+			for i, want := range sent {
+				got := decoded[history.Request](t, store, run, inspect.Options{Step: i + 1})
+				rebuilt := must(json.Marshal([]any{got.Messages, got.Tools, got.Ledger.OutputReserve}))
+				if recorded := must(json.Marshal([]any{want.Messages, want.Tools, want.MaxOutput})); string(rebuilt) != string(recorded) {
+					t.Fatalf("step %d:\n got %s\nwant %s", i+1, rebuilt, recorded)
+				}
+				if live := ledgers[i]; live != nil && (got.Ledger.Used != live.Used || whole.Steps[i].Used != live.Used) {
+					t.Errorf("step %d: the ledger is %v, and was %v", i+1, got.Ledger.Used, live.Used)
+				}
+			}
+			for _, c := range whole.Compactions {
+				if len(c.Removed) != c.Folded || len(c.Shortened) > c.Clipped || len(c.Kept) == 0 || c.Folded > 0 && len(c.Added) == 0 {
+					t.Errorf("a compaction disagrees with its own report: %+v", c)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryViewIsRedactedAndSafeForATerminal(t *testing.T) {
+	key := "sk-proj-" + strings.Repeat("Zq7x", 12)
+	// The first key lies across the place where an opening is cut, and the second is split by a control character.
+	hostile := strings.Repeat("x", 20) + strings.Repeat("=", 165) + key + " " + key[:5] + "\a" + key[5:] +
+		" ACCT-4711 ann@example.com \x1b]0;title\a\u009b31m\u202e visible"
+	store := memory.NewInMemory()
+	crew := must(team.New(team.Config{Store: store, Model: llmtest.New(llmtest.Say(hostile)), Members: []team.Member{
+		{
+			Role: "reader", Instructions: hostile, Tools: readTool(func(int) string { return hostile }),
+			Facts:   []memory.Fact{{Key: "password", Value: "Zq7xhunter22"}},
+			Model:   llmtest.New(llmtest.Call("read", `{"page":1}`), llmtest.Say(hostile)),
+			Context: policy.Config{RedactPatterns: []string{`ACCT-\d+`}, RedactEmails: true},
+		},
+		{Role: "writer", Needs: []string{"reader"}}, // it has no patterns of its own
+	}}))
+	run := must(crew.Run(t.Context(), hostile)).RunID
+
+	for _, o := range []inspect.Options{{}, {Agent: "reader"}, {Agent: "reader", Step: 2}, {Agent: "writer", Step: 1}} {
+		for _, o.JSON = range []bool{false, true} {
+			text := write(t, store, run, o)
+			for _, leak := range []string{"Zq7x", "ACCT-4711", "ann@example.com", "\x1b", "\a", "\u009b", "\u202e"} {
+				if strings.Contains(text, leak) {
+					t.Errorf("%+v shows %q", o, leak)
+				}
+			}
+			if !strings.Contains(text, "[redacted]") || o.Step > 0 && !strings.Contains(text, "visible") {
+				t.Errorf("%+v hides too much:\n%s", o, text)
+			}
+		}
+	}
+}
+
+func TestAFailedRun(t *testing.T) {
+	store := memory.NewInMemory()
+	model := llmtest.New(llmtest.Call("read", `{"page":1}`), llmtest.Fail(&llm.Error{Kind: llm.ErrAuth}))
+	crew := must(team.New(team.Config{Store: store, Model: model, Members: []team.Member{
+		{Role: "reader", Facts: []memory.Fact{{Key: "edition", Value: "second"}}, Tools: readTool(func(int) string { return "the first page" })},
+		{Role: "writer", Needs: []string{"reader"}},
+	}}))
+	result, _ := crew.Run(t.Context(), "Read.")
+
+	for o, want := range map[inspect.Options][]string{
+		{}:                         {"reader  failed", "writer  skipped", "Error of reader: scripted: not authorised"},
+		{Agent: "reader"}:          {"window 128,000", "edition: second", "Compactions: 0"},
+		{Agent: "writer"}:          {"no model call"},
+		{Agent: "reader", Step: 2}: {"the first page", "no reply was logged"},
+	} {
+		for _, part := range want {
+			if text := write(t, store, result.RunID, o); !strings.Contains(text, part) {
+				t.Errorf("%+v lacks %q:\n%s", o, part, text)
+			}
+		}
+	}
+	for o, want := range map[inspect.Options]string{
+		{Agent: "raeder"}:           `did you mean "reader"?`,
+		{Agent: "reader", Step: 3}:  "from 1 to 2",
+		{Agent: "reader", Step: -1}: "from 1 to 2",
+		{Agent: "writer", Step: 1}:  "no model call",
+		{Step: 1}:                   "several agents",
+	} {
+		if err := inspect.Write(t.Context(), t.Output(), store, result.RunID, o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", o, err, want)
+		}
+	}
+	if err := inspect.Write(t.Context(), t.Output(), store, "other", inspect.Options{}); !errors.Is(err, team.ErrUnknownRun) {
+		t.Errorf("an unknown run gives %v", err)
+	}
+}
