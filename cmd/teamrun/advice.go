@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"github.com/agentteam/agentteam/internal/progress"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team"
+)
+
+// pauseAdvice shows every waiting call, since "--approve all" allows every one.
+func pauseAdvice(waiting []memory.Approval, resume string) string {
+	var b strings.Builder
+	b.WriteString("The run is paused until these calls are decided.\n")
+	for _, a := range waiting {
+		fmt.Fprintf(&b, "\nKey %s: %s\n", shellWord(shortKey(a)), progress.Call(a))
+	}
+	fmt.Fprintf(&b, "\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
+	return b.String()
+}
+
+// failureAdvice says what would mend a run that failed or is partial, and how to go on from there.
+func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (string, exitCode) {
+	cure, flags, code := "The work so far is saved. To try the rest again", "", exitFailed
+	limit, limited := errors.AsType[*policy.LimitError](cause)
+	refused, _ := errors.AsType[*llm.Error](cause)
+	refused = cmp.Or(refused, &llm.Error{})
+	switch {
+	case limited:
+		flags = map[string]string{"tokens": " --max-tokens N", "dollars": " --max-cost DOLLARS", "steps": " --max-steps N", "time": " --timeout TIME"}[limit.Limit]
+		if flags != "" {
+			cure = "The work so far is saved. To go on with a higher limit"
+		}
+	case errors.As(cause, new(*policy.FitError)):
+		cure, flags = "The window is too small for this team. To go on with a larger one", " --window TOKENS"
+		if run.Spend.Total() == 0 {
+			code = exitUsage // nothing was sent
+		}
+	case errors.Is(cause, llm.ErrOverflow):
+		cure, flags = "The server takes less than was sent. To go on with its real window", " --window TOKENS"
+	case errors.Is(cause, llm.ErrAuth) && s.model.baseURL != "" && s.model.keyVar == "":
+		cure, flags = "No key was sent: a named server gets only the key named with it. To send one", " --api-key-env NAME"
+	case errors.Is(cause, llm.ErrAuth):
+		cure = "Check the key in " + cmp.Or(s.model.keyVar, s.model.vendorVar("API_KEY")) + ", and then"
+	case errors.Is(cause, llm.ErrQuota):
+		cure = "Add credit to the account or raise its quota, and then"
+	case errors.Is(cause, llm.ErrRejected) && run.Spend.Total() == 0 && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
+		cure, flags = "Check that the server has a model of that name. To use another", " --model NAME"
+	case refused.Status == http.StatusNotFound || refused.Status == http.StatusMethodNotAllowed:
+		cure, flags = "The server has no such API there. A base URL usually ends in /v1, and --api names the protocol. To correct it", " --base-url URL"
+	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && run.Spend.Total() == 0:
+		cure, flags = "Check that the server is up, and that its address is right. To try again", " [--base-url URL]"
+	}
+	return cure + ":\n  " + resume + flags, code
+}
+
+// withoutRepeats shortens the error of a run whose members failed of one cause.
+func withoutRepeats(text string) string {
+	var lines []string
+	seen := map[string]bool{}
+	for line := range strings.SplitSeq(text, "\n") {
+		if _, cause, _ := strings.Cut(line, ": "); cause == "" || !seen[cause] {
+			lines, seen[cause] = append(lines, line), true
+		}
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// shellWord quotes text, where it has to, for a command that a person may paste.
+func shellWord(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r) }) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/agentteam/agentteam/internal/progress"
+	"github.com/agentteam/agentteam/internal/suggest"
+)
+
+// A choice is a flag that takes one of a few names.
+type choice struct {
+	value *string
+	flag  string
+	names []string
+}
+
+func choiceVar(flags *pflag.FlagSet, value *string, flag, usage string, names ...string) {
+	flags.Var(choice{value, flag, names}, flag, usage)
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return "name" }
+
+func (c choice) Set(name string) error {
+	if !slices.Contains(c.names, suggest.Normalize(name)) {
+		return suggest.Unknown("--"+c.flag, name, c.names)
+	}
+	*c.value = suggest.Normalize(name)
+	return nil
+}
+
+// finishFlags keeps a command's flags in the order given, and has the shell
+// complete the values that are known.
+func finishFlags(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().SortFlags = false
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if c, ok := f.Value.(choice); ok {
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(c.names, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+		}
+	})
+	return cmd
+}
+
+// writeJSON prints what --json asks for.
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(progress.JSONWriter(w))
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+
+	"github.com/mattn/go-colorable"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/agentteam/agentteam/internal/progress"
+)
+
+// outputFlags say how a run is shown.
+type outputFlags struct {
+	json, quiet bool
+	log         string
+}
+
+func (o *outputFlags) offer(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the result as one JSON object")
+	choiceVar(cmd.Flags(), &o.log, "log", "progress as plain lines or as json (default: a live table on a terminal)", "plain", "json")
+	cmd.Flags().BoolVarP(&o.quiet, "quiet", "q", false, "show no progress, only errors and questions")
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// display returns the display for stderr, and whether a person is there to answer it.
+func (o *outputFlags) display() (d *progress.Display, attended bool) {
+	cfg := progress.Config{Out: os.Stderr, Answers: os.Stdin, JSON: o.log == "json", Quiet: o.quiet}
+	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
+		cfg.Out, cfg.Color = colorable.NewColorableStderr(), os.Getenv("NO_COLOR") == ""
+		if o.log == "" {
+			cfg.Size = terminalSize
+		}
+	}
+	return progress.New(cfg), isTerminal(os.Stdin) && isTerminal(os.Stderr) && !cfg.JSON
+}
+
+func terminalSize() (width, height int) {
+	width, height, err := term.GetSize(int(os.Stderr.Fd()))
+	if err != nil || width == 0 { // a new pseudo-terminal has no size
+		return 80, 24
+	}
+	return width, height
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// allCalls stands for every waiting call that is not decided by its key.
+const allCalls = "all"
+
+func resumeCommand() *cobra.Command {
+	r := &runner{settings: newSettings()}
+	var decisions decisionFlags
+	cmd := &cobra.Command{
+		Use:   "resume RUN",
+		Short: "Go on with a run that was paused, stopped or killed",
+		Long: "Go on with a run that was paused, stopped or killed. No finished call is repeated.\n\n" +
+			"The run keeps its team, folder, model and limits. A flag changes a setting from here on.",
+		Example: "  teamrun resume last\n" +
+			"  teamrun resume RUN --approve all\n" +
+			"  teamrun resume RUN --deny writer@2.1 --reason \"Leave go.mod alone\"\n" +
+			"  teamrun resume RUN --max-cost 5",
+		Args:              oneRun,
+		ValidArgsFunction: r.store.completeRuns,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return r.store.withRun(cmd.Context(), args[0], func(store memory.Store, runID string) error {
+				return r.resume(cmd.Context(), store, runID, &decisions)
+			})
+		},
+	}
+	cmd.Flags().StringArrayVar(&decisions.approve, "approve", nil, "allow the waiting call with this `KEY`, or \"all\"; may be repeated")
+	cmd.Flags().StringArrayVar(&decisions.deny, "deny", nil, "refuse the waiting call with this `KEY`, or \"all\"; may be repeated")
+	cmd.Flags().StringVar(&decisions.reason, "reason", "", "the `text` that tells the agent why a call was refused")
+	r.settings.offer(cmd, slices.Concat(modelFlags, limitFlags)...)
+	r.store.offer(cmd)
+	r.output.offer(cmd)
+	return finishFlags(cmd)
+}
+
+func (r *runner) resume(ctx context.Context, store memory.Store, runID string, flags *decisionFlags) error {
+	run, err := team.Load(ctx, store, runID)
+	if err != nil {
+		return err
+	}
+	decisions, err := flags.match(run.Approvals)
+	if err != nil {
+		return err
+	}
+	if run.Status == memory.Done { // which needs no key and starts no server
+		display, _ := r.output.display()
+		return r.conclude(display, run, nil)
+	}
+	if err := r.settings.restore(ctx, store, run); err != nil {
+		return err
+	}
+	return r.withTeam(ctx, func(b *blueprint) error {
+		for approval, decision := range decisions {
+			if err := agent.Decide(ctx, store, approval, decision); err != nil {
+				return err
+			}
+		}
+		return r.execute(ctx, b, store, team.Request{RunID: runID, Resume: true})
+	})
+}
+
+type decisionFlags struct {
+	approve, deny []string
+	reason        string
+}
+
+// shortKey returns an approval's key without the run's id, which goes without saying.
+func shortKey(a memory.Approval) string { return strings.TrimPrefix(a.Key, a.Log.Run+"/") }
+
+// match returns the decision on each waiting call that the flags decide.
+func (f *decisionFlags) match(waiting []memory.Approval) (map[memory.Approval]agent.Decision, error) {
+	if f.reason != "" && len(f.deny) == 0 {
+		return nil, usagef("--reason goes with --deny")
+	}
+	keys := []string{allCalls}
+	for _, a := range waiting {
+		keys = append(keys, shortKey(a))
+	}
+	for _, key := range slices.Concat(f.approve, f.deny) {
+		switch {
+		case len(waiting) == 0:
+			return nil, usagef("no call of this run waits for approval; resume it without --approve or --deny")
+		case !slices.Contains(keys, key):
+			return nil, usageError{suggest.Unknown("call", key, keys)}
+		case slices.Contains(f.approve, key) && slices.Contains(f.deny, key):
+			return nil, usagef("%q is both approved and denied; choose one", key)
+		}
+	}
+	decisions := map[memory.Approval]agent.Decision{}
+	for _, a := range waiting {
+		for _, key := range []string{allCalls, shortKey(a)} {
+			if slices.Contains(f.approve, key) {
+				decisions[a] = agent.Decision{Approve: true}
+			} else if slices.Contains(f.deny, key) {
+				decisions[a] = agent.Decision{Reason: f.reason}
+			}
+		}
+	}
+	return decisions, nil
+}

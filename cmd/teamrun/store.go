@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/postgres"
+	"github.com/agentteam/agentteam/memory/sqlite"
+)
+
+// lastRun stands for the id of the newest run.
+const lastRun = "last"
+
+type closingStore interface {
+	memory.Store
+	Close() error
+}
+
+// A storeFlag is the value of --store: a path, a PostgreSQL URL, or nothing.
+type storeFlag struct{ place string }
+
+func (s *storeFlag) offer(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.place, "store", "", "where runs are kept: a SQLite file's `path` or a postgres:// URL (default: in your state folder)")
+}
+
+func (s *storeFlag) isPostgres() bool {
+	return strings.HasPrefix(s.place, "postgres://") || strings.HasPrefix(s.place, "postgresql://")
+}
+
+// argument returns the flag as a suggested command repeats it. A URL may hold a password.
+func (s *storeFlag) argument() string {
+	switch {
+	case s.place == "":
+		return ""
+	case s.isPostgres() && publicURL(s.place) != s.place:
+		return " --store URL"
+	}
+	return " --store " + shellWord(s.place)
+}
+
+func (s *storeFlag) path() (string, error) {
+	if s.place != "" {
+		return s.place, nil
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		var err error
+		switch runtime.GOOS {
+		case "windows":
+			state, err = os.UserCacheDir() // %LocalAppData%
+		case "darwin":
+			state, err = os.UserConfigDir() // ~/Library/Application Support
+		default:
+			state, err = os.UserHomeDir()
+			state = filepath.Join(state, ".local", "state")
+		}
+		if err != nil {
+			return "", usagef("there is no state folder to keep runs in (%w); set XDG_STATE_HOME, or give --store", err)
+		}
+	}
+	return filepath.Join(state, "teamrun", "runs.db"), nil
+}
+
+// create opens the store, and makes it if there is none.
+func (s *storeFlag) create(ctx context.Context) (closingStore, error) {
+	if s.isPostgres() {
+		store, err := postgres.Open(ctx, s.place)
+		if err != nil {
+			return nil, usagef("%w; check the URL of --store, and that the server is up", err)
+		}
+		return store, nil
+	}
+	if strings.Contains(s.place, "://") {
+		return nil, usagef("--store takes a file's path, or a URL that begins with postgres://")
+	}
+	path, err := s.path()
+	if err != nil {
+		return nil, err
+	}
+	store, err := sqlite.Open(ctx, path)
+	if err != nil {
+		return nil, usagef("%w; name another file with --store", err)
+	}
+	return store, nil
+}
+
+// open is like create, but a store that does not exist is an empty one and is not made.
+func (s *storeFlag) open(ctx context.Context) (closingStore, error) {
+	if path, err := s.path(); err == nil && !strings.Contains(path, "://") {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return noStore{memory.NewInMemory()}, nil
+		}
+	}
+	return s.create(ctx)
+}
+
+type noStore struct{ memory.Store }
+
+func (noStore) Close() error { return nil }
+
+// name says where the store is, for a message.
+func (s *storeFlag) name() string {
+	if s.isPostgres() {
+		return cmp.Or(publicURL(s.place), "the database")
+	}
+	path, _ := s.path() // it has been opened
+	return path
+}
+
+// withRun calls do with the store and the id of the run that a person named.
+func (s *storeFlag) withRun(ctx context.Context, name string, do func(store memory.Store, runID string) error) error {
+	store, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	ids, err := store.Runs(ctx)
+	switch {
+	case err != nil:
+		return err
+	case slices.Contains(ids, name):
+		return do(store, name)
+	case len(ids) == 0:
+		return usagef("unknown run %q: there are no runs in %s; if it is kept elsewhere, give --store", name, s.name())
+	case name == lastRun:
+		return do(store, ids[0])
+	}
+	return usageError{fmt.Errorf("%w\nTo list the runs: teamrun runs%s", suggest.Unknown("run", name, ids), s.argument())}
+}
+
+// completeRuns offers the shell the ids of the runs.
+func (s *storeFlag) completeRuns(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if store, err := s.open(cmd.Context()); err == nil {
+		defer store.Close()
+		if len(args) == 0 {
+			ids, _ = store.Runs(cmd.Context()) // a shell has no place for an error
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
