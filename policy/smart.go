@@ -16,15 +16,15 @@ const (
 
 const (
 	// A summary is due when the notes, or the turns that they stand for, pass these sizes.
-	maxNotes        = 2500
-	maxUnsummarised = 24000
+	maxNotes        = 3000
+	maxUnsummarised = 30000
 	// A summary is also due when this much of the folded results drew no word from
 	// the model, since its words are what the notes keep of a result's meaning.
 	maxUnremarked = 6000
 
 	// A compaction that nothing forces must free minFreed, and pay for itself within horizon steps.
-	minFreed = 4000
-	horizon  = 8
+	minFreed = 3500
+	horizon  = 10
 )
 
 // smart keeps the newest turns and folds the rest. It prunes them to the

@@ -57,7 +57,7 @@ func (d *draft) fold(p policy.Plan, summarise Summariser) {
 	} else {
 		d.addRecord(&fresh, gone, p, summarise)
 	}
-	if p.StandIn < policy.Summary || d.config.ConversationAnalyzer == policy.RuleBased && p.StandIn == policy.Digest {
+	if d.config.ConversationAnalyzer == policy.RuleBased && (d.config.Strategy == policy.Conversation || d.config.ConversationCompaction) {
 		summarise = nil
 	}
 	d.mergeOldest(summarise)

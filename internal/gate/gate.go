@@ -55,7 +55,7 @@ func (g *Gate) Resize(model llm.Info) error {
 	}
 	g.Model, g.Budget, g.Counter = model, budget, tokens.Estimate()
 	if !g.Off() {
-		g.Counter = tokens.For(model.Encoding)
+		g.Counter = tokens.ForModel(model)
 	}
 	return nil
 }
