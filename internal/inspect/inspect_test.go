@@ -158,6 +158,27 @@ func TestEveryViewIsRedactedAndSafeForATerminal(t *testing.T) {
 	}
 }
 
+func TestASecretStaysHiddenInAnEpisodeAndAtACut(t *testing.T) {
+	model, store := reader(12), memory.NewInMemory()
+	a := must(agent.New(agent.Config{Model: model, Store: store, Tools: readTool(func(page int) string {
+		if page%2 == 0 {
+			return fmt.Sprintf("DB_PASSWORD=Zq7xhunter%d\n", page) + strings.Repeat("a line\n", 100)
+		}
+		return "sk-proj-" + strings.Repeat("Zq7x", 2000+page)
+	})}))
+	run := must(a.Run(t.Context(), "Read.")).RunID
+
+	sent := model.Requests()
+	if text := llmtest.Text(sent[len(sent)-1]); !strings.Contains(text, " Zq7xhunter") {
+		t.Fatalf("no episode lists a password:\n%s", text)
+	}
+	for _, o := range []inspect.Options{{Agent: "agent", JSON: true}, {Step: 12}} {
+		if before, _, leaks := strings.Cut(write(t, store, run, o), "Zq7x"); leaks {
+			t.Errorf("%+v shows a secret after %q", o, before[len(before)-80:])
+		}
+	}
+}
+
 func TestAFailedRun(t *testing.T) {
 	store := memory.NewInMemory()
 	model := llmtest.New(llmtest.Call("read", `{"page":1}`), llmtest.Fail(&llm.Error{Kind: llm.ErrAuth}))

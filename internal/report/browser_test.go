@@ -84,6 +84,9 @@ func (b browser) shows(selector, want string) {
 	}
 }
 
+// search uses the shortcut. The driver types its slash even though the page has taken the key.
+func (b browser) search(text string) { b.do(chromedp.KeyEvent("/" + kb.Backspace + text)) }
+
 func count(selector string) string {
 	return fmt.Sprintf("document.querySelectorAll(%q).length", selector)
 }
@@ -114,7 +117,7 @@ func TestIntegrationReportInABrowser(t *testing.T) {
 	b.shows(".item:focus", "Step 39")
 
 	// A search takes its text literally, and finds what a preview would hide.
-	b.do(chromedp.KeyEvent("/NEEDLE (2"))
+	b.search("NEEDLE (2")
 	b.shows("#found", "0 matching")
 	b.do(chromedp.Click(chromedp.CSS("#everywhere")))
 	b.shows("#found", "1 matching")
@@ -148,6 +151,7 @@ func TestIntegrationALargeReportDrawsOnlyAPart(t *testing.T) {
 	b.is(count(".item"), "60")
 	t.Logf("%d bytes were loaded after %s ms", len(html), b.eval(`Math.round(performance.getEntriesByType("navigation")[0].domComplete)`))
 
-	b.do(chromedp.Click(chromedp.CSS("#everywhere")), chromedp.KeyEvent("/page_49."))
+	b.do(chromedp.Click(chromedp.CSS("#everywhere")))
+	b.search("page_49.")
 	b.shows("#found", "100 matching")
 }

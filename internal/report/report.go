@@ -47,7 +47,7 @@ func Write(ctx context.Context, w io.Writer, store memory.Store, runID string) e
 		}
 	}
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"transcript": func(path string) ([]item, error) { return transcript(ctx, store, run, path) },
+		"transcript": func(a *history.Agent) ([]item, error) { return transcript(ctx, store, runID, a) },
 	}).Parse(layout)
 	if err != nil {
 		return err

@@ -31,11 +31,11 @@ type call struct {
 	Arguments string `json:"arguments"`
 }
 
-func transcript(ctx context.Context, store memory.Store, run *history.Run, path string) ([]item, error) {
-	shown := func(text string) string { return shorten(plain.Text(run.Redact(text))) }
+func transcript(ctx context.Context, store memory.Store, runID string, agent *history.Agent) ([]item, error) {
+	shown := func(text string) string { return shorten(plain.Text(agent.Redact(text))) }
 	items := []item{}
 	var view memory.View
-	for e, err := range memory.Entries(ctx, store, memory.LogID{Run: run.RunID, Agent: path}, 0) {
+	for e, err := range memory.Entries(ctx, store, memory.LogID{Run: runID, Agent: agent.Path}, 0) {
 		previous := view.System
 		if err == nil {
 			err = view.Apply(&e)

@@ -28,7 +28,12 @@ type Agent struct {
 
 	Steps       []Step       `json:"steps,omitempty"`
 	Compactions []Compaction `json:"compactions,omitempty"`
+
+	secrets *secrets
 }
+
+// Redact is like [Run.Redact], and also hides a secret of this log that recurs without its label.
+func (a *Agent) Redact(text string) string { return a.secrets.redact(text) }
 
 // A Step is a model call that was answered.
 type Step struct {
@@ -63,8 +68,8 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Agent{AgentResult: *result}
-	var f fold
+	f := r.newFold()
+	a := &Agent{AgentResult: *result, secrets: f.secrets}
 	for e, err := range memory.Entries(ctx, r.store, r.log(a.Path), 0) {
 		before := f.view
 		if err == nil {
@@ -80,15 +85,16 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 		case isReply(&e):
 			a.Steps = append(a.Steps, Step{Pos: e.Pos, Used: f.sent.Used, Spend: spendOf(&e)})
 		case e.Kind == memory.KindCompaction:
-			a.Compactions = append(a.Compactions, r.compaction(&before, &e))
+			a.Compactions = append(a.Compactions, f.compaction(&before, &e))
 		}
 	}
 	if f.view.Setup != nil {
-		a.Model, a.Ledger, a.Episodes = f.view.Setup.Model.Name, f.ledger(), r.episodes(f.view.Episodes, nil)
+		a.Model, a.Ledger, a.Episodes = f.view.Setup.Model.Name, f.ledger(), f.episodes(f.view.Episodes, nil)
 	}
+	a.Output, a.Error = f.redact(a.Output), f.redact(a.Error)
 	for _, fact := range f.view.Facts {
 		// As one text, since it may be the key that shows the value to be a password.
-		a.Facts = append(a.Facts, r.Redact(fact.Key+": "+fact.Value))
+		a.Facts = append(a.Facts, f.redact(fact.Key+": "+fact.Value))
 	}
 	return a, nil
 }
@@ -104,8 +110,8 @@ func (r *Run) find(path string) (*team.AgentResult, error) {
 	return nil, suggest.Unknown("agent", path, paths)
 }
 
-func (r *Run) compaction(before *memory.View, e *memory.Entry) Compaction {
-	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: r.episodes(e.Compaction.Episodes, before.Episodes)}
+func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
+	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: f.episodes(e.Compaction.Episodes, before.Episodes)}
 	after := map[int]*llm.Message{}
 	for _, item := range slices.Concat(e.Compaction.Turns...) {
 		after[item.Pos] = item.Message
@@ -126,11 +132,11 @@ func (r *Run) compaction(before *memory.View, e *memory.Entry) Compaction {
 }
 
 // episodes returns those that are not among the old ones.
-func (r *Run) episodes(all, old []*memory.Episode) []Episode {
+func (f *fold) episodes(all, old []*memory.Episode) []Episode {
 	var episodes []Episode
 	for _, e := range all {
 		if !slices.ContainsFunc(old, func(o *memory.Episode) bool { return o.Message.Text == e.Message.Text }) {
-			episodes = append(episodes, Episode{e.From, e.To, e.Tokens, r.Redact(e.Message.Text)})
+			episodes = append(episodes, Episode{e.From, e.To, e.Tokens, f.redact(e.Message.Text)})
 		}
 	}
 	return episodes

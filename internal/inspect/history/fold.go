@@ -23,13 +23,16 @@ type fold struct {
 	config policy.Config
 	gate   *gate.Gate
 	sent   Ledger // of the request that the newest reply answered
+	*secrets
 }
+
+func (r *Run) newFold() *fold { return &fold{secrets: &secrets{r, map[string]bool{}}} }
 
 func (f *fold) apply(e *memory.Entry) error {
 	if f.gate == nil && (isReply(e) || e.Kind == memory.KindTask) {
 		return fmt.Errorf("%w: entry %d comes before any setup", memory.ErrFormat, e.Pos)
 	}
-	if isReply(e) {
+	if f.learn(e); isReply(e) {
 		f.sent = f.ledger()
 		f.gate.Observe(f.view.Prompt(), spendOf(e).Input)
 	}

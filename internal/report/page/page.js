@@ -5,6 +5,7 @@ const agents = dataOf("agents-data").map((agent, index) => ({ steps: [], compact
 const start = Date.parse(run.started);
 const since = (time) => Date.parse(time) - start;
 const span = largest(agents.filter((agent) => agent.ended).map((agent) => since(agent.ended)));
+const titleSize = 160;
 let chosen;
 
 const status = (of) => el("span", { class: `status ${of.status}` }, of.status);
@@ -14,7 +15,7 @@ function showSummary() {
   const { spend } = run;
   const figure = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
   const task = run.task ?? "";
-  const title = opening(task, 160);
+  const title = opening(task, titleSize);
   put(byId("summary"),
     el("p", { class: "meta" }, status(run), el("code", {}, run.run_id),
       el("span", {}, new Date(start).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }))),
@@ -28,7 +29,7 @@ function showSummary() {
       figure("Steps", number(sum(agents.map((agent) => agent.steps.length)))),
       figure("Compactions", number(sum(agents.map((agent) => agent.compactions.length)))),
       figure("Duration", duration(span))),
-    title !== task && fold("The whole task", () => el("pre", { class: "prose" }, task)),
+    task.length > titleSize && fold("The whole task", () => el("pre", { class: "prose" }, task)),
     run.output && fold("The answer", () => el("pre", { class: "prose" }, run.output)));
 }
 
