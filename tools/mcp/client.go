@@ -30,6 +30,7 @@ type client struct {
 	redactor *redact.Redactor
 	life     context.Context // ends when the toolset is closed
 
+	inUse   sync.RWMutex // held for reading by each use, so that close can wait for them
 	mu      sync.Mutex
 	current *session
 }
@@ -37,6 +38,7 @@ type client struct {
 type session struct {
 	*sdk.ClientSession
 	stderr *lastWords
+	kill   func() // its child process, if it has one
 	ended  chan struct{}
 }
 
@@ -46,6 +48,8 @@ func (c *client) use(ctx context.Context, fn func(context.Context, *session) err
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
+	c.inUse.RLock()
+	defer c.inUse.RUnlock()
 
 	s, err := c.connect(ctx)
 	if err == nil {
@@ -75,19 +79,22 @@ func (c *client) connect(ctx context.Context) (*session, error) {
 	}
 
 	stderr := new(lastWords)
+	process, kill := context.WithCancel(context.Background())
 	connected, err := sdk.NewClient(
 		&sdk.Implementation{Name: "agentteam", Version: "1"},
 		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}},
-	).Connect(ctx, c.server.transport(stderr), nil)
+	).Connect(ctx, c.server.transport(process, stderr), nil)
 	if err != nil {
+		kill()
 		if _, set := c.server.Env["PATH"]; c.server.URL == "" && !set && !slices.Contains(c.server.Inherit, "PATH") {
 			err = fmt.Errorf("%w (it was given no PATH; if it needs one, let it inherit PATH)", err)
 		}
 		return nil, stderr.explain(fmt.Errorf("cannot connect: %w", err))
 	}
-	s := &session{connected, stderr, make(chan struct{})}
+	s := &session{connected, stderr, kill, make(chan struct{})}
 	go func() {
 		_ = s.Wait() // a call that it interrupts reports the failure
+		kill()
 		close(s.ended)
 	}()
 	c.current = s
@@ -118,6 +125,10 @@ func (c *client) close() error {
 	if s == nil {
 		return nil
 	}
+	// A child that has stopped reading can block a call in mid-write.
+	defer time.AfterFunc(3*exitGrace, s.kill).Stop()
+	c.inUse.Lock()
+	c.inUse.Unlock() //nolint:staticcheck // only to wait
 	err := s.Close()
 	<-s.ended
 	if _, exited := errors.AsType[*exec.ExitError](err); err == nil || exited {

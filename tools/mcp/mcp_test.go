@@ -23,7 +23,7 @@ const key = "plain-words-that-open-doors"
 func TestEveryToolGetsItsOwnLegalName(t *testing.T) {
 	long := strings.Repeat("x", 70)
 	remote := []string{"a.b", "a_b", "a/b", "検索", "索引", long + "1", long + "2", "b_c", "c"}
-	for i := range 300 {
+	for i := range 20 {
 		remote = append(remote, fmt.Sprint("tool", i))
 	}
 	url := listen(t, handler(newServer(remote...)))

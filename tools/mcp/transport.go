@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -17,7 +18,8 @@ import (
 // exitGrace is how long a child gets to exit once its input is closed, and again after SIGTERM.
 const exitGrace = 2 * time.Second
 
-func (s Server) transport(stderr *lastWords) sdk.Transport {
+// transport returns the way to the server. A child is killed when process ends.
+func (s Server) transport(process context.Context, stderr *lastWords) sdk.Transport {
 	if s.URL != "" {
 		return &sdk.StreamableClientTransport{
 			Endpoint:             s.URL,
@@ -25,7 +27,7 @@ func (s Server) transport(stderr *lastWords) sdk.Transport {
 			DisableStandaloneSSE: true, // nothing here listens for what a server says unasked
 		}
 	}
-	cmd := exec.Command(s.Command[0], s.Command[1:]...)
+	cmd := exec.CommandContext(process, s.Command[0], s.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.Dir, s.inherited(), stderr
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value.Reveal())
