@@ -1,0 +1,33 @@
+package sharedctx_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+func Example() {
+	shared := sharedctx.SharedContext{Objective: "Explain the outage", Constraints: []string{"Cite ticket ids"}, ExcerptLength: 20}
+	fmt.Println(shared.For("sre"))
+	fmt.Println(shared.Excerpt("support", "Checkout failed for 412 customers on Tuesday."))
+	// Output:
+	// Team objective: Explain the outage
+	// Your role: sre
+	// Constraints:
+	// - Cite ticket ids
+	// - support: Checkout failed for [… 25 more characters]
+}
+
+func TestAnExcerptIsWholeCharactersOnOneLine(t *testing.T) {
+	for result, want := range map[string]string{
+		"日本語":          "- a: 日本語",
+		"日本語です。はい":     "- a: 日本語です。 [… 2 more characters]",
+		"x\n- b:":      "- a: x - b:",
+		"  padded\r\n": "- a: padded",
+	} {
+		if got := (sharedctx.SharedContext{ExcerptLength: 6}).Excerpt("a", result); got != want {
+			t.Errorf("%q gave %q, want %q", result, got, want)
+		}
+	}
+}
