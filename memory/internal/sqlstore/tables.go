@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 
 	"github.com/agentteam/agentteam/memory"
 )
@@ -23,15 +24,17 @@ func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]m
 		args = append(args, arg)
 		return fmt.Sprint("$", len(args))
 	}
-	query := `SELECT pos, checksum, entry FROM agentteam_entries WHERE log = (SELECT id FROM agentteam_logs` +
-		` WHERE run = ` + bind(escape(log.Run)) + ` AND agent = ` + bind(escape(log.Agent)) + `) AND pos >= ` + bind(q.From)
+	where := []string{
+		`log = (SELECT id FROM agentteam_logs WHERE run = ` + bind(escape(log.Run)) + ` AND agent = ` + bind(escape(log.Agent)) + `)`,
+		`pos >= ` + bind(q.From),
+	}
 	if q.Kind != "" {
-		query += ` AND kind = ` + bind(escape(string(q.Kind)))
+		where = append(where, `kind = `+bind(escape(string(q.Kind))))
 	}
 	for _, term := range q.Terms[:min(len(q.Terms), maxTerms)] {
-		query += ` AND ` + fmt.Sprintf(t.Holds, bind(fold(term)))
+		where = append(where, fmt.Sprintf(t.Holds, bind(fold(term))))
 	}
-	query += ` ORDER BY pos`
+	query := `SELECT pos, checksum, entry FROM agentteam_entries WHERE ` + strings.Join(where, ` AND `) + ` ORDER BY pos`
 	if q.Newest {
 		query += ` DESC`
 	}
