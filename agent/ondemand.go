@@ -46,7 +46,7 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 	}
 	all := s.agent.specs
 	if !s.loadsToolsOnDemand() {
-		return slices.Concat(all, own)
+		return append(own, all...)
 	}
 
 	room, first := s.schemaRoom(), 0
@@ -66,7 +66,7 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 		}
 		loaded = more
 	}
-	return slices.Concat(fixed, own, loaded)
+	return slices.Concat(own, fixed, loaded)
 }
 
 // findToolsSpec names as many of the hidden tools as there is room for.
