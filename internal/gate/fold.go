@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/cut"
@@ -13,7 +14,8 @@ import (
 
 const (
 	maxEpisodes      = 10
-	maxEpisodeTokens = 8000 // all episodes together, the index included
+	maxEpisodeTokens = 12000 // all episodes together, the index included
+	maxSettledTokens = 7000  // of that, all but the newest notes
 	maxSummaryTokens = 1000
 	minSummaryTokens = 100
 )
@@ -99,32 +101,36 @@ func (d *draft) absorbedBySummary(room int) int {
 	if room < 2*maxSummaryTokens {
 		return 0
 	}
-	from := len(d.episodes)
-	for from > 0 && d.episodes[from-1].Provisional {
-		from--
-	}
-	return from
+	return d.settled()
 }
 
 // mergeOldest brings the episodes within their bounds, and well within, since a
 // merge rewrites the start of the prompt.
 func (d *draft) mergeOldest(summarise Summariser) {
-	room := d.episodeRoom()
-	if len(d.episodes) == 0 || len(d.episodes) <= maxEpisodes && d.episodeTokens(d.episodes) <= room {
+	room, settled := d.episodeRoom(), d.episodes[:d.settled()]
+	if len(d.episodes) <= maxEpisodes && d.episodeTokens(d.episodes) <= room && d.episodeTokens(settled) <= maxSettledTokens {
 		return
 	}
+	room = min(room, maxSettledTokens)
 	upTo := max(1, len(d.episodes)-maxEpisodes/2)
-	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/4 {
+	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/5 {
 		upTo++
 	}
 	merged := episode.Join(d.episodes[:upTo]...)
-	if d.Counter.Count(merged.Summary) > summaryCap(room) {
-		if summary := d.summariseEpisodes(upTo, summarise); summary != "" {
-			merged.Summary = summary
-		}
+	if merged.Summary != "" && upTo > len(settled) || d.Counter.Count(merged.Summary) > summaryCap(room) {
+		merged.Summary = cmp.Or(d.summariseEpisodes(upTo, summarise), merged.Summary)
 	}
 	size := room*4/5 - d.episodeTokens(d.episodes[upTo:])
 	d.setEpisodes(0, upTo, merged, episode.Room{Total: size, Names: size})
+}
+
+// settled returns how many episodes come before the notes that await a summary.
+func (d *draft) settled() int {
+	n := len(d.episodes)
+	for n > 0 && d.episodes[n-1].Provisional {
+		n--
+	}
+	return n
 }
 
 // setEpisodes puts e in the place of some episodes, or after all of them.

@@ -105,7 +105,7 @@ func isName(word string) bool {
 	case seen&(lower|upper) == 0:
 		return seen&digit != 0 && len(word) > minLength // an id or a date, not a line number
 	case seen&(digit|underscore) != 0:
-		return !isQuantity(word)
+		return true
 	}
 	return camel || seen&joiner != 0 && len(word) > minLength
 }
@@ -113,10 +113,4 @@ func isName(word string) bool {
 // LooksLikeJSON reports whether text should be read with escapes.
 func LooksLikeJSON(text string) bool {
 	return text != "" && (text[0] == '{' || text[0] == '[' || text[0] == '"')
-}
-
-// isQuantity reports whether word is a small number with a unit, such as 120px.
-func isQuantity(word string) bool {
-	unit := strings.TrimLeft(word, "0123456789.")
-	return len(unit) <= 2 && len(word) <= 6 && !strings.ContainsAny(unit, "0123456789") && len(unit) < len(word)
 }
