@@ -127,7 +127,7 @@ func admit(req *llm.Request, spec llm.Info) (prompt int, err error) {
 	if err := Check(req); err != nil {
 		return 0, err
 	}
-	prompt = tokens.For(spec.Encoding).Request(req)
+	prompt = tokens.ForModel(spec).Request(req)
 	switch {
 	case spec.MaxInput > 0 && prompt > spec.MaxInput:
 		return 0, &llm.Error{

@@ -161,5 +161,5 @@ func copyOf(req *llm.Request) *llm.Request {
 }
 
 func count(prompt int, reply *llm.Message, spec llm.Info) llm.Usage {
-	return llm.Usage{Input: prompt, Output: max(tokens.For(spec.Encoding).Message(reply)-tokens.ReplyFraming, 1)}
+	return llm.Usage{Input: prompt, Output: max(tokens.ForModel(spec).Message(reply)-tokens.ReplyFraming, 1)}
 }
