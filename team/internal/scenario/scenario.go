@@ -1,0 +1,95 @@
+// Package scenario is the table of cases on which every driver of a team must agree.
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// A Driver runs a team.
+type Driver interface {
+	Do(ctx context.Context, req team.Request) (*team.Result, error)
+	Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error
+}
+
+// A Case is a team and what must come of its run.
+type Case struct {
+	Name   string
+	Config team.Config // without a store
+	// Ends are the run's endings in order. After each but the last it is resumed,
+	// with calls of the tool "deploy" approved and all others denied.
+	Ends []End
+}
+
+// An End is how a run ends.
+type End struct {
+	Status memory.Status
+	Output string
+	Agents string           // each agent's path and status, in the result's order
+	Error  func(error) bool // nil for no error
+}
+
+// Play runs the case and checks its endings. It returns an account of them, with
+// the steps and errors, that should be the same whatever the driver.
+func (c Case) Play(t *testing.T, d Driver) string {
+	t.Helper()
+	var account strings.Builder
+	req := team.Request{Task: "Look into Tuesday's outage."}
+	for i, want := range c.Ends {
+		result, err := d.Do(t.Context(), req)
+		agents := make([]string, len(result.Agents))
+		for i, a := range result.Agents {
+			agents[i] = a.Path + "=" + string(a.Status)
+			fmt.Fprintf(&account, "%s, %d steps: %q\n", agents[i], a.Totals.Steps, a.Output)
+		}
+		fmt.Fprintf(&account, "%s: %v; %q\n", result.Status, err, result.Error)
+
+		if got := strings.Join(agents, " "); result.Status != want.Status || result.Output != want.Output || got != want.Agents {
+			t.Fatalf("ending %d (error: %v)\n got %s %q\n     %s\nwant %s %q\n     %s", i+1, err, result.Status, result.Output, got, want.Status, want.Output, want.Agents)
+		}
+		if want.Error == nil && err != nil || want.Error != nil && !want.Error(err) {
+			t.Fatalf("ending %d has the wrong error: %v", i+1, err)
+		}
+		for _, approval := range result.Approvals {
+			if err := d.Decide(t.Context(), approval, agent.Decision{Approve: approval.Tool == "deploy", Reason: "not today"}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		req = team.Request{RunID: result.RunID, Resume: true}
+	}
+	return account.String()
+}
+
+type callKey struct{}
+
+// Scripted returns cfg with a model that is told which agent calls it, and at which step.
+func Scripted(cfg team.Config, reply func(context.Context, agent.ModelCall) llmtest.Reply) team.Config {
+	model := llmtest.Respond(func(ctx context.Context, _ *llm.Request) llmtest.Reply {
+		call, _ := ctx.Value(callKey{}).(agent.ModelCall)
+		return reply(ctx, call)
+	})
+	cfg.Model, model.Forget = model, true
+	cfg.Hooks = append(cfg.Hooks, agent.Hooks{Model: func(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
+		return next(context.WithValue(ctx, callKey{}, call), call)
+	}})
+	return cfg
+}
+
+// ToolResults returns the results in a call's prompt, joined by " + ".
+func ToolResults(call agent.ModelCall) string {
+	var results []string
+	for _, m := range call.Request.Messages {
+		if m.Role == llm.Tool {
+			results = append(results, m.Text)
+		}
+	}
+	return strings.Join(results, " + ")
+}

@@ -1,0 +1,138 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
+)
+
+var errCancelled = fmt.Errorf("%w by the run's workflow", context.Canceled)
+
+// A lease is an attempt's right to write to the store. Temporal gives a job to no
+// other worker until a heartbeat's timeout has passed, so each heartbeat that it
+// accepts extends the right that far.
+//
+// A worker may still freeze between the check and the write. But an append names
+// its position, which was read before the check: it fails if the successor has
+// written to that log, and otherwise the successor will read it.
+type lease struct {
+	client  client.Client
+	token   []byte
+	timeout time.Duration
+	stop    context.CancelCauseFunc
+	expiry  atomic.Pointer[time.Time]
+}
+
+type leaseKey struct{}
+
+// leased calls work under the lease of an activity. Its context ends when the
+// activity is cancelled, the lease is lost, the worker stops or the store fails.
+func leased(ctx context.Context, work func(context.Context) error) error {
+	info := activity.GetInfo(ctx)
+	l := &lease{client: activity.GetClient(ctx), token: info.TaskToken, timeout: info.HeartbeatTimeout}
+	l.expiry.Store(new(time.Time))
+	ctx, l.stop = context.WithCancelCause(context.WithValue(ctx, leaseKey{}, l))
+
+	var beating sync.WaitGroup
+	defer beating.Wait()
+	defer l.stop(nil)
+	beating.Go(func() { l.keep(ctx) })
+	// The task may have waited for a frozen worker.
+	if err := l.check(ctx); err != nil {
+		return err
+	}
+	err := work(ctx)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (l *lease) keep(ctx context.Context) {
+	for beats := time.Tick(l.timeout / 3); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-beats:
+			// A server that does not answer has until the lease expires.
+			if err := l.renew(ctx); err != nil && (unlessGone(err) == nil || l.expired()) {
+				l.stop(err)
+			}
+		}
+	}
+}
+
+func (l *lease) expired() bool { return time.Now().After(*l.expiry.Load()) }
+
+// check returns nil if the attempt is still the job's only one.
+func (l *lease) check(ctx context.Context) error {
+	for l.expired() {
+		if err := l.renew(ctx); err != nil {
+			l.stop(err)
+			return err
+		}
+	}
+	return nil
+}
+
+// renew heartbeats through the client, since [activity.RecordHeartbeat] neither
+// sends every heartbeat nor says whether one was accepted.
+func (l *lease) renew(ctx context.Context) error {
+	expiry := time.Now().Add(l.timeout * 9 / 10) // the rest is for clocks that drift
+	ctx, cancel := context.WithTimeout(ctx, l.timeout)
+	defer cancel()
+	switch err := l.client.RecordActivityHeartbeat(ctx, l.token); {
+	case sdk.IsCanceledError(err):
+		l.stop(errCancelled) // and the agent may still log where it stopped
+	case err != nil:
+		return fmt.Errorf("renewing the job's lease: %w", err)
+	}
+	l.expiry.Store(&expiry)
+	return nil
+}
+
+// A fencedStore refuses the writes of an attempt that has lost its lease. When the
+// store itself fails, it stops the attempt, which an agent would otherwise take
+// for a failure of its own.
+type fencedStore struct{ memory.Store }
+
+func (s fencedStore) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
+	if l, ok := ctx.Value(leaseKey{}).(*lease); ok {
+		if err := l.check(ctx); err != nil {
+			return err
+		}
+	}
+	err := s.Store.Append(ctx, log, entries...)
+	if errors.Is(err, memory.ErrConflict) && logid.IsBookkeeping(log.Agent) {
+		return err // these have many writers, who try again
+	}
+	return stopOn(ctx, err)
+}
+
+func (s fencedStore) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
+	entries, err := s.Store.Read(ctx, log, q)
+	return entries, stopOn(ctx, err)
+}
+
+func (s fencedStore) Logs(ctx context.Context, run string) ([]string, error) {
+	logs, err := s.Store.Logs(ctx, run)
+	return logs, stopOn(ctx, err)
+}
+
+// stopOn stops the attempt that met err, if another attempt may do better.
+func stopOn(ctx context.Context, err error) error {
+	if l, ok := ctx.Value(leaseKey{}).(*lease); ok && err != nil && ctx.Err() == nil && !errors.Is(err, memory.ErrFormat) {
+		l.stop(err)
+	}
+	return err
+}
