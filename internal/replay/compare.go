@@ -31,7 +31,7 @@ type Options struct {
 
 // A Comparison is how each strategy did on the same sessions.
 type Comparison struct {
-	Model    string `json:"model"`
+	Model    string `json:"model,omitempty"`
 	Window   int    `json:"window"`
 	Usable   int    `json:"usable"`
 	Sessions int    `json:"sessions"`
@@ -85,7 +85,7 @@ type LeftOut struct {
 // Compare plays each conversation under every strategy and with management off.
 func Compare(ctx context.Context, conversations []Conversation, o Options) (*Comparison, error) {
 	model := o.Model
-	model.Name, model.Window = cmp.Or(model.Name, "a model"), cmp.Or(model.Window, 128_000)
+	model.Name, model.Window = cmp.Or(model.Name, "the model"), cmp.Or(model.Window, 128_000)
 	budget, err := policy.Config{}.Budget(model)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func Compare(ctx context.Context, conversations []Conversation, o Options) (*Com
 		return nil, err
 	}
 
-	c := &Comparison{Model: model.Name, Window: model.Window, Usable: budget.Usable, Note: note}
+	c := &Comparison{Model: o.Model.Name, Window: model.Window, Usable: budget.Usable, Note: note}
 	totals := make([]Score, len(strategies))
 	for i, row := range trials {
 		if at := slices.IndexFunc(row, func(t trial) bool { return t.unfit != nil }); at >= 0 {

@@ -30,13 +30,13 @@ func must[T any](value T, err error) T {
 // recording returns a conversation that begins with task and has a call for each
 // pair of an argument and a result.
 func recording(t *testing.T, task string, calls ...[2]string) replay.Conversation {
-	text := fmt.Sprintf(`{"role":"user","content":%q}`, task)
+	text := fmt.Appendf(nil, `{"role":"user","content":%q}`, task)
 	for _, c := range calls {
-		text += fmt.Sprintf(`{"role":"assistant","content":"Next.","tool_calls":[{"id":"c","function":{"name":"open","arguments":{"path":%q}}}]}
+		text = fmt.Appendf(text, `{"role":"assistant","content":"Next.","tool_calls":[{"id":"c","function":{"name":"open","arguments":{"path":%q}}}]}
 			{"role":"tool","tool_call_id":"c","content":%q}`, c[0], c[1])
 	}
 	path := filepath.Join(t.TempDir(), "chat.jsonl")
-	if err := os.WriteFile(path, []byte(text+`{"role":"assistant","content":"Done."}`), 0o600); err != nil {
+	if err := os.WriteFile(path, append(text, `{"role":"assistant","content":"Done."}`...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return must(replay.ReadFile(path))

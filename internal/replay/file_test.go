@@ -89,7 +89,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 	with := func(old, replacement string) string { return strings.Replace(cleanLines, old, replacement, 1) }
 	array := "[\n" + strings.ReplaceAll(cleanLines, "\n", ",\n") + "\n]"
 	for text, want := range map[string]string{
-		" \n":                            "chat.json is empty",
+		"\r\n":                           "chat.json is empty",
 		"role,content\nuser,hi":          "chat.json:1: this is not valid JSON",
 		"\n\n7":                          "chat.json:3: expected a message, and found a JSON number",
 		`{"input":[]}`:                   `chat.json:1: message 1: expected a message with a "role"`,

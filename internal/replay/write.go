@@ -24,7 +24,11 @@ func (c *Comparison) Write(w io.Writer) error {
 	line := func(format string, args ...any) { b.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
 	const row = "%-15s  %11s  %11s  %9s  %11s  %9s  %6s  %10s"
 
-	line("Replayed %s (%s) as %s, with a window of %s tokens.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), c.Model, plain.Number(c.Window))
+	model := ""
+	if c.Model != "" {
+		model = ", as " + c.Model
+	}
+	line("Replayed %s (%s) in a window of %s tokens%s.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), plain.Number(c.Window), model)
 	line("")
 	line(row, "strategy", "peak prompt", "compactions", "summaries", "bill", "cost", "vs off", "names kept")
 	for _, s := range append([]Score{c.Unmanaged}, c.Strategies...) {
@@ -40,6 +44,9 @@ func (c *Comparison) Write(w io.Writer) error {
 	}
 	line("")
 	line("%s", c.verdict())
+	if c.Unmanaged.Bill < c.Strategies[0].Bill && len(c.Unmanaged.Overflows) == 0 {
+		line("At this length, management saves nothing yet.")
+	}
 
 	if overflows := c.Unmanaged.Overflows; len(overflows) > 0 {
 		line("")
