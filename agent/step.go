@@ -113,7 +113,7 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 		s.unlogged = s.unlogged.Add(spendOf(resp, g, size))
 	}
 	// A store that fails here fails again at the next reservation; the reply is saved first.
-	_ = s.seat.Account.Settle(ctx, s.seat.Log.Agent, s.spent())
+	_ = s.seat.Account.Charge(ctx, s.seat.Log.Agent, s.spent())
 
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
 		if info, err := client.Info(ctx, model); err == nil && g.Resize(info) == nil {

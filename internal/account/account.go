@@ -23,6 +23,9 @@ type Account struct {
 	limits  policy.Limits
 	journal *journal.Journal[posting]
 
+	shared   bool // with other processes
+	advances advances
+
 	agents      map[string]posting
 	spent, held amount
 	delegated   map[string]bool
@@ -49,11 +52,17 @@ func (a amount) minus(b amount) amount {
 	return amount{a.Tokens - b.Tokens, a.Nanodollars - b.Nanodollars}
 }
 
+func (a amount) times(n int64) amount { return amount{a.Tokens * n, a.Nanodollars * n} }
+func (a amount) within(b amount) bool {
+	return a.Tokens <= b.Tokens && a.Nanodollars <= b.Nanodollars
+}
+
 func amountOf(s memory.Spend) amount { return amount{int64(s.Total()), int64(math.Ceil(s.Cost * 1e9))} }
 
 // New returns the account of a run with resolved limits.
 func New(limits policy.Limits, place journal.Place) *Account {
 	a := &Account{limits: limits, agents: map[string]posting{}, delegated: map[string]bool{}}
+	a.shared, a.advances.of = place.Remote, map[string]*advance{}
 	a.journal = journal.New(place, a.apply)
 	return a
 }
@@ -119,9 +128,11 @@ func (a *Account) Reserve(ctx context.Context, c Claim) (output int, err error) 
 	if c.Price == nil && !math.IsInf(a.limits.Dollars, 1) {
 		return 0, errors.New("the run has a limit on dollars, and this model has no known price")
 	}
-	if a.unlimited() {
+	if a.unlimited() || a.advances.covers(c.Agent, amountOf(c.Spent).plus(c.worst(c.Output))) {
 		return c.Output, nil
 	}
+	var ceiling amount
+	var ahead bool
 	err = a.journal.Update(ctx, func() (*posting, error) {
 		old, p := a.agents[c.Agent], posting{Agent: c.Agent, Spent: amountOf(c.Spent)}
 		spent, held := a.spent.minus(old.Spent).plus(p.Spent), a.held.minus(old.Held)
@@ -133,7 +144,8 @@ func (a *Account) Reserve(ctx context.Context, c Claim) (output int, err error) 
 			return nil, err
 		}
 		if a.passes(spent.plus(held).plus(c.worst(output))) == nil {
-			p.Held = c.worst(output)
+			p.Held, ahead = a.holdFor(c.worst(output), spent, held)
+			ceiling = p.Spent.plus(p.Held)
 			return &p, nil
 		}
 		if old.Held != (amount{}) { // left by a process that died
@@ -141,6 +153,9 @@ func (a *Account) Reserve(ctx context.Context, c Claim) (output int, err error) 
 		}
 		return nil, journal.ErrWait
 	})
+	if err == nil && ahead {
+		a.advances.grant(c.Agent, ceiling)
+	}
 	return output, err
 }
 
@@ -149,6 +164,7 @@ func (a *Account) Settle(ctx context.Context, agent string, spent memory.Spend) 
 	if a.unlimited() {
 		return nil
 	}
+	a.advances.take(agent)
 	return a.journal.Update(context.WithoutCancel(ctx), func() (*posting, error) {
 		p := posting{Agent: agent, Spent: amountOf(spent)}
 		if old := a.agents[agent]; old.Spent == p.Spent && old.Held == p.Held {
