@@ -45,9 +45,8 @@ type Config struct {
 // A Model is an [llm.Model] and an [llm.Discoverer]. It keeps its connections and
 // what it has learnt of its server, so make one and share it.
 type Model struct {
-	model *wire.Model
-	// known says that the model table speaks for this model at this server.
-	known bool
+	model  *wire.Model
+	vendor bool // the server is Anthropic's
 }
 
 // New returns the named model, with the key and base URL from ANTHROPIC_API_KEY
@@ -87,7 +86,7 @@ func NewWith(cfg Config) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("anthropic: %w", err)
 	}
-	return &Model{model, endpoint.Vendor && !model.Info().Assumed}, nil
+	return &Model{model, endpoint.Vendor}, nil
 }
 
 // Info describes the model.
@@ -97,13 +96,39 @@ func (m *Model) Info() llm.Info { return m.model.Info() }
 // the server refuses the form of a request and says why, it sends the request
 // in the form asked for, and keeps to that.
 func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
+	if m.vendor && req.TextOnly && len(req.Tools) > 0 {
+		return m.generateText(ctx, req, onText)
+	}
 	return m.model.Generate(ctx, req, onText)
+}
+
+// generateText forbids tools only if the model has tried to call one. Anthropic
+// sets the cached messages aside when tool_choice changes, so forbidding them
+// at once would make every summary pay for its whole prompt.
+func (m *Model) generateText(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
+	trusting := *req
+	trusting.TextOnly = false
+	first, err := m.model.Generate(ctx, &trusting, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(first.Message.Calls) == 0 {
+		if onText != nil && first.Message.Text != "" {
+			onText(first.Message.Text)
+		}
+		return first, nil
+	}
+	res, err := m.model.Generate(ctx, req, onText)
+	if err == nil {
+		res.Usage.Output += first.Usage.Output // Input must stay the size of one prompt.
+	}
+	return res, err
 }
 
 // Discover asks the server, once, for the model's limits. It does nothing when
 // the window was given, or at Anthropic for a model that the table has.
 func (m *Model) Discover(ctx context.Context) error {
-	if m.known {
+	if m.vendor && !m.Info().Assumed {
 		return nil
 	}
 	return m.model.Discover(ctx)

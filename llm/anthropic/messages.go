@@ -53,6 +53,7 @@ type source struct {
 func (*messagesAPI) Path() string { return "messages" }
 
 func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
+	b.Grow(3*len(p.Messages) + len(p.Tools)) // Each turn is also opened and closed.
 	b.Start(a.settings(p))
 	p.AddTools(b, "anthropic", func(tool *llm.ToolSpec, schema json.RawMessage) []byte {
 		return wire.JSON(struct {

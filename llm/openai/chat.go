@@ -63,6 +63,7 @@ type chatState struct {
 func (*chatAPI) Path() string { return "chat/completions" }
 
 func (c *chatAPI) Encode(p *wire.Prompt, b *wire.Body) {
+	b.Grow(len(p.Messages) + len(p.Tools))
 	b.Start(c.settings(p))
 	p.AddTools(b, string(Chat), func(tool *llm.ToolSpec, schema json.RawMessage) []byte {
 		return wire.JSON(struct {

@@ -56,6 +56,7 @@ func (r *responsesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 	if r.native && p.Info.Reasons { // Azure and older models hand reasoning out only when asked.
 		s.Include = []string{"reasoning.encrypted_content"}
 	}
+	b.Grow(len(p.Messages) + len(p.Tools))
 	b.Start(s)
 
 	p.AddTools(b, string(Responses), func(tool *llm.ToolSpec, schema json.RawMessage) []byte {

@@ -161,7 +161,8 @@ func (a *responsesAssembler) readResponse(response gjson.Result, status string) 
 	switch reason := response.Get("incomplete_details.reason").Str; {
 	case reason == "content_filter", status == "completed" && a.refused:
 		a.reply.Stop = llm.StopRefusal
-	case status == "incomplete", reason != "":
+	case status == "incomplete", reason != "",
+		a.reply.MaxOutput > 0 && a.reply.Usage.Output == max(a.reply.MaxOutput, minOutput): // llama.cpp calls that completed too.
 		a.reply.Stop = llm.StopLength
 	case status == "completed":
 		a.reply.Stop = llm.StopEnd

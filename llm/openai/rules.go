@@ -15,7 +15,7 @@ var (
 	openAIs       = regexp.MustCompile(`^(ft:)?(gpt-\d|o\d|chatgpt-|codex-)`)
 	responsesOnly = regexp.MustCompile(`-(codex|pro|deep-research)\b|^codex-`)
 	alwaysReasons = regexp.MustCompile(`^gpt-6.*-astra|^gpt-6\.1-sol`)
-	alternating   = regexp.MustCompile(`gemma|llama-?2|(mi[sx]|minis|magis|devs|codes|pix)tral`)
+	alternating   = regexp.MustCompile(`gemma|llama-?2`)
 	mistrals      = regexp.MustCompile(`(mi[sx]|minis|magis|devs|codes|pix)tral`)
 	signsCalls    = regexp.MustCompile(`^(models/)?gemini-[3-9]`)
 )
@@ -40,7 +40,7 @@ func rulesFor(cfg Config, vendor, native bool) (rules, barred wire.Rules) {
 	when(native, wire.CompletionCap|wire.ShortIDs)
 	when(gen < 506, wire.NoBreakpoints)
 	when(alternating.MatchString(name), wire.Alternate)
-	when(mistrals.MatchString(name), wire.NineCharIDs)
+	when(mistrals.MatchString(name), wire.Alternate|wire.NineCharIDs)
 	when(signsCalls.MatchString(name), wire.SignedCalls)
 	when(strings.HasPrefix(name, "deepseek-"), wire.EchoReasoning)
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 )
 
 // A Body is a request body held as a list of pieces. The pieces belong to
@@ -20,6 +21,9 @@ type piece struct {
 	data  []byte
 	comma bool
 }
+
+// Grow makes room for n pieces, and for the few that frame them.
+func (b *Body) Grow(n int) { b.pieces = slices.Grow(b.pieces, n+24) }
 
 // Open starts a member whose own members follow, as in `"tools":[`.
 func (b *Body) Open(text string) {

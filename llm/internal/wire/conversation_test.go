@@ -16,7 +16,7 @@ import (
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/anthropic"
-	. "github.com/agentteam/agentteam/llm/internal/wiretest"
+	"github.com/agentteam/agentteam/llm/internal/wiretest"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/llm/openai"
 )
@@ -60,10 +60,10 @@ func connect(tb testing.TB, api string, o options) model {
 	return m
 }
 
-func scripted(tb testing.TB, api string, answers ...Answer) (model, *Script) {
+func scripted(tb testing.TB, api string, answers ...wiretest.Answer) (model, *wiretest.Script) {
 	tb.Helper()
-	script := Play(answers...)
-	return connect(tb, api, options{name: "m", url: BaseURL, client: script.Client()}), script
+	script := wiretest.Play(answers...)
+	return connect(tb, api, options{name: "m", url: wiretest.BaseURL, client: script.Client()}), script
 }
 
 // served connects each API's usual model to a strict server.
@@ -100,7 +100,7 @@ func generate(t *testing.T, m llm.Model, req *llm.Request) *llm.Response {
 
 func failure(t *testing.T, m llm.Model, kind error) *llm.Error {
 	t.Helper()
-	_, err := m.Generate(t.Context(), Ask(User("Go.")), nil)
+	_, err := m.Generate(t.Context(), wiretest.Ask(wiretest.User("Go.")), nil)
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || !errors.Is(err, kind) {
 		t.Fatalf("got %v, want %v", err, kind)
@@ -114,13 +114,13 @@ func step(t *testing.T, m llm.Model, req *llm.Request) {
 	reply := generate(t, m, req).Message
 	req.Messages = append(req.Messages, reply)
 	for _, call := range reply.Calls {
-		req.Messages = append(req.Messages, Result(call.ID))
+		req.Messages = append(req.Messages, wiretest.Result(call.ID))
 	}
 }
 
 func reader() *llmtest.Model {
 	return llmtest.Respond(func(context.Context, *llm.Request) llmtest.Reply {
-		return llmtest.Reply{Text: "Let me look.", Calls: Calling("", "").Calls}
+		return llmtest.Reply{Text: "Let me look.", Calls: wiretest.Calling("", "").Calls}
 	})
 }
 
@@ -131,13 +131,13 @@ func TestAConversationArrivesAsItWasSent(t *testing.T) {
 		script := llmtest.New(llmtest.Reply{Text: "Two files, 两个.", Calls: calls, Usage: usage}, llmtest.Say("Done."))
 		m, server := served(t, api, script, llmtest.ServerConfig{APIKey: "sk-test", Reasoning: true})
 
-		req := Ask(System("Be brief."), User("Review <a> & \"b\"\n\x00."), User("A note."))
+		req := wiretest.Ask(wiretest.System("Be brief."), wiretest.User("Review <a> & \"b\"\n\x00."), wiretest.User("A note."))
 		req.Stable = 2
 		res := generate(t, m, req)
 		if res.Message.Text != "Two files, 两个." || !slices.Equal(res.Message.Calls, calls) || res.Usage != usage || res.Stop != llm.StopEnd {
 			t.Fatalf("got %+v, %+v, %s", res.Message, res.Usage, res.Stop)
 		}
-		req.Messages = append(req.Messages, res.Message, Result("c1"), Result("c2"), User("Sum up."))
+		req.Messages = append(req.Messages, res.Message, wiretest.Result("c1"), wiretest.Result("c2"), wiretest.User("Sum up."))
 		req.TextOnly = true
 		generate(t, m, req)
 
@@ -169,9 +169,9 @@ func TestImagesReachTheModelFromTasksAndResults(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		script := llmtest.New(llmtest.Say("Grey."))
 		m, _ := served(t, api, script, llmtest.ServerConfig{})
-		req := Ask(
-			&llm.Message{Role: llm.User, Images: images}, Calling("a", "b", "c"),
-			&llm.Message{Role: llm.Tool, CallID: "a", Images: images}, Result("b"),
+		req := wiretest.Ask(
+			&llm.Message{Role: llm.User, Images: images}, wiretest.Calling("a", "b", "c"),
+			&llm.Message{Role: llm.Tool, CallID: "a", Images: images}, wiretest.Result("b"),
 			&llm.Message{Role: llm.Tool, CallID: "c", Text: "A chart.", Images: images},
 		)
 		req.Stable = 1
@@ -190,18 +190,18 @@ func TestAnotherModelsHistoryIsMadeAcceptable(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		m, _ := served(t, api, llmtest.New(llmtest.Say("Fine.")), llmtest.ServerConfig{Reasoning: true})
 		long := "functions.read:" + strings.Repeat("0", 80)
-		foreign := Calling(long, "call_0")
+		foreign := wiretest.Calling(long, "call_0")
 		foreign.Calls[1].Name = "multi_tool_use.parallel"
 		foreign.State = &llm.State{Origin: "elsewhere", Data: []byte(`[{"reasoning":{"type":"alien"}},{"call":true},{"call":true}]`)}
-		generate(t, m, Ask(
-			User("Go."), foreign, Result(long), &llm.Message{Role: llm.Tool, CallID: "call_0", IsError: true},
-			Calling("call_0"), Result("call_0"), &llm.Message{Role: llm.Assistant}, User(" "),
+		generate(t, m, wiretest.Ask(
+			wiretest.User("Go."), foreign, wiretest.Result(long), &llm.Message{Role: llm.Tool, CallID: "call_0", IsError: true},
+			wiretest.Calling("call_0"), wiretest.Result("call_0"), &llm.Message{Role: llm.Assistant}, wiretest.User(" "),
 		))
 	})
 }
 
 func TestTheModelCanChangeAtEveryStep(t *testing.T) {
-	script, req := reader(), Ask(System("Be brief."), User("Go."))
+	script, req := reader(), wiretest.Ask(wiretest.System("Be brief."), wiretest.User("Go."))
 	for _, api := range slices.Repeat(apis, 3) {
 		m, server := served(t, api, script, llmtest.ServerConfig{Reasoning: true})
 		step(t, m, req)
@@ -215,12 +215,12 @@ func TestReasoningIsKeptBetweenEditsAndShedAfterOne(t *testing.T) {
 	for _, api := range apis[1:] {
 		t.Run(api, func(t *testing.T) {
 			m, server := served(t, api, reader(), llmtest.ServerConfig{Reasoning: true})
-			req := Ask(System("Be brief."), User("Go."))
+			req := wiretest.Ask(wiretest.System("Be brief."), wiretest.User("Go."))
 			req.Stable = 2
 			for range 3 {
 				step(t, m, req)
 			}
-			req.Messages = slices.Replace(req.Messages, 2, 5, User("A summary."))
+			req.Messages = slices.Replace(req.Messages, 2, 5, wiretest.User("A summary."))
 			req.Edited = len(req.Messages)
 			for range 3 {
 				step(t, m, req)
@@ -234,9 +234,9 @@ func TestReasoningIsKeptBetweenEditsAndShedAfterOne(t *testing.T) {
 
 func TestAnUnannouncedEditCostsOneRefusal(t *testing.T) {
 	m, server := served(t, "anthropic", reader(), llmtest.ServerConfig{Reasoning: true})
-	req := Ask(System("Be brief."), User("Go."))
+	req := wiretest.Ask(wiretest.System("Be brief."), wiretest.User("Go."))
 	step(t, m, req)
-	req.Messages[0] = System("Be thorough.")
+	req.Messages[0] = wiretest.System("Be thorough.")
 	for range 3 {
 		step(t, m, req)
 	}
@@ -261,13 +261,13 @@ func TestReasoningIsKeptOrDroppedWithWhatItLedTo(t *testing.T) {
 		for _, api := range apis[1:] {
 			t.Run(name+"/"+api, func(t *testing.T) {
 				m, server := served(t, api, reader(), llmtest.ServerConfig{Reasoning: true})
-				reply := generate(t, m, Ask(User("Go."))).Message.Clone()
+				reply := generate(t, m, wiretest.Ask(wiretest.User("Go."))).Message.Clone()
 				test.edit(reply)
-				req := Ask(User("Go."), reply)
+				req := wiretest.Ask(wiretest.User("Go."), reply)
 				for _, call := range reply.Calls {
-					req.Messages = append(req.Messages, Result(call.ID))
+					req.Messages = append(req.Messages, wiretest.Result(call.ID))
 				}
-				req.Messages = append(req.Messages, User("And?"))
+				req.Messages = append(req.Messages, wiretest.User("And?"))
 				generate(t, m, req)
 				if stats := server.Stats(); stats.Rejected != 0 || stats.ReasoningKept != test.kept {
 					t.Errorf("%+v", stats)
@@ -282,7 +282,7 @@ func TestACallCutOffByTheCapIsReturnedAsItCame(t *testing.T) {
 		for _, arguments := range []string{`{"path":"a`, ""} {
 			calls := []llm.ToolCall{{ID: "a", Name: "read", Arguments: `{}`}, {ID: "b", Name: "read", Arguments: arguments}}
 			m, _ := served(t, api, llmtest.New(llmtest.Reply{Calls: calls, Stop: llm.StopLength}), llmtest.ServerConfig{})
-			if res := generate(t, m, Ask(User("Go."))); res.Stop != llm.StopLength || !slices.Equal(res.Message.Calls, calls) {
+			if res := generate(t, m, wiretest.Ask(wiretest.User("Go."))); res.Stop != llm.StopLength || !slices.Equal(res.Message.Calls, calls) {
 				t.Errorf("got %s with %v", res.Stop, res.Message.Calls)
 			}
 		}
@@ -292,7 +292,7 @@ func TestACallCutOffByTheCapIsReturnedAsItCame(t *testing.T) {
 func TestARefusalIsAReply(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		m, _ := served(t, api, llmtest.New(llmtest.Reply{Text: "No.", Stop: llm.StopRefusal}), llmtest.ServerConfig{})
-		if res := generate(t, m, Ask(User("Go."))); res.Stop != llm.StopRefusal {
+		if res := generate(t, m, wiretest.Ask(wiretest.User("Go."))); res.Stop != llm.StopRefusal {
 			t.Errorf("got %s", res.Stop)
 		}
 	})
@@ -316,7 +316,7 @@ func TestErrorsKeepTheirKindAndAreNotRetried(t *testing.T) {
 }
 
 func TestOneRequestServesManyCallsAtOnce(t *testing.T) {
-	req := Ask(System("Be brief."), User("Go."), Calling("a"), Result("a"))
+	req := wiretest.Ask(wiretest.System("Be brief."), wiretest.User("Go."), wiretest.Calling("a"), wiretest.Result("a"))
 	var wg sync.WaitGroup
 	for _, api := range apis {
 		m, _ := served(t, api, reader(), llmtest.ServerConfig{})
@@ -336,8 +336,8 @@ func TestOneRequestServesManyCallsAtOnce(t *testing.T) {
 
 func TestABrokenSchemaIsRefusedBeforeSending(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
-		m, script := scripted(t, api, Answer{})
-		req := Ask(User("Go."))
+		m, script := scripted(t, api, wiretest.Answer{})
+		req := wiretest.Ask(wiretest.User("Go."))
 		req.Tools[0].Schema = []byte(`{"type":`)
 		_, err := m.Generate(t.Context(), req, nil)
 		if !errors.Is(err, llm.ErrRejected) || !strings.Contains(err.Error(), `"read"`) || len(script.Sent()) != 0 {

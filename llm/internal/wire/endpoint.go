@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/agentteam/agentteam/llm"
@@ -21,6 +23,8 @@ const (
 	// idleConns lets every agent of a large run keep its connection between
 	// steps. The standard transport keeps two.
 	idleConns = 1 << 14
+	// connBuffer need hold little more than headers: bodies pass it by.
+	connBuffer = 1 << 10
 )
 
 // A Vendor says where a provider lives and which variables configure it.
@@ -134,6 +138,7 @@ func newClient(given *http.Client) *http.Client {
 	} else if standard, ok := http.DefaultTransport.(*http.Transport); ok {
 		transport := standard.Clone()
 		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConns, idleConns
+		transport.ReadBufferSize, transport.WriteBufferSize = connBuffer, connBuffer
 		client.Transport = transport
 	}
 	// net/http would carry the prompt, and any key outside Authorization, to the new host.
@@ -165,7 +170,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	}
 	req.URL.RawQuery = strings.Trim(e.query.Reveal()+"&"+req.URL.RawQuery, "&")
 
-	res, err := e.client.Do(req) //nolint:gosec // The URL is the one that the user configured.
+	res, err := e.send(req)
 	if err != nil {
 		return nil, err
 	}
@@ -175,6 +180,21 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxErrorBody)) // The status says enough without it.
 	return nil, classify(res.StatusCode, res.Header, body)
+}
+
+// send takes a second connection if a kept one turns out to be dead. llama.cpp
+// closes each just after a stream, without notice, and a quick step races with that.
+func (e *Endpoint) send(req *http.Request) (*http.Response, error) {
+	var reused atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) }}
+	res, err := e.client.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+	if err == nil || !reused.Load() || req.GetBody == nil || req.Context().Err() != nil || os.IsTimeout(err) {
+		return res, err
+	}
+	if req.Body, err = req.GetBody(); err != nil {
+		return nil, err
+	}
+	return e.client.Do(req)
 }
 
 // maskedKey matches the partly starred key that providers quote in a 401.

@@ -104,15 +104,14 @@ func (m *Model) update(change func(*llm.Info)) {
 }
 
 // Generate implements [llm.Model]. When the server refuses the form of a
-// request and says why, the request is put right and sent again. No request is
-// sent twice, and each cure is tried once.
+// request and says why, the request is put right and sent again. Each cure is tried once.
 func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
 	try := attempt{rules: Rules(m.rules.Load()), maxOutput: req.MaxOutput}
 	if limit := m.info.Load().MaxOutput; limit > 0 {
 		try.maxOutput = min(try.maxOutput, limit)
 	}
 	for {
-		reply := &Reply{onText: onText}
+		reply := &Reply{MaxOutput: try.maxOutput, onText: onText}
 		res, err := m.send(ctx, req, try, reply)
 		if err == nil {
 			// Only a cure that worked is remembered.
@@ -166,7 +165,7 @@ func (m *Model) send(ctx context.Context, req *llm.Request, try attempt, reply *
 	origin := api.Path() + " " + m.spec.Name
 	prompt := newPrompt(req, origin, try.rules, try.restart)
 	prompt.MaxOutput, prompt.Info = try.maxOutput, m.info.Load()
-	body := &Body{pieces: make([]piece, 0, len(prompt.Messages)+len(prompt.Tools)+16)}
+	body := &Body{}
 	if api.Encode(prompt, body); body.err != nil {
 		return nil, body.err
 	}
@@ -187,5 +186,5 @@ func (m *Model) send(ctx context.Context, req *llm.Request, try attempt, reply *
 			reply.State = json.RawMessage("null")
 		}
 	}
-	return reply.response(origin, try.maxOutput), nil
+	return reply.response(origin), nil
 }

@@ -137,11 +137,11 @@ type Encoder func(p *Prompt, m *llm.Message, state json.RawMessage) []byte
 
 // Encoded returns the encoding of message i, which is made only once.
 func (p *Prompt) Encoded(i int, encode Encoder) []byte {
-	m, key, state := p.Messages[i], p.bareKey, json.RawMessage(nil)
+	m := p.Messages[i]
 	if m.State != nil && i >= p.void && strings.TrimSuffix(m.State.Origin, restarted) == p.origin {
-		key, state = p.key, m.State.Data
+		return m.Memo.Encoded(p.key, func() []byte { return encode(p, m, m.State.Data) })
 	}
-	return m.Memo.Encoded(key, func() []byte { return encode(p, m, state) })
+	return m.Memo.Encoded(p.bareKey, func() []byte { return encode(p, m, nil) })
 }
 
 // AddTools adds the "tools" field, if there are any. The encodings are kept under api.

@@ -16,6 +16,8 @@ const idLength = 9
 
 // A Reply is what has been read of a model's answer.
 type Reply struct {
+	MaxOutput int // the cap that it was asked to keep to, or zero
+
 	Calls []llm.ToolCall
 	Usage llm.Usage
 	Stop  llm.Stop // empty until the provider has said that the reply is over
@@ -70,10 +72,9 @@ func (r *Reply) Check() error {
 	return nil
 }
 
-// response completes a reply to a request with the given output cap.
-func (r *Reply) response(origin string, maxOutput int) *llm.Response {
+func (r *Reply) response(origin string) *llm.Response {
 	// Some servers call a reply finished when the cap cut it off inside a call.
-	if n := len(r.Calls); n > 0 && maxOutput > 0 && r.Usage.Output >= maxOutput && !json.Valid([]byte(r.Calls[n-1].Arguments)) {
+	if n := len(r.Calls); n > 0 && r.MaxOutput > 0 && r.Usage.Output >= r.MaxOutput && !json.Valid([]byte(r.Calls[n-1].Arguments)) {
 		r.Stop = llm.StopLength
 	}
 	seen := make(map[string]bool, len(r.Calls))
