@@ -33,7 +33,7 @@ func keyOf(sent wiretest.Sent) string {
 func TestTheEnvironmentsKeyGoesToTheVendorOrTheEnvironmentsURL(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		vendor := map[string]string{"chat": "api.openai.com", "responses": "api.openai.com", "anthropic": "api.anthropic.com"}[api]
-		for url, host := range map[string]string{"": vendor, BaseURL: "127.0.0.1:1"} {
+		for url, host := range map[string]string{"": vendor, wiretest.BaseURL: "127.0.0.1:1"} {
 			setEnvironment(t, "from-env", url)
 			script := wiretest.Play(samples[api].whole())
 			generate(t, connect(t, api, options{name: "m", client: script.Client()}), wiretest.Ask(wiretest.User("Go.")))
