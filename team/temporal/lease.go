@@ -16,7 +16,10 @@ import (
 	"github.com/agentteam/agentteam/memory"
 )
 
-var errCancelled = fmt.Errorf("%w by the run's workflow", context.Canceled)
+var (
+	errCancelled = fmt.Errorf("%w by the run's workflow", context.Canceled)
+	errReleased  = errors.New("the job is over")
+)
 
 // A lease is an attempt's right to write to the store. Temporal gives a job to no
 // other worker until a heartbeat's timeout has passed, so each heartbeat that it
@@ -26,11 +29,12 @@ var errCancelled = fmt.Errorf("%w by the run's workflow", context.Canceled)
 // its position, which was read before the check: it fails if the successor has
 // written to that log, and otherwise the successor will read it.
 type lease struct {
-	client  client.Client
-	token   []byte
-	timeout time.Duration
-	stop    context.CancelCauseFunc
-	expiry  atomic.Pointer[time.Time]
+	client   client.Client
+	token    []byte
+	timeout  time.Duration
+	stop     context.CancelCauseFunc
+	expiry   atomic.Pointer[time.Time]
+	released atomic.Bool // for whatever outlives the attempt
 }
 
 type leaseKey struct{}
@@ -43,6 +47,7 @@ func leased(ctx context.Context, work func(context.Context) error) error {
 	l.expiry.Store(new(time.Time))
 	ctx, l.stop = context.WithCancelCause(context.WithValue(ctx, leaseKey{}, l))
 
+	defer l.released.Store(true)
 	var beating sync.WaitGroup
 	defer beating.Wait()
 	defer l.stop(nil)
@@ -81,6 +86,9 @@ func (l *lease) check(ctx context.Context) error {
 			l.stop(err)
 			return err
 		}
+	}
+	if l.released.Load() {
+		return errReleased
 	}
 	return nil
 }

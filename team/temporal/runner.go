@@ -112,8 +112,8 @@ func (r *Runner) Start(ctx context.Context, req team.Request) (runID string, err
 
 // checkIdle returns [memory.ErrBusy] while a run has a workflow.
 func (r *Runner) checkIdle(ctx context.Context, runID string) error {
-	described, err := r.config.Client.DescribeWorkflowExecution(ctx, WorkflowID(runID), "")
-	if described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+	described, err := r.config.Client.DescribeWorkflow(ctx, WorkflowID(runID), "")
+	if err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return fmt.Errorf("%w: %s has a workflow; wait for its result, or cancel it", memory.ErrBusy, runID)
 	}
 	return unlessGone(err)

@@ -116,9 +116,9 @@ func (s site) working(t testing.TB, cfg team.Config) *node {
 // histories returns those of all executions of a run's newest workflow, oldest first.
 func (n *node) histories(t testing.TB, runID string) (all []*history.History) {
 	id := temporal.WorkflowID(runID)
-	described, err := n.client.DescribeWorkflowExecution(t.Context(), id, "")
+	described, err := n.client.DescribeWorkflow(t.Context(), id, "")
 	must(t, err)
-	for execution := described.GetWorkflowExecutionInfo().GetFirstRunId(); execution != ""; {
+	for execution := described.RawResponse.GetWorkflowExecutionInfo().GetFirstRunId(); execution != ""; {
 		var h history.History
 		for events := n.client.GetWorkflowHistory(t.Context(), id, execution, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event, err := events.Next()

@@ -28,13 +28,13 @@ func long(path string) string {
 
 // readInFull says which members' whole answers a call's prompt holds.
 func readInFull(call agent.ModelCall, paths ...string) string {
-	text := call.Log.Agent + " read"
+	words := []string{call.Log.Agent, "read"}
 	for _, path := range paths {
 		if strings.Contains(llmtest.Text(call.Request), long(path)) {
-			text += " " + path
+			words = append(words, path)
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func graph() Case {
