@@ -4,23 +4,56 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/agentteam/agentteam/tools"
 )
 
-// An Output makes an agent answer in JSON that matches a Go type. An answer that
-// does not is sent back with the reason, up to three times.
+// An Output makes an agent answer in JSON that matches a Go type or a schema. An answer
+// that does not is sent back with the reason, up to three times.
 type Output struct {
-	schema *tools.Schema
-	decode func([]byte) error
+	schema json.RawMessage
+	match  func([]byte) error
 	err    error
 }
 
 // OutputOf returns the output for T. Read the answer with [Decode].
 func OutputOf[T any]() *Output {
 	schema, err := tools.SchemaFor[T]()
-	return &Output{schema, func(data []byte) error { return json.Unmarshal(data, new(T)) }, err}
+	if err != nil {
+		return &Output{err: err}
+	}
+	return &Output{schema: schema.JSON(), match: func(data []byte) error {
+		if err := schema.Validate(data); err != nil {
+			return err
+		}
+		return json.Unmarshal(data, new(T))
+	}}
+}
+
+// OutputMatching returns the output for a JSON Schema, which may refer to no other document.
+func OutputMatching(schema json.RawMessage) *Output {
+	var root jsonschema.Schema
+	if err := json.Unmarshal(schema, &root); err != nil {
+		return &Output{err: fmt.Errorf("the output's schema: %w", err)}
+	}
+	resolved, err := root.Resolve(nil)
+	if err != nil {
+		return &Output{err: fmt.Errorf("the output's schema: %w", err)}
+	}
+	return &Output{schema: slices.Clone(schema), match: func(data []byte) error {
+		var value any
+		if err := json.Unmarshal(data, &value); err != nil {
+			return fmt.Errorf("not valid JSON: %w", err)
+		}
+		if err := resolved.Validate(value); err != nil {
+			return fmt.Errorf("%.400s", err.Error()) // it quotes the value, which may be huge
+		}
+		return nil
+	}}
 }
 
 // Decode returns the value in the Output of an agent's or a team's result.
@@ -37,7 +70,7 @@ func (o *Output) check() error {
 	case o == nil:
 		return nil
 	case o.schema == nil && o.err == nil:
-		return errors.New("an Output must come from OutputOf")
+		return errors.New("an Output must come from OutputOf or OutputMatching")
 	}
 	return o.err
 }
@@ -46,18 +79,17 @@ func (o *Output) rules() []string {
 	if o == nil {
 		return nil
 	}
-	return []string{"Your final answer must be only JSON that matches this schema: " + string(o.schema.JSON())}
+	return []string{"Your final answer must be only JSON that matches this schema: " + string(o.schema)}
 }
 
 func (o *Output) validate(answer string) error {
 	if o == nil {
 		return nil
 	}
-	data := []byte(o.extract(answer))
-	if err := o.schema.Validate(data); err != nil {
+	if err := o.match([]byte(o.extract(answer))); err != nil {
 		return fmt.Errorf("it must be only JSON that matches the schema (%w)", err)
 	}
-	return o.decode(data)
+	return nil
 }
 
 // extract returns the JSON in an answer, without the fence or the words that models put around it.
