@@ -1,0 +1,250 @@
+package teamfile
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/tools"
+	"github.com/agentteam/agentteam/tools/builtin"
+	"github.com/agentteam/agentteam/tools/mcp"
+)
+
+// Options is what [File.Build] needs from its caller.
+type Options struct {
+	// Dir is the folder of the built-in tools: the current one by default.
+	Dir string
+	// Trusted grants all of [File.Needs].
+	Trusted bool
+	// Model makes a model. It is required, and is called once for each distinct spec.
+	Model func(ModelSpec) (llm.Model, error)
+}
+
+// A ModelSpec is a model as a file names it. The zero value asks for the caller's default.
+type ModelSpec struct {
+	Name      string
+	BaseURL   string // such an endpoint must get the key in APIKeyEnv, or none
+	API       string // "chat", "responses", "anthropic", or empty
+	APIKeyEnv string
+	Window    int
+}
+
+// Build makes the file's models and tools, and connects to its MCP servers. The caller
+// adds a store and whatever else needs Go, and calls cleanup when the last run has ended.
+//
+// Unless opts.Trusted is set, a file that needs any permission gets an [*UntrustedError].
+func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanup func() error, err error) {
+	if len(f.needs) > 0 && !opts.Trusted {
+		return cfg, nil, &UntrustedError{f.name, f.Needs()}
+	}
+	if opts.Model == nil {
+		return cfg, nil, errors.New("teamfile.Options needs a Model function")
+	}
+	b := &builder{faults: &faults{file: f.name}, doc: &f.doc, newModel: opts.Model, models: map[ModelSpec]llm.Model{}}
+	if b.builtin, err = builtin.Named(cmp.Or(opts.Dir, "."), builtin.Names()...); err != nil {
+		return cfg, nil, err
+	}
+
+	// First without the servers, so that none is started for a team that cannot run.
+	servers := b.servers()
+	if cfg = b.document(); !b.none() {
+		return team.Config{}, nil, errors.Join(b.list...)
+	}
+	if len(servers) == 0 {
+		return cfg, func() error { return nil }, nil
+	}
+	if b.remote, err = mcp.Connect(ctx, servers...); err != nil {
+		return team.Config{}, nil, &Error{f.name, f.doc.lineOf("mcp_servers"), err}
+	}
+	if cfg = b.document(); !b.none() {
+		return team.Config{}, nil, errors.Join(append(b.list, b.remote.Close())...)
+	}
+	return cfg, b.remote.Close, nil
+}
+
+// rehearse builds the team without tools or real models, so that package team can judge its shape.
+func (f *File) rehearse(faults *faults) {
+	b := &builder{faults: faults, doc: &f.doc, models: map[ModelSpec]llm.Model{}}
+	b.newModel = func(ModelSpec) (llm.Model, error) { return understudy{}, nil }
+	if cfg := b.document(); b.none() {
+		b.compile(&f.doc.teamSpec, cfg)
+	}
+}
+
+// An understudy is a model that is never called, and against which no budget is checked.
+type understudy struct{ llm.Model }
+
+func (understudy) Info() llm.Info { return llm.Info{Assumed: true, Price: &llm.Price{}} }
+
+// A builder turns a checked document into a team's config.
+type builder struct {
+	*faults
+	doc      *document
+	newModel func(ModelSpec) (llm.Model, error)
+	models   map[ModelSpec]llm.Model
+	builtin  []tools.Tool
+	remote   *mcp.Toolset // nil until the servers are connected
+}
+
+func (b *builder) document() team.Config {
+	cfg, l := b.team(&b.doc.teamSpec, &modelSpec{}), b.doc.Limits
+	cfg.Limits = policy.Limits{
+		Steps: int(l.Steps), Tokens: int(l.Tokens), Dollars: float64(l.Dollars), Time: time.Duration(l.Time),
+		Concurrency: int(l.Concurrency), Depth: int(l.Depth), Delegations: int(l.Delegations),
+	}
+	return cfg
+}
+
+func (b *builder) team(t *teamSpec, outer *modelSpec) team.Config {
+	model := cmp.Or(t.Model, outer)
+	cfg := team.Config{
+		Model: b.model(model), Fallback: b.model(t.Fallback),
+		Objective: t.Objective, Constraints: slices.Clone(t.Constraints), Facts: factsOf(t.Facts), ExcerptLength: t.ExcerptLength,
+		Process: t.Process, Output: outputOf(t.Output), Context: b.context(&t.Context),
+		MemberTimeout: time.Duration(t.MemberTimeout), FailFast: t.FailFast,
+	}
+	for _, m := range t.Members {
+		cfg.Members = append(cfg.Members, b.member(m, model))
+	}
+	if t.Supervisor != nil {
+		cfg.Supervisor = new(b.member(t.Supervisor, model))
+	}
+	return cfg
+}
+
+func (b *builder) member(m *memberSpec, teamModel *modelSpec) team.Member {
+	member := team.Member{
+		Role: m.Role.text, Instructions: m.Instructions, Rules: slices.Clone(m.Rules), Facts: factsOf(m.Facts),
+		Tools: b.tools(m.Tools, m.AutoApprove), Output: outputOf(m.Output),
+		Model: b.model(m.Model), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
+		Needs: texts(m.Needs), Delegates: texts(m.Delegates), OnCall: m.OnCall, Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Skills)) {
+		member.Skills = append(member.Skills, agent.Skill{Name: name, Text: m.Skills[name]})
+	}
+	if r := m.Review; r != nil {
+		member.Review = &team.Review{Instructions: r.Instructions, Tools: b.tools(r.Tools, nil), Model: b.model(r.Model), Rounds: r.Rounds}
+	}
+	if m.Team != nil {
+		if cfg := b.team(m.Team, teamModel); b.none() {
+			member.Team = b.compile(m.Team, cfg)
+		}
+	}
+	return member
+}
+
+// compile places a fault at the member whose role its message starts with, if there is one.
+func (b *builder) compile(t *teamSpec, cfg team.Config) *team.AgentTeam {
+	compiled, err := team.New(cfg)
+	if err == nil {
+		return compiled
+	}
+	line := t.line
+	for _, m := range t.everyone() {
+		if role := cmp.Or(m.Role.text, "supervisor"); strings.HasPrefix(err.Error(), role+": ") || strings.HasPrefix(err.Error(), role+" is ") ||
+			strings.Contains(err.Error(), "cycle: "+role+" ") {
+			line = m.line
+		}
+	}
+	b.add(line, err)
+	return nil
+}
+
+func (b *builder) model(m *modelSpec) llm.Model {
+	if m == nil {
+		return nil
+	}
+	spec := ModelSpec{Name: m.Name.text, BaseURL: m.BaseURL.text, API: m.API, APIKeyEnv: m.APIKeyEnv.text, Window: m.Window}
+	model, made := b.models[spec]
+	if !made {
+		var err error
+		model, err = b.newModel(spec)
+		b.models[spec] = model
+		b.add(m.line, err)
+	}
+	return model
+}
+
+func (b *builder) tools(names, approved []name) (chosen []tools.Tool) {
+	free, taken := map[string]bool{}, map[string]bool{}
+	for _, n := range approved {
+		for _, tool := range b.toolsNamed(n) {
+			free[tool.Name] = true
+		}
+	}
+	for _, n := range names {
+		for _, tool := range b.toolsNamed(n) {
+			if tool.NeedsApproval = tool.NeedsApproval && !free[tool.Name]; !taken[tool.Name] {
+				taken[tool.Name], chosen = true, append(chosen, tool)
+			}
+		}
+	}
+	return chosen
+}
+
+// toolsNamed returns a built-in tool, a server's tool, or all those of a server.
+func (b *builder) toolsNamed(n name) (found []tools.Tool) {
+	if at := slices.IndexFunc(b.builtin, func(t tools.Tool) bool { return t.Name == suggest.Normalize(n.text) }); at >= 0 {
+		return b.builtin[at : at+1]
+	}
+	if b.remote == nil {
+		return nil
+	}
+	var offered []string
+	for _, tool := range b.remote.Tools() {
+		if offered = append(offered, tool.Name); tool.Name == n.text || b.doc.serverOf(tool.Name) == n.text {
+			found = append(found, tool)
+		}
+	}
+	if found == nil {
+		b.add(n.line, suggest.Unknown("tool", n.text, offered))
+	}
+	return found
+}
+
+func (b *builder) context(s *contextSpec) policy.Config {
+	changed := s.switches()
+	cfg := policy.Config{
+		Strategy: s.Strategy, DisableAutoCompact: changed["auto_compact"], CompactThreshold: s.CompactThreshold,
+		WorkingTokens: s.WorkingTokens, RecentTokens: s.RecentTokens, WindowMessages: s.WindowMessages,
+		ToolResultTokens: s.ToolResultTokens, OutputReserve: s.OutputReserve,
+		Segments: policy.Segments{
+			System: s.Segments.System, Rules: s.Segments.Rules, Skills: s.Segments.Skills, Memory: s.Segments.Memory,
+			ToolSchemas: s.Segments.ToolSchemas, ToolOutputs: s.Segments.ToolOutputs, Buffer: s.Segments.Buffer,
+		},
+		SummaryModel: b.model(s.SummaryModel), SummaryTimeout: s.SummaryTimeout,
+		ConversationCompaction: s.ConversationCompaction, ConversationAnalyzer: s.ConversationAnalyzer, ConversationMinRatio: s.ConversationMinRatio,
+		MonitorFormat: s.MonitorFormat, DisableRedaction: changed["redact_sensitive"],
+		RedactPatterns: slices.Clone(s.RedactPatterns), RedactEmails: s.RedactEmails,
+		Policy: s.Policy, SharedTokens: s.SharedTokens, PeerTokens: s.PeerTokens,
+	}
+	if s.MonitorEnabled {
+		cfg.MonitorPath = s.MonitorPath.text
+	}
+	return cfg
+}
+
+func factsOf(values map[string]string) (facts []memory.Fact) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		facts = append(facts, memory.Fact{Key: key, Value: values[key]})
+	}
+	return facts
+}
+
+func outputOf(schema outputSchema) *agent.Output {
+	if schema == nil {
+		return nil
+	}
+	return agent.OutputMatching(json.RawMessage(schema))
+}
