@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/bench/internal/work"
 	"github.com/agentteam/agentteam/llm/openai"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools"
@@ -26,8 +27,18 @@ type action struct {
 
 func main() {
 	strategy := flag.String("strategy", "", "the context strategy (default smart)")
+	var meter work.Meter
+	flag.StringVar(&meter.Profile, "profile", "", "write profiles to files whose names start with this")
 	flag.Parse()
-	if err := play(context.Background(), *strategy); err != nil {
+
+	if meter.Profile != "" {
+		meter.Start()
+	}
+	err := play(context.Background(), *strategy)
+	if err == nil && meter.Profile != "" {
+		_, err = meter.Stop()
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
