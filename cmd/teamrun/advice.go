@@ -45,10 +45,15 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		}
 	case errors.Is(cause, llm.ErrOverflow):
 		cure, flags = "The server takes less than was sent. To go on with its real window", " --window TOKENS"
-	case errors.Is(cause, llm.ErrAuth) && s.model.baseURL != "" && s.model.keyVar == "":
+	case errors.Is(cause, llm.ErrAuth) && len(s.opened) != 1:
+		cure = "Check the key of that model, and then"
+	case errors.Is(cause, llm.ErrAuth) && s.opened[0].baseURL != "" && s.opened[0].keyVar == "":
 		cure, flags = "No key was sent: a named server gets only the key named with it. To send one", " --api-key-env NAME"
+		if s.model.baseURL == "" {
+			flags = " --base-url " + shellWord(publicURL(s.opened[0].baseURL)) + flags
+		}
 	case errors.Is(cause, llm.ErrAuth):
-		cure = "Check the key in " + cmp.Or(s.model.keyVar, s.model.vendorVar("API_KEY")) + ", and then"
+		cure = "Check the key in " + cmp.Or(s.opened[0].keyVar, s.opened[0].vendorVar("API_KEY")) + ", and then"
 	case errors.Is(cause, llm.ErrQuota):
 		cure = "Add credit to the account or raise its quota, and then"
 	case errors.Is(cause, llm.ErrRejected) && run.Spend.Total() == 0 && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
@@ -75,7 +80,9 @@ func withoutRepeats(text string) string {
 
 // shellWord quotes text, where it has to, for a command that a person may paste.
 func shellWord(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r) }) {
+	if !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@", r)
+	}) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

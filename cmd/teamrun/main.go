@@ -70,7 +70,7 @@ func newRoot() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(listCommand(), runCommand(), runsCommand(), resumeCommand(),
+	root.AddCommand(listCommand(), runCommand(), runsCommand(), resumeCommand(), validateCommand(),
 		inspectCommand(), reportCommand(), replayCommand())
 	return root
 }

@@ -44,12 +44,51 @@ func (c modelChoice) vendorVar(setting string) string {
 	return "OPENAI_" + setting
 }
 
-// envURL returns the base URL that the environment gives the model, fit to store.
-func (c modelChoice) envURL() string {
-	if c.baseURL != "" || c.isOffline() {
-		return ""
+// server says who would get the model's key.
+func (c modelChoice) server() string { return cmp.Or(publicURL(c.baseURL), c.vendorVar("BASE_URL")) }
+
+// over returns base with the settings that c has. A key does not follow its model to another server.
+func (c modelChoice) over(base modelChoice) modelChoice {
+	merged := modelChoice{
+		name: cmp.Or(c.name, base.name), baseURL: cmp.Or(c.baseURL, base.baseURL), api: cmp.Or(c.api, base.api),
+		keyVar: c.keyVar, window: cmp.Or(c.window, base.window),
 	}
-	return publicURL(os.Getenv(c.vendorVar("BASE_URL")))
+	if merged.server() == base.server() {
+		merged.keyVar = cmp.Or(c.keyVar, base.keyVar)
+	}
+	return merged
+}
+
+// openModel returns a model of the team, with the flags laid over it.
+func (s *settings) openModel(own modelChoice) (llm.Model, error) {
+	flags := s.model
+	if own.baseURL != "" && flags.baseURL == "" {
+		flags.keyVar = "" // a file's server gets only the key that the file names
+	}
+	c := flags.over(own)
+	if c.isOffline() {
+		return offline.New(offline.Config{Window: c.window}), nil
+	}
+	if s.dry {
+		return c.open(llm.NewSecret("unused"))
+	}
+	if flags.keyVar != "" {
+		if s.keyServer = cmp.Or(s.keyServer, c.server()); s.keyServer != c.server() {
+			return nil, errors.New("the key of --api-key-env would go to a second vendor; name the key for this one, with that flag or as api_key_env in the file")
+		}
+	}
+	if variable := c.vendorVar("BASE_URL"); c.baseURL == "" {
+		now := publicURL(os.Getenv(variable))
+		if s.envURLs[variable] = cmp.Or(s.envURLs[variable], now); s.envURLs[variable] != now {
+			c.baseURL = s.envURLs[variable] // the run stays, and the environment's key is now another server's
+		}
+	}
+	key, err := c.key()
+	if err != nil {
+		return nil, err
+	}
+	s.opened = append(s.opened, c)
+	return c.open(key)
 }
 
 // publicURL returns a URL without the parts that may hold a credential.
@@ -65,14 +104,7 @@ func publicURL(raw string) string {
 }
 
 // open returns the model. The adapters see to it that the vendor's key goes to no named server.
-func (c modelChoice) open() (model llm.Model, err error) {
-	if c.isOffline() {
-		return offline.New(offline.Config{Window: c.window}), nil
-	}
-	key, err := c.key()
-	if err != nil {
-		return nil, err
-	}
+func (c modelChoice) open(key llm.Secret) (model llm.Model, err error) {
 	name := cmp.Or(c.name, defaultModel)
 	if c.isAnthropic() {
 		model, err = anthropic.NewWith(anthropic.Config{Model: name, BaseURL: c.baseURL, APIKey: key, Window: c.window})
@@ -85,7 +117,7 @@ func (c modelChoice) open() (model llm.Model, err error) {
 	case !strings.Contains(err.Error(), "no API key"):
 		return nil, err
 	case c.baseURL != "":
-		return nil, fmt.Errorf("%s needs a key, and a server named by --base-url gets only the one that you name with it: add --api-key-env %s",
+		return nil, fmt.Errorf("%s needs a key, and a named server gets only the one that is named with it: add --api-key-env %s, or api_key_env in a team file",
 			publicURL(c.baseURL), c.vendorVar("API_KEY"))
 	}
 	return nil, fmt.Errorf("no API key for the model %s: set %s, or name a server with --base-url, or try --model offline, which needs no key",
@@ -102,7 +134,7 @@ func (c modelChoice) key() (llm.Secret, error) {
 		return llm.NewSecret(key), nil
 	case len(c.keyVar) > 30 || strings.ContainsFunc(c.keyVar, func(r rune) bool { return r != '_' && !unicode.IsUpper(r) && !unicode.IsDigit(r) }):
 		// It is not quoted, since it may well be the key itself.
-		return llm.Secret{}, errors.New("--api-key-env names no variable that is set; it takes a name such as MY_API_KEY, not the key itself")
+		return llm.Secret{}, errors.New("--api-key-env or api_key_env names no variable that is set; it takes a name such as MY_API_KEY, not the key itself")
 	}
-	return llm.Secret{}, fmt.Errorf("the variable %s, named by --api-key-env, is empty; export the key in it", c.keyVar)
+	return llm.Secret{}, fmt.Errorf("the variable %s, which is to hold the key, is empty; export the key in it", c.keyVar)
 }

@@ -61,7 +61,7 @@ func (r *runner) resume(ctx context.Context, store memory.Store, runID string, f
 	if err := r.settings.restore(ctx, store, run); err != nil {
 		return err
 	}
-	return r.withTeam(ctx, func(b *blueprint) error {
+	return r.settings.withTeam(ctx, func(b *blueprint) error {
 		for approval, decision := range decisions {
 			if err := agent.Decide(ctx, store, approval, decision); err != nil {
 				return err

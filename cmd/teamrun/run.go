@@ -35,7 +35,7 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
-			return r.withTeam(cmd.Context(), func(b *blueprint) error {
+			return r.settings.withTeam(cmd.Context(), func(b *blueprint) error {
 				if task = cmp.Or(strings.TrimSpace(task), b.task); task == "" && b.Objective == "" {
 					return usagef("there is nothing to do: give --task, or give the team an objective")
 				}

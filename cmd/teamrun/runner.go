@@ -24,16 +24,6 @@ type runner struct {
 	output   outputFlags
 }
 
-// withTeam calls do with the team that the settings describe, while its tool servers are up.
-func (r *runner) withTeam(ctx context.Context, do func(*blueprint) error) error {
-	b, err := r.settings.build(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = b.close() }() // the run's outcome stands, however its servers end
-	return do(b)
-}
-
 // execute takes a request to its end, and reports it.
 func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, req team.Request) error {
 	display, attended := r.output.display()

@@ -3,10 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,9 +22,12 @@ import (
 
 // The labels of a run are the flags that it was given, by name, and these.
 const (
-	labelTeam       = "team"        // an example's name, or a file's path
-	labelTeamFile   = "team-file"   // that file's text
-	labelEnvURL     = "env-url"     // the base URL that the environment gave
+	labelTeam       = "team" // an example's name, or a file's
+	labelTeamText   = "team-text"
+	labelTeamPath   = "team-path"
+	labelTeamDigest = "team-sha256"
+	labelKeyServer  = "key-server"
+	labelWorkDir    = "work-dir"    // which a trusted file's commands and paths are relative to
 	labelURLPartial = "url-partial" // the base URL had a query, which is not stored
 )
 
@@ -41,12 +46,17 @@ type settings struct {
 	strategy, policy string
 	limits           policy.Limits
 
-	flags *pflag.FlagSet
+	envURLs map[string]string // the base URLs that the environment gave, by variable
+
+	flags     *pflag.FlagSet
+	dry       bool          // the models will only be described, so they need no key
+	opened    []modelChoice // the team's own first
+	keyServer string        // who has been given the key of --api-key-env
 }
 
 func newSettings() *settings {
 	f := pflag.NewFlagSet("", pflag.ContinueOnError)
-	s := &settings{flags: f}
+	s := &settings{flags: f, envURLs: map[string]string{}}
 	f.StringVar(&s.dir, "dir", ".", "the `folder` that the team's tools work in")
 	f.BoolVar(&s.trust, "trust", false, "allow what the team file asks for: commands, variables, endpoints")
 	f.StringVar(&s.model.name, "model", "", "the model's `name`; \"offline\" is rule-based and needs no key (default: the team's, or "+defaultModel+")")
@@ -87,7 +97,7 @@ func (s *settings) check() (err error) {
 	}
 	switch info, err := os.Stat(s.dir); {
 	case os.IsNotExist(err):
-		return usagef("the folder %s does not exist; name another with --dir", s.dir)
+		return usagef("the folder %s does not exist; make it, or run with another --dir", s.dir)
 	case err != nil:
 		return usageError{err}
 	case !info.IsDir():
@@ -110,7 +120,12 @@ func (s *settings) apply(cfg *team.Config) {
 
 // labels returns the settings as a run stores them. They hold no credentials.
 func (s *settings) labels() map[string]string {
-	labels := map[string]string{labelTeam: s.source.name, labelTeamFile: s.source.text, labelEnvURL: s.model.envURL()}
+	labels := s.source.labels()
+	maps.Copy(labels, s.envURLs)
+	labels[labelKeyServer] = s.keyServer
+	if s.trust {
+		labels[labelWorkDir], _ = os.Getwd() // without it, a resume stays where it is
+	}
 	s.flags.VisitAll(func(f *pflag.Flag) {
 		if value := f.Value.String(); value != f.DefValue {
 			labels[f.Name] = value
@@ -146,31 +161,33 @@ func (s *settings) restore(ctx context.Context, store memory.Store, run *team.Re
 	if labels[labelTeam] == "" || labels["dir"] == "" {
 		return usagef("teamrun did not start the run %s, so it cannot build its team; resume it from the program that did", run.RunID)
 	}
-	s.source = source{name: labels[labelTeam], text: labels[labelTeamFile]}
-	for name, value := range labels {
-		if f := s.flags.Lookup(name); f != nil && !f.Changed {
-			if err := f.Value.Set(value); err != nil {
-				return fmt.Errorf("the stored setting %s: %w", name, err)
-			}
+	if s.source, err = sourceOf(labels); err != nil {
+		return err
+	}
+	if dir := labels[labelWorkDir]; dir != "" {
+		if err := os.Chdir(dir); err != nil {
+			return usagef("%w; the team file was trusted in that folder, so put it back", err)
 		}
 	}
-	return s.restoreEndpoint(labels)
-}
 
-// restoreEndpoint keeps a run at its server, and a key from following it to another.
-func (s *settings) restoreEndpoint(labels map[string]string) error {
-	then := modelChoice{name: labels["model"], baseURL: labels["base-url"], api: labels["api"]}
-	sameVendor := then.isAnthropic() == s.model.isAnthropic()
-	moved := publicURL(s.model.baseURL) != then.baseURL || then.baseURL == "" && !sameVendor
-	switch {
-	case s.model.isOffline():
-		return nil
-	case labels[labelURLPartial] != "" && !s.given("base-url"):
-		return usagef("the base URL of this run had a query, which may hold a key and was not stored; give it again with --base-url")
-	case s.model.baseURL == "" && sameVendor && labels[labelEnvURL] != "" && labels[labelEnvURL] != s.model.envURL():
-		s.model.baseURL = labels[labelEnvURL] // the environment's key is now meant for another server
-	case moved && !s.given("api-key-env"):
-		s.model.keyVar = ""
+	then := newSettings()
+	for name, value := range labels {
+		if f := s.flags.Lookup(name); f != nil {
+			if slices.Contains(modelFlags, name) {
+				f = then.flags.Lookup(name)
+			}
+			if !f.Changed {
+				err = errors.Join(err, f.Value.Set(value))
+			}
+		} else if strings.HasSuffix(name, "_BASE_URL") {
+			s.envURLs[name] = value
+		}
 	}
-	return nil
+	if s.model = s.model.over(then.model); s.model.keyVar != "" && !s.given("api-key-env") {
+		s.keyServer = labels[labelKeyServer]
+	}
+	if labels[labelURLPartial] != "" && !s.given("base-url") {
+		return usagef("the base URL of this run had a query, which may hold a key and was not stored; give it again with --base-url")
+	}
+	return err
 }

@@ -2,16 +2,23 @@ package main
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/agentteam/agentteam/examples/teams"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/teamfile"
 )
 
-// A source is an example by its name, or a team file by its path and its text.
-type source struct{ name, text string }
+// A source is an example or a team file.
+type source struct {
+	name string // as it was given
+
+	file       *teamfile.File // nil for an example
+	path, text string
+}
 
 func (s source) title() string { return filepath.Base(s.name) }
 
@@ -21,6 +28,9 @@ func looksLikeFile(name string) bool { return strings.ContainsAny(name, `./\`) }
 func findSource(name string) (source, error) {
 	if example, ok := teams.Find(name); ok {
 		return source{name: example.Name}, nil
+	}
+	if _, err := os.Stat(name); err == nil || looksLikeFile(name) {
+		return readTeamFile(name)
 	}
 	return source{}, unknownExample(name)
 }
@@ -40,17 +50,23 @@ type blueprint struct {
 	close func() error // stops its tool servers
 }
 
-// build returns the team with the flags laid over it. Whatever keeps it from that is a usage error.
-func (s *settings) build(ctx context.Context) (b *blueprint, err error) {
+// withTeam calls do with the team that the settings describe, while its tool servers are up.
+func (s *settings) withTeam(ctx context.Context, do func(*blueprint) error) (err error) {
 	if err := s.check(); err != nil {
-		return nil, err
+		return err
 	}
-	b, err = s.buildExample()
+	var b *blueprint
+	if s.source.file != nil {
+		b, err = s.buildFile(ctx)
+	} else {
+		b, err = s.buildExample()
+	}
 	if err != nil {
-		return nil, usageError{err}
+		return usageError{err}
 	}
+	defer func() { _ = b.close() }() // the outcome stands, however the servers end
 	s.apply(&b.Config)
-	return b, nil
+	return do(b)
 }
 
 func (s *settings) buildExample() (*blueprint, error) {
@@ -58,7 +74,7 @@ func (s *settings) buildExample() (*blueprint, error) {
 	if !ok {
 		return nil, unknownExample(s.source.name)
 	}
-	model, err := s.model.open()
+	model, err := s.openModel(modelChoice{})
 	if err != nil {
 		return nil, err
 	}

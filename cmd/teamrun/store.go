@@ -52,7 +52,7 @@ func (s *storeFlag) argument() string {
 
 func (s *storeFlag) path() (string, error) {
 	if s.place != "" {
-		return s.place, nil
+		return filepath.Abs(s.place)
 	}
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
@@ -98,7 +98,7 @@ func (s *storeFlag) create(ctx context.Context) (closingStore, error) {
 
 // open is like create, but a store that does not exist is an empty one and is not made.
 func (s *storeFlag) open(ctx context.Context) (closingStore, error) {
-	if path, err := s.path(); err == nil && !strings.Contains(path, "://") {
+	if path, err := s.path(); err == nil && !strings.Contains(s.place, "://") {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return noStore{memory.NewInMemory()}, nil
 		}
