@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"strconv"
 
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -21,6 +22,9 @@ func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, s.seat.Timeout, fmt.Errorf("%w of %v", ErrDeadline, s.seat.Timeout))
 		defer cancel()
+	}
+	if len(s.agent.config.Hooks) > 0 {
+		ctx = redact.NewContext(ctx, s.agent.redactor)
 	}
 	s.emit, s.repairs, s.repeats = emit, 0, repeats{}
 	s.announce(Event{Kind: Started})

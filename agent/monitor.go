@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -62,7 +63,8 @@ func (s *Session) snapshot(ctx context.Context) (snapshot policy.Snapshot, err e
 		}
 		snapshot.Facts = append(snapshot.Facts, fact)
 	}
-	messages := s.log.Prompt().Messages
+	// An episode's index may list a password without the label by which it could be redacted.
+	messages := slices.DeleteFunc(s.log.Prompt().Messages, episode.IsRecord)
 	for _, m := range messages[max(0, len(messages)-messagesShown):] {
 		snapshot.Newest = append(snapshot.Newest, string(m.Role)+": "+plain.Opening(redactor.String(memory.MessageText(m)), openingShown))
 	}

@@ -1,10 +1,13 @@
 package tracing
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/episode"
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -28,17 +31,21 @@ type part struct {
 }
 
 // messages returns messages as JSON, without their images and the provider's state.
-func (t *tracer) messages(finishReason string, all ...*llm.Message) string {
+func messages(ctx context.Context, finishReason string, all ...*llm.Message) string {
 	out := make([]message, len(all))
 	for i, m := range all {
 		parts := []part{}
-		if m.Role == llm.Tool {
-			parts = append(parts, part{Type: "tool_call_response", ID: m.CallID, Response: t.text(m.Text)})
-		} else if m.Text != "" {
-			parts = append(parts, part{Type: "text", Content: t.text(m.Text)})
+		switch {
+		case episode.IsRecord(m):
+			// Its index lists a password without the label by which it could be redacted.
+			parts = append(parts, part{Type: "text", Content: m.Text[:strings.IndexByte(m.Text, ']')+1]})
+		case m.Role == llm.Tool:
+			parts = append(parts, part{Type: "tool_call_response", ID: m.CallID, Response: excerpt(ctx, m.Text)})
+		case m.Text != "":
+			parts = append(parts, part{Type: "text", Content: excerpt(ctx, m.Text)})
 		}
 		for _, call := range m.Calls {
-			parts = append(parts, part{Type: "tool_call", ID: call.ID, Name: call.Name, Arguments: t.text(call.Arguments)})
+			parts = append(parts, part{Type: "tool_call", ID: call.ID, Name: call.Name, Arguments: excerpt(ctx, call.Arguments)})
 		}
 		out[i] = message{m.Role, parts, finishReason}
 	}
@@ -46,9 +53,9 @@ func (t *tracer) messages(finishReason string, all ...*llm.Message) string {
 	return string(data)
 }
 
-// text redacts a text and only then cuts it, since half a secret is not recognised.
-func (t *tracer) text(text string) string {
-	if text = t.redactor.String(text); len(text) > maxTextBytes {
+// excerpt redacts a text and only then cuts it, since half a secret is not recognised.
+func excerpt(ctx context.Context, text string) string {
+	if text = redact.FromContext(ctx).String(text); len(text) > maxTextBytes {
 		text = fmt.Sprintf("%s[… %d more bytes …]", text[:maxTextBytes], len(text)-maxTextBytes)
 	}
 	return strings.ToValidUTF8(text, "")

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"regexp"
 	"strconv"
 
 	"go.opentelemetry.io/otel"
@@ -31,13 +30,9 @@ import (
 type Config struct {
 	TracerProvider trace.TracerProvider // the global one by default
 
-	// CaptureContent adds prompts, replies, arguments and results to the spans, redacted.
+	// CaptureContent adds prompts, replies, arguments and results to the spans. They and
+	// errors are redacted by the agent's own rules, even if it has turned redaction off.
 	CaptureContent bool
-
-	// Credentials are always redacted, in content and in errors. These hide more.
-	// An agent's own settings for redaction do not reach its hooks.
-	RedactPatterns []*regexp.Regexp
-	RedactEmails   bool
 }
 
 // Attributes for which the conventions have no name.
@@ -56,25 +51,16 @@ func Hooks(cfg Config) agent.Hooks {
 	if cfg.TracerProvider == nil {
 		cfg.TracerProvider = otel.GetTracerProvider()
 	}
-	hidden := redact.Config{Emails: cfg.RedactEmails}
-	for _, pattern := range cfg.RedactPatterns {
-		hidden.Patterns = append(hidden.Patterns, pattern.String())
-	}
-	redactor, err := redact.New(hidden)
-	if err != nil {
-		panic("tracing: a compiled pattern does not compile: " + err.Error())
-	}
 	t := &tracer{
 		Tracer:  cfg.TracerProvider.Tracer("github.com/agentteam/agentteam/agent/tracing", trace.WithSchemaURL(semconv.SchemaURL)),
-		content: cfg.CaptureContent, redactor: redactor,
+		content: cfg.CaptureContent,
 	}
 	return agent.Hooks{Agent: t.agent, Model: t.model, Tool: t.tool}
 }
 
 type tracer struct {
 	trace.Tracer
-	content  bool
-	redactor *redact.Redactor
+	content bool
 }
 
 // start begins a span that is named for an operation and its object.
@@ -90,7 +76,7 @@ func (t *tracer) agent(ctx context.Context, log memory.LogID, next agent.AgentFu
 	if result != nil {
 		span.SetAttributes(statusKey.String(string(result.Status)))
 	}
-	t.fail(span, err)
+	fail(ctx, span, err)
 	return err
 }
 
@@ -100,10 +86,10 @@ func (t *tracer) model(ctx context.Context, call agent.ModelCall, next agent.Mod
 		stepKey.Int(call.Step), summaryKey.Bool(call.Summary))...)
 	defer span.End()
 	if t.captures(span) {
-		span.SetAttributes(semconv.GenAIInputMessagesKey.String(t.messages("", call.Request.Messages...)))
+		span.SetAttributes(semconv.GenAIInputMessagesKey.String(messages(ctx, "", call.Request.Messages...)))
 	}
 	resp, err := next(ctx, call)
-	if t.fail(span, err); err != nil || resp == nil || resp.Message == nil {
+	if fail(ctx, span, err); err != nil || resp == nil || resp.Message == nil {
 		return resp, err
 	}
 	span.SetAttributes(semconv.GenAIResponseFinishReasons(finishReason(resp)))
@@ -115,7 +101,7 @@ func (t *tracer) model(ctx context.Context, call agent.ModelCall, next agent.Mod
 		}
 	}
 	if t.captures(span) {
-		span.SetAttributes(semconv.GenAIOutputMessagesKey.String(t.messages(finishReason(resp), resp.Message)))
+		span.SetAttributes(semconv.GenAIOutputMessagesKey.String(messages(ctx, finishReason(resp), resp.Message)))
 	}
 	return resp, nil
 }
@@ -125,11 +111,11 @@ func (t *tracer) tool(ctx context.Context, call agent.ToolCall, next agent.ToolF
 		semconv.GenAIToolName(call.Name), semconv.GenAIToolCallID(call.ID), semconv.GenAIToolType("function"), stepKey.Int(call.Step))
 	defer span.End()
 	if t.captures(span) {
-		span.SetAttributes(semconv.GenAIToolCallArgumentsKey.String(t.text(string(call.Arguments))))
+		span.SetAttributes(semconv.GenAIToolCallArgumentsKey.String(excerpt(ctx, string(call.Arguments))))
 	}
 	result, err := next(ctx, call)
-	if t.fail(span, err); err == nil && t.captures(span) {
-		span.SetAttributes(semconv.GenAIToolCallResultKey.String(t.text(result.Text)))
+	if fail(ctx, span, err); err == nil && t.captures(span) {
+		span.SetAttributes(semconv.GenAIToolCallResultKey.String(excerpt(ctx, result.Text)))
 	}
 	return result, err
 }
@@ -137,10 +123,10 @@ func (t *tracer) tool(ctx context.Context, call agent.ToolCall, next agent.ToolF
 func (t *tracer) captures(span trace.Span) bool { return t.content && span.IsRecording() }
 
 // fail marks a span that ended in an error. Waiting for a result or an approval is none.
-func (t *tracer) fail(span trace.Span, err error) {
+func fail(ctx context.Context, span trace.Span, err error) {
 	if err != nil && !errors.Is(err, tools.ErrPending) && !errors.Is(err, agent.ErrPaused) {
 		span.SetAttributes(errorType(err))
-		span.SetStatus(codes.Error, plain.Opening(t.redactor.String(err.Error()), maxErrorBytes))
+		span.SetStatus(codes.Error, plain.Opening(redact.FromContext(ctx).String(err.Error()), maxErrorBytes))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/agentteam/agentteam/agent/tracing"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -134,8 +134,8 @@ func TestContentOnlyOnRequestAndRedacted(t *testing.T) {
 		result := "the-result" + secrets
 		result += strings.Repeat(" ", 16<<10-len(result)-15) + key + strings.Repeat(" more", 100)
 		text := exported(t, tracedAgent(t,
-			tracing.Config{CaptureContent: capture, RedactPatterns: []*regexp.Regexp{regexp.MustCompile(`ACCT-\d+`)}},
-			agent.Config{Model: model, Instructions: "the-instructions" + secrets, Tools: lookup(result, nil)}, "the-task"+secrets))
+			tracing.Config{CaptureContent: capture},
+			agent.Config{Model: model, Instructions: "the-instructions" + secrets, Tools: lookup(result, nil), Context: policy.Config{RedactPatterns: []string{`ACCT-\d+`}}}, "the-task"+secrets))
 
 		for _, content := range []string{"the-instructions", "the-task", "the-argument", "the-result", "the-answer", "more bytes"} {
 			if strings.Contains(text, content) != capture {

@@ -72,4 +72,3 @@ func keepNotes(e *memory.Episode, room int) int {
 	}
 	return used
 }
-
