@@ -146,9 +146,15 @@ func (db *database) query(ctx context.Context, text string, args ...any) (string
 			return "", err
 		}
 	}
-	rows, err := conn.QueryContext(ctx, "SELECT * FROM (\n"+text+"\n)", args...)
-	if err != nil {
+	// This runs nothing. It shows that the text cannot close the outer brackets below.
+	subquery := "SELECT * FROM (\n" + text + "\n)"
+	if _, err := conn.ExecContext(ctx, "EXPLAIN "+subquery, args...); err != nil {
 		return "", fmt.Errorf("%w (only a SELECT can run here)", err)
+	}
+	// The driver heeds ctx only until the first row, so all the work is done before that.
+	rows, err := conn.QueryContext(ctx, fmt.Sprintf(`WITH "the result" AS MATERIALIZED (%s LIMIT %d) SELECT * FROM "the result"`, subquery, maxRows+1), args...)
+	if err != nil {
+		return "", err
 	}
 	defer rows.Close()
 	return tabulate(rows)
