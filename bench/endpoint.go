@@ -74,8 +74,8 @@ func (e endpoint) complete(w http.ResponseWriter, r *http.Request) error {
 	}
 	if !req.Stream {
 		w.Header().Set("Content-Type", "application/json")
-		w.Write(reply("chat.completion", usage, object{"index": 0, "message": message, "finish_reason": finish}))
-		return nil
+		_, err := w.Write(reply("chat.completion", usage, object{"index": 0, "message": message, "finish_reason": finish}))
+		return err
 	}
 	const chunk = "chat.completion.chunk"
 	w.Header().Set("Content-Type", "text/event-stream")
