@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/agentteam/agentteam/internal/board"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -26,21 +28,8 @@ func (s *Session) readBoard(ctx context.Context) error {
 		}
 	}
 
-	var news memory.Peers
-	room := cmp.Or(s.agent.config.Context.PeerTokens, min(2000, s.gate.Usable()/20)) - s.gate.Counter.Count(peers.Excerpts)
-	for i, result := range results {
-		if result.Author == s.seat.Log.Agent || s.seat.Knows(result.Author) {
-			continue
-		}
-		if room -= s.gate.Counter.Count(result.Excerpt) + 1; room < 0 || peers.LeftOut > 0 {
-			// Counting the rest without reading it keeps a large team's work linear.
-			peers.LeftOut += len(results) - i
-			news.LeftOut = peers.LeftOut
-			break
-		}
-		news.Excerpts += result.Excerpt + "\n"
-	}
-	peers.Excerpts += news.Excerpts
+	news := s.excerpts(results, peers)
+	peers.Excerpts, peers.LeftOut = peers.Excerpts+news.Excerpts, max(peers.LeftOut, news.LeftOut)
 	peers.ResultsRead += len(results)
 	peers.FactsRead += len(facts)
 
@@ -50,4 +39,27 @@ func (s *Session) readBoard(ctx context.Context) error {
 	}
 	entry.Peers = &peers
 	return s.log.Append(ctx, append(entries, entry)...)
+}
+
+// excerpts returns what the agent is to be told of some results, given what it has been told.
+func (s *Session) excerpts(results []board.Result, told memory.Peers) (news memory.Peers) {
+	counter := s.gate.Counter
+	room := 0
+	if told.LeftOut == 0 {
+		room = cmp.Or(s.agent.config.Context.PeerTokens, min(1000, s.gate.Usable()/20)) - counter.Count(told.Excerpts)
+	}
+	var lines strings.Builder
+	for i, result := range results {
+		if result.Author == s.seat.Log.Agent || s.seat.Knows(result.Author) {
+			continue
+		}
+		if room -= counter.Message(result.Line); room < 0 {
+			// Counting the rest without reading it keeps a large team's work linear.
+			news.LeftOut = told.LeftOut + len(results) - i
+			break
+		}
+		lines.WriteString(result.Line.Text)
+	}
+	news.Excerpts = lines.String()
+	return news
 }

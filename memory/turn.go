@@ -26,11 +26,6 @@ type Turn []Item
 // IsAction reports whether the turn starts with a reply.
 func (t Turn) IsAction() bool { return t[0].Message.Role == llm.Assistant }
 
-// IsCritical reports whether any of its messages is marked critical.
-func (t Turn) IsCritical() bool {
-	return slices.ContainsFunc(t, func(item Item) bool { return item.Critical })
-}
-
 // Result returns the result of one of the turn's calls, or nil.
 func (t Turn) Result(callID string) *Item {
 	for i := 1; i < len(t); i++ {

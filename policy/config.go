@@ -72,7 +72,7 @@ type Config struct {
 	// smallest usable budget among the members.
 	SharedTokens int
 	// PeerTokens bounds the excerpts of peers' results in one prompt: a twentieth
-	// of the usable budget, and at most 2,000.
+	// of the usable budget, and at most 1,000.
 	PeerTokens int
 }
 

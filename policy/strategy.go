@@ -43,6 +43,7 @@ type Turn struct {
 	Tokens       int
 	ResultTokens int  // the part that is tool results
 	Pinned       bool // it stays whatever the plan says: the newest user message, a new fact
+	Critical     bool // one of its messages is marked so
 }
 
 // A Plan says what to do with the turns before a cut.
@@ -82,7 +83,7 @@ func (s Situation) Frees(p Plan) int {
 }
 
 // Touches reports whether p applies to a turn that is before its cut.
-func (p Plan) Touches(t Turn) bool { return !t.Pinned && (p.IgnoreCritical || !t.IsCritical()) }
+func (p Plan) Touches(t Turn) bool { return !t.Pinned && (p.IgnoreCritical || !t.Critical) }
 
 // FoldToTarget returns p with its cut moved on as far as it takes to reach the target.
 func (s Situation) FoldToTarget(p Plan) Plan {

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -22,6 +23,8 @@ type Board struct {
 type Result struct {
 	Author  string `json:"author"` // the path of its log
 	Excerpt string `json:"excerpt"`
+
+	Line *llm.Message `json:"-"` // the excerpt in a form that is counted once for all its readers
 }
 
 type post struct {
@@ -34,6 +37,7 @@ func New(place journal.Place) *Board {
 	b := &Board{posted: map[string]bool{}}
 	b.journal = journal.New(place, func(p post) {
 		if p.Result != nil {
+			p.Result.Line = &llm.Message{Text: p.Result.Excerpt + "\n"}
 			b.results, b.posted[p.Result.Author] = append(b.results, *p.Result), true
 		}
 		if p.Fact != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -72,7 +71,7 @@ func rank(e *memory.Episode, later []*memory.Episode) []candidate {
 // keepNames gives each trace its names among the best, in the order in which they
 // were met, and removes the traces that have nothing left to say. It returns the
 // names that need no room of their own, since a note or a longer name holds them.
-func keepNames(e *memory.Episode, ranked []candidate, room int, counter *tokens.Counter) (implied map[string]bool) {
+func keepNames(e *memory.Episode, ranked []candidate, room int) (implied map[string]bool) {
 	implied = make(map[string]bool, len(ranked))
 	paid := make(map[string]int, len(ranked))
 	kept := make([]*candidate, len(ranked))
@@ -85,7 +84,7 @@ func keepNames(e *memory.Episode, ranked []candidate, room int, counter *tokens.
 			if room <= 0 {
 				continue
 			}
-			paid[name.Text] = counter.Count(name.Text)
+			paid[name.Text] = guessName(name.Text)
 			room -= paid[name.Text]
 			eachPart(name.Text, func(part string) {
 				if !implied[part] {
@@ -116,4 +115,23 @@ func eachPart(name string, visit func(string)) {
 			visit(name[at+1:])
 		}
 	}
+}
+
+// guessName estimates a name's tokens by its parts, which is much cheaper than counting them.
+func guessName(name string) int {
+	quarters, digits := 4+len(name)/5, 0
+	for at := 1; at < len(name); at++ {
+		switch c := name[at]; {
+		case '0' <= c && c <= '9':
+			if digits%3 == 0 {
+				quarters += 6
+			}
+			digits++
+			continue
+		case c < '0' || c == '_' || c <= 'Z' && name[at-1] >= 'a':
+			quarters += 4
+		}
+		digits = 0
+	}
+	return (quarters + 2) / 4
 }

@@ -42,7 +42,7 @@ func Fit(e memory.Episode, later []*memory.Episode, room Room, counter *tokens.C
 			notesRoom = free * 2 / 3
 		}
 		used := keepNotes(&fitted, notesRoom)
-		implied := keepNames(&fitted, ranked, min(room.Names, free-used), counter)
+		implied := keepNames(&fitted, ranked, min(room.Names, free-used))
 		fitted.Message = render(&fitted, implied)
 		over := counter.Message(fitted.Message) - room.Total
 		if over <= 0 || free <= 0 {

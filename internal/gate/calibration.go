@@ -43,14 +43,14 @@ func (c *calibration) add(s sample) {
 	c.offset = max(0, s.reported-s.counted-int(c.extra*float64(s.counted)))
 }
 
-// Observe learns from the prompt size that the provider reported for req. It
-// returns true, and lowers the limit, if that size shows that the server has
-// silently dropped part of the prompt.
+// Observe learns from the prompt size that the provider reported for req, the
+// request last checked. It returns true, and lowers the limit, if that size shows
+// that the server has silently dropped part of the prompt.
 func (g *Gate) Observe(req *llm.Request, reported int) (truncated bool) {
 	if reported == 0 || g.Off() {
 		return false
 	}
-	now := sample{g.Counter.Request(req), reported, len(req.Messages)}
+	now := sample{g.checked, reported, len(req.Messages)}
 	if g.wasTruncated(req, now) {
 		g.Lower(max(g.scale.largest, reported, now.counted*3/5))
 		return true
@@ -89,7 +89,7 @@ func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
 // Overflowed learns from a refusal of req, once the gate has been resized to
 // what the refusal revealed. Afterwards req no longer fits, so every retry is smaller.
 func (g *Gate) Overflowed(req *llm.Request, refusal *llm.Error) {
-	counted := g.Counter.Request(req)
+	counted := g.checked
 	if refusal.Prompt > 0 {
 		g.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -80,6 +81,7 @@ func (g *Gate) plan(s policy.Situation) (p policy.Plan, err error) {
 			err = fmt.Errorf("strategy %s: %w", g.strategy.Name(), err)
 		}
 	}()
+	s.Turns = slices.Clone(s.Turns)
 	if p, err = g.strategy.Plan(s); err != nil {
 		return p, err
 	}
@@ -100,6 +102,18 @@ func (g *Gate) threshold(limit int) int {
 	return min(limit, g.scale.counted(int(g.config.CompactThreshold*float64(g.Usable()))))
 }
 
+// foldable returns the place of the second newest action, or 0.
+func foldable(turns []memory.Turn) int {
+	for at, actions := len(turns)-1, 0; at > 0; at-- {
+		if turns[at].IsAction() {
+			if actions++; actions == 2 {
+				return at
+			}
+		}
+	}
+	return 0
+}
+
 // situation measures the view, and says why it needs compacting, if it does.
 func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason string) {
 	fixed := g.head(v) + g.count(v.Standing)
@@ -111,22 +125,16 @@ func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason 
 			s.Unsummarised += e.Tokens
 		}
 	}
-	g.turns = g.turns[:0]
-	working, newestAction := 0, 0
-	for i, turn := range v.Turns {
-		weighed := g.weigh(v, turn)
-		g.turns = append(g.turns, weighed)
-		s.Tokens += weighed.Tokens
-		if weighed.Pinned {
-			fixed += weighed.Tokens
-		} else if !turn.IsCritical() {
-			working += weighed.Tokens
-		}
-		if turn.IsAction() {
-			s.Foldable, newestAction = newestAction, i
+	s.Turns, s.Foldable = g.weighAll(v), foldable(v.Turns)
+	working := 0
+	for _, turn := range s.Turns {
+		s.Tokens += turn.Tokens
+		if turn.Pinned {
+			fixed += turn.Tokens
+		} else if !turn.Critical {
+			working += turn.Tokens
 		}
 	}
-	s.Turns = g.turns
 
 	limit, workingLimit := g.limit(), g.workingLimit(v)
 	s.Threshold, reason = g.threshold(limit), reasonThreshold

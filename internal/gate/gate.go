@@ -24,10 +24,12 @@ type Gate struct {
 	config   *policy.Config
 	strategy policy.Strategy // nil when management is off
 	ceiling  int             // a limit on the prompt besides the budget's
+	checked  int             // our count of the newest request
 	scale    calibration
 	rereads  rereads
 
-	turns   []policy.Turn       // scratch for situation
+	turns   []policy.Turn       // the view's, as last weighed
+	era     [2]int              // the compaction and the user message after which that was
 	known   map[string]struct{} // the names that the prompt's head and episodes show; nil until needed
 	knownOf []*memory.Episode   // those episodes
 	split   struct {
@@ -53,7 +55,7 @@ func (g *Gate) Resize(model llm.Info) error {
 	if err != nil {
 		return err
 	}
-	g.Model, g.Budget, g.Counter = model, budget, tokens.Estimate()
+	g.Model, g.Budget, g.Counter, g.turns = model, budget, tokens.Estimate(), nil
 	if !g.Off() {
 		g.Counter = tokens.ForModel(model)
 	}
@@ -77,7 +79,8 @@ func (g *Gate) ResultCap() int { return min(g.Budget.ToolResult, g.Usable()/4) }
 // Check has the last word on a request. It returns the size of the prompt, and a
 // [*policy.FitError] if that is too large.
 func (g *Gate) Check(req *llm.Request) (size int, err error) {
-	size = g.scale.real(g.Counter.Request(req))
+	g.checked = g.Counter.Request(req)
+	size = g.scale.real(g.checked)
 	limit := min(g.Model.Window-req.MaxOutput, cmp.Or(g.Model.MaxInput, math.MaxInt), g.ceiling)
 	if g.Off() || size <= limit {
 		return size, nil
@@ -118,12 +121,30 @@ func (g *Gate) pinned(v *memory.View) int {
 }
 
 func (g *Gate) weigh(v *memory.View, turn memory.Turn) policy.Turn {
-	weighed := policy.Turn{Turn: turn, Pinned: isPinned(v, turn)}
+	weighed := policy.Turn{Turn: turn, Pinned: isPinned(v, turn), Critical: turn[0].Critical}
 	for _, result := range turn[1:] {
+		weighed.Critical = weighed.Critical || result.Critical
 		weighed.ResultTokens += g.count(result.Message)
 	}
 	weighed.Tokens = g.count(turn[0].Message) + weighed.ResultTokens
 	return weighed
+}
+
+// weighAll returns the view's turns with their sizes. Between compactions only the
+// newest action can change, so what came before it is not weighed again.
+func (g *Gate) weighAll(v *memory.View) []policy.Turn {
+	known := len(g.turns) - 1
+	for known > 0 && !g.turns[known].IsAction() {
+		known--
+	}
+	if era := [2]int{v.Totals.Compactions, v.Request}; era != g.era {
+		g.era, known = era, 0
+	}
+	g.turns = g.turns[:max(known, 0)]
+	for _, turn := range v.Turns[len(g.turns):] {
+		g.turns = append(g.turns, g.weigh(v, turn))
+	}
+	return g.turns
 }
 
 // Ledger returns what the view's request uses of the budget.
@@ -144,10 +165,9 @@ func (g *Gate) Ledger(v *memory.View) policy.Ledger {
 	for _, e := range v.Episodes {
 		size += g.count(e.Message)
 	}
-	for _, turn := range v.Turns {
-		weighed := g.weigh(v, turn)
-		size += weighed.Tokens
-		used.ToolOutputs += weighed.ResultTokens
+	for _, turn := range g.weighAll(v) {
+		size += turn.Tokens
+		used.ToolOutputs += turn.ResultTokens
 	}
 	used.History = g.scale.real(size) - used.Total()
 	return policy.Ledger{Budget: g.Budget, Used: used}
