@@ -43,6 +43,7 @@ func (w *work) profile(round int, last []exchange) []llm.ToolCall {
 			w.readRows(w.queue[0], e)
 		}
 	}
+	// The head of the queue is the table just done, or the blank that stands for the listing.
 	if w.queue = w.queue[min(1, len(w.queue)):]; len(w.queue) == 0 {
 		return nil
 	}
@@ -118,7 +119,7 @@ func (w *work) queries(table, description string) (calls []llm.ToolCall) {
 	}
 	ask(overview, "")
 	for _, name := range c.labels[:min(len(c.labels), breakdowns)] {
-		ask(append([]string{identifier(name)}, totals...), fmt.Sprintf(" GROUP BY 1 HAVING count(*) > 1 ORDER BY %d DESC LIMIT 3", len(totals)+1))
+		ask(append([]string{identifier(name)}, totals...), fmt.Sprintf(" WHERE %s IS NOT NULL GROUP BY 1 HAVING count(*) > 1 ORDER BY %d DESC LIMIT 3", identifier(name), len(totals)+1))
 	}
 	return calls
 }

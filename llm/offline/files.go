@@ -76,7 +76,7 @@ func (w *work) grep(pattern string, offset int) []llm.ToolCall {
 }
 
 // search returns the stage that greps for one rule. Where there are more matches than
-// its pages hold, it spreads the pages evenly over them.
+// its pages hold, it spreads the pages evenly from the first to the last.
 func (w *work) search(r rule) stage {
 	return func(round int, last []exchange) []llm.ToolCall {
 		w.doing = "Searching for: " + r.why + "."
@@ -99,12 +99,13 @@ func (w *work) search(r rule) stage {
 		if next >= p.total {
 			return nil
 		}
-		if spread := p.total * round / pagesPerSearch; spread > next {
+		if round >= pagesPerSearch {
+			w.remark(sampled)
+			return nil
+		}
+		if spread := (p.total - p.read) * round / (pagesPerSearch - 1); spread > next {
 			w.remark(sampled)
 			next = spread
-		}
-		if round >= pagesPerSearch {
-			return nil
 		}
 		return w.grep(r.pattern.String(), next)
 	}
@@ -119,9 +120,8 @@ func (w *work) consider(h hit, searched rule, total int) {
 	f.where = fmt.Sprintf("%s:%d", h.path, h.line)
 	switch {
 	case w.byKeyword():
-		if w.add(f); len(w.findings) > w.keep {
-			w.trim(w.keep)
-		}
+		w.add(f)
+		w.trim(w.keep)
 	case w.domain == logs:
 		kind := w.signature(f)
 		if !slices.ContainsFunc(w.findings, func(old finding) bool { return w.signature(old) == kind }) {
@@ -144,8 +144,8 @@ func (w *work) consider(h hit, searched rule, total int) {
 	}
 }
 
-// signature returns a pattern for the log lines that say what a finding's does: its
-// rule, between the nearest words that hold no digit. It is "" for any other finding.
+// signature returns a pattern for the log lines that say what a finding's does: what its
+// rule matched, between the nearest words that hold no digit. It is "" for any other finding.
 func (w *work) signature(f finding) string {
 	at := slices.IndexFunc(w.rules, func(r rule) bool { return strings.HasPrefix(f.why, r.why) })
 	if w.domain != logs || at < 0 {
@@ -161,8 +161,12 @@ func (w *work) signature(f finding) string {
 			return len(word) < 2 || strings.ContainsAny(word, "0123456789")
 		})
 	}
+	matched := regexp.QuoteMeta(f.quote[match[0]:match[1]])
+	if strings.ContainsAny(matched, "0123456789") {
+		matched = "(?:" + pattern.String() + ")"
+	}
 	before, after := words(f.quote[:match[0]]), words(f.quote[match[1]:])
-	return strings.Join(slices.Concat(before[max(0, len(before)-3):], []string{"(?:" + pattern.String() + ")"}, after[:min(len(after), 4)]), ".*")
+	return strings.Join(slices.Concat(before[max(0, len(before)-3):], []string{matched}, after[:min(len(after), 4)]), ".*")
 }
 
 // count finds, for each finding in a log, how often its kind of line occurs, and the first of them.
@@ -181,7 +185,7 @@ func (w *work) count(round int, last []exchange) []llm.ToolCall {
 			if seen.score > 0 {
 				f.where, f.quote = fmt.Sprintf("%s:%d", first.path, first.line), seen.quote
 			}
-			f.why += fmt.Sprintf(" (one of %d lines%s", p.total, counted)
+			f.why += fmt.Sprintf(" (the first of %d lines%s", p.total, counted)
 			f.score += min(len(fmt.Sprint(p.total))-1, 2)
 		}
 		w.findings = slices.Delete(w.findings, at, at+1)

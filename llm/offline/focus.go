@@ -19,7 +19,7 @@ var commonWords = strings.Fields(`about above after all also and answer any anyt
 	which while who whom why will with work would write you your`)
 
 var (
-	testPath = regexp.MustCompile(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)test_`)
+	testPath = regexp.MustCompile(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)(test_|doc\.go$)`)
 	comment  = regexp.MustCompile(`^\s*(//|#|\*|/\*)`)
 )
 

@@ -8,7 +8,8 @@
 // database and fills in a JSON schema.
 //
 // It knows the tools list_files, read_file, grep, delegate, list_tables,
-// describe_table and query, and calls no other. Its cue words are English.
+// describe_table and query, and calls no other. Its cue words are English, and it
+// samples a search that matches more than four pages of lines, and says so.
 package offline
 
 import (

@@ -57,12 +57,13 @@ func (w *work) merge(author, text string) {
 // review approves a draft unless it is empty, lacks the citations that were asked
 // for, or cites a line that is not there. It takes one round, so the draft is still in view.
 func (w *work) review(round int, last []exchange) (calls []llm.ToolCall) {
-	draft := ""
+	var text strings.Builder
 	if at := slices.IndexFunc(w.inputs, func(s section) bool { return strings.HasPrefix(s.title, draftTitle) }); at >= 0 {
 		for _, s := range w.inputs[at:] { // the draft's own headings make sections too
-			draft += s.text + "\n"
+			text.WriteString(s.text + "\n")
 		}
 	}
+	draft := text.String()
 	cited := parseReport(draft).findings
 	if cited == nil {
 		for _, where := range citation.FindAllString(strings.Join(wholeLines(draft), "\n"), -1) {

@@ -15,9 +15,9 @@ import (
 const one = "members:\n  - role: reader\n"
 
 func TestFaultsNameTheirLineAndCause(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb := []byte("a0: &a0 [x, x]\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
+		bomb = fmt.Appendf(bomb, "a%d: &a%d [*a%d, *a%d]\n", i+1, i+1, i, i)
 	}
 	for _, c := range []struct{ text, want string }{
 		{one + "    instuctions: x", `t.yaml:3: unknown key "instuctions"; did you mean "instructions"?`},
@@ -49,7 +49,9 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		{one + "objective: caf\xe9", "t.yaml:3: this is not UTF-8"},
 		{"# nothing\n", "the file is empty"},
 		{"objective: x", "the file lacks members"},
-		{bomb, "more than 100,000 values"},
+		{"```yaml\n" + one + "```", "t.yaml:1: this is a Markdown fence"},
+		{"// ours\n" + one, "t.yaml:1: a comment starts with #"},
+		{string(bomb), "more than 100,000 values"},
 		{"a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a, ", 9) + "]", "bytes of text"},
 		{"a: &a [*a]", "an alias holds itself"},
 		{strings.Repeat("[", 100_000), "nested more than 40 deep"},

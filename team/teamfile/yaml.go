@@ -103,6 +103,16 @@ func explainSyntax(err error, text string, faults *faults) {
 		faults.addf(line, tooDeep, maxDepth)
 		return
 	}
+	for i, text := range lines {
+		if strings.HasPrefix(text, "```") {
+			faults.addf(i+1, "this is a Markdown fence; delete it, and the one that closes it")
+			return
+		}
+		if strings.HasPrefix(strings.TrimSpace(text), "//") && i <= line {
+			faults.addf(i+1, "a comment starts with #, not //")
+			return
+		}
+	}
 	// The parser may name the line on which the enclosing value begins.
 	for i := max(line-1, 0); i < len(lines); i++ {
 		if rest := strings.TrimLeft(lines[i], " "); strings.HasPrefix(rest, "\t") && i <= line+1 {
