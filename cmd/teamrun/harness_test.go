@@ -1,9 +1,11 @@
 package main_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -219,6 +221,8 @@ func (u *user) serve(cfg llmtest.ServerConfig, respond func(context.Context, *ll
 	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // teamrun hung up
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(&p.received, r.URL, r.Header)
+		body, _ := io.ReadAll(r.Body) // or the first bytes of the reply would close it under the proxy
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		proxy.ServeHTTP(w, r)
 	}))
 	u.Cleanup(front.Close)

@@ -18,6 +18,7 @@ import (
 // An exitCode is an error that has been reported already.
 type exitCode int //nolint:errname // it names the status, not a fault
 
+//nolint:errname // as above
 const (
 	exitFailed      exitCode = 1 // or partial
 	exitUsage       exitCode = 2

@@ -45,6 +45,21 @@ type approvalJSON struct {
 	Arguments string `json:"arguments"`
 }
 
+// halted returns a run in which nothing is running if the run itself is not. A team
+// or a fan-out that was under way logs no outcome when its run stops.
+func halted(run *team.Result) *team.Result {
+	for i := range run.Agents {
+		switch a := &run.Agents[i]; {
+		case a.Status != memory.Running || run.Status == memory.Running:
+		case run.Status == memory.Paused:
+			a.Status = memory.Paused
+		default:
+			a.Status = memory.Stopped
+		}
+	}
+	return run
+}
+
 func runJSONOf(run *team.Result) runJSON {
 	j := runJSON{
 		RunID: run.RunID, Status: run.Status, Output: run.Output, Error: run.Error, Usage: usageJSONOf(run.Spend),

@@ -237,3 +237,12 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 	u.teamrun(0, "__complete", "resume", "").prints(id)
 	u.teamrun(2, "report", id+"x").says(`did you mean "` + id)
 }
+
+func TestNothingIsLeftRunningInAStoppedRun(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", "objective: Count\nmembers: [{role: each, items: [a, b]}]")
+	run := decode[result](u.teamrun(1, "run", "team.yaml", "--model", "offline", "--max-tokens", "10", "--json"))
+	if fanOut := run.Agents[0]; fanOut.Role != "each" || fanOut.Status != "stopped" {
+		t.Errorf("the fan-out is %+v", fanOut)
+	}
+}

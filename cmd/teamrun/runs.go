@@ -75,7 +75,7 @@ func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
 		case err != nil:
 			unread = append(unread, fmt.Errorf("the run %s: %w", id, err))
 		case asJSON:
-			objects = append(objects, runJSONOf(run))
+			objects = append(objects, runJSONOf(halted(run)))
 		default:
 			status, task := string(run.Status), redactor.String(run.Task)
 			if run.Status == memory.Running {

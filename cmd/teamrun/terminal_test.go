@@ -61,11 +61,11 @@ func TestIntegrationLiveTableOf500Agents(t *testing.T) {
 	for _, noColor := range []string{"", "1"} {
 		t.Run("NO_COLOR="+noColor, func(t *testing.T) {
 			u := newUser(t)
-			file := "objective: Wait\nmembers:\n"
+			var members strings.Builder
 			for i := range 500 {
-				file += fmt.Sprintf("  - {role: agent-%d, instructions: %s}\n", i, []string{"Hurry.", "Linger."}[min(i/20, 1)])
+				fmt.Fprintf(&members, "  - {role: agent-%d, instructions: %s}\n", i, []string{"Hurry.", "Linger."}[min(i/20, 1)])
 			}
-			u.write("team.yaml", file)
+			u.write("team.yaml", "objective: Wait\nmembers:\n"+members.String())
 			p := u.serve(llmtest.ServerConfig{}, func(ctx context.Context, req *llm.Request) llmtest.Reply {
 				if strings.Contains(llmtest.Text(req), "Linger.") {
 					<-ctx.Done()
@@ -92,7 +92,7 @@ func TestIntegrationLiveTableOf500Agents(t *testing.T) {
 }
 
 func TestIntegrationApprovalsAtTheTerminal(t *testing.T) {
-	for answer, want := range map[string]string{"y": "exit 0", "n too risky": "denied this call: too risky", "l": "exit 3"} {
+	for answer, want := range map[string]string{"y": "exit 0", "n too risky": "denied this call: too risky", "l": "exit 3", "C-c": "exit 130"} {
 		t.Run(answer[:1], func(t *testing.T) {
 			u := newUser(t)
 			u.write("team.yaml", scribe)
