@@ -26,10 +26,10 @@ func TestRunAnswersCallsAndStreamsEvents(t *testing.T) {
 		t.Fatal(err)
 	}
 	var kinds []string
-	var streamed string
+	var streamed strings.Builder
 	for _, e := range events {
 		if e.Kind == agent.Text {
-			streamed += e.Text
+			streamed.WriteString(e.Text)
 		} else {
 			kinds = append(kinds, string(e.Kind))
 		}
@@ -38,8 +38,8 @@ func TestRunAnswersCallsAndStreamsEvents(t *testing.T) {
 		t.Errorf("events: %s\nwant:   %s", got, want)
 	}
 	result := events[len(events)-1].Result
-	if result.Status != memory.Done || result.Output != "It is about a widget." || streamed != result.Output || result.Totals.Steps != 2 {
-		t.Errorf("result %+v after streaming %q", result, streamed)
+	if result.Status != memory.Done || result.Output != "It is about a widget." || streamed.String() != result.Output || result.Totals.Steps != 2 {
+		t.Errorf("result %+v after streaming %q", result, streamed.String())
 	}
 	requireContains(t, newest(lastStep(model)).Text, "widget_7")
 }
@@ -180,7 +180,7 @@ func TestCancellingLeavesAValidHistory(t *testing.T) {
 func TestAnInterruptedCallRunsAgainOnlyIfItIsIdempotent(t *testing.T) {
 	for _, idempotent := range []bool{true, false} {
 		ctx, cancel := context.WithCancel(t.Context())
-		keys := make(chan string, 2)
+		keys, ran := make(chan string, 2), map[string]bool{}
 		tool := tools.New("read", "", func(ctx context.Context, _ pageRequest) (string, error) {
 			keys <- tools.CallKey(ctx)
 			cancel()
@@ -195,11 +195,15 @@ func TestAnInterruptedCallRunsAgainOnlyIfItIsIdempotent(t *testing.T) {
 		if _, err := s.Resume(t.Context()); err != nil {
 			t.Fatal(err)
 		}
+		runs := len(keys)
+		for range runs {
+			ran[<-keys] = true
+		}
 		switch result := newest(lastStep(model)).Text; {
-		case idempotent && (result != "the page" || len(keys) != 2 || <-keys != <-keys):
+		case idempotent && (result != "the page" || runs != 2 || len(ran) != 1):
 			t.Errorf("an idempotent call gave %q, and must run again under the same key", result)
-		case !idempotent && (len(keys) != 1 || !strings.Contains(result, "outcome is unknown")):
-			t.Errorf("another call ran %d times and gave %q", len(keys), result)
+		case !idempotent && (runs != 1 || !strings.Contains(result, "outcome is unknown")):
+			t.Errorf("another call ran %d times and gave %q", runs, result)
 		}
 	}
 }
@@ -314,7 +318,7 @@ func TestHooksCanCheckChangeAndRefuse(t *testing.T) {
 
 	closed := errors.New("closed")
 	_, err := newAgent(t, agent.Config{Model: model, Hooks: []agent.Hooks{{
-		Agent: func(context.Context, memory.LogID, agent.AgentFunc) error { return closed },
+		Agent: func(context.Context, memory.LogID, agent.WorkFunc) error { return closed },
 	}}}).Run(t.Context(), "Read.")
 	if !errors.Is(err, closed) {
 		t.Errorf("a refused agent ended with %v", err)

@@ -48,7 +48,7 @@ func (s *Session) delegate(ctx context.Context, helper *Agent, brief string) (st
 	}
 	result, err := helper.Work(ctx, place, s.emit)
 	if result.Status == memory.Stopped && ctx.Err() == nil {
-		return "", seat.Interruption{Err: err}
+		return "", seat.InterruptError{Err: err}
 	}
 	return result.Output, err
 }

@@ -141,7 +141,7 @@ func (s *Session) invoke(ctx context.Context, j *job) *job {
 
 // settle logs what came of a job. A call that was cut short stays open.
 func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
-	if interruption, ok := errors.AsType[seat.Interruption](j.err); ok {
+	if interruption, ok := errors.AsType[seat.InterruptError](j.err); ok {
 		return interruption.Err
 	}
 	switch {

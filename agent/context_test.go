@@ -59,16 +59,16 @@ func TestAGiantResultIsCappedAndABatchSharesTheCap(t *testing.T) {
 }
 
 func TestEachToolChoosesItsShape(t *testing.T) {
-	table := "id,name\n"
+	rows := []string{"id,name"}
 	for i := range 40 {
-		table += fmt.Sprintf("%d,row%d\n", i, i)
+		rows = append(rows, fmt.Sprintf("%d,row%d", i, i))
 	}
 	long := prose(0, 3000) + "THE END"
 	for shape, want := range map[tools.Shape]struct{ text, has, lacks string }{
 		tools.Start:    {long, "widget_0", "THE END"},
 		tools.StartEnd: {long, "THE END", summaryText},
 		tools.Summary:  {long, summaryText, "THE END"},
-		tools.Table:    {table, "39,row39", "20,row20"},
+		tools.Table:    {strings.Join(rows, "\n"), "39,row39", "20,row20"},
 	} {
 		tool := reader(func(int) string { return want.text })
 		tool.Shape, tool.MaxTokens = shape, 500
@@ -100,11 +100,11 @@ func TestASmallSummaryModelIsGivenChunksThatFit(t *testing.T) {
 			model := worker(128000, reads(110000/size))
 			run(t, agent.Config{Model: model, Tools: pagesOf(size), Context: policy.Config{Strategy: policy.Summarize, SummaryModel: small}}, "Read.")
 			requireAllFit(t, small)
-			var read string
+			var read strings.Builder
 			for _, req := range small.Requests() {
-				read += llmtest.Text(req)
+				read.WriteString(llmtest.Text(req))
 			}
-			requireContains(t, read, "Page 0 ", "Page 1 ", "Page 3 ", "Summary so far: "+summaryText)
+			requireContains(t, read.String(), "Page 0 ", "Page 1 ", "Page 3 ", "Summary so far: "+summaryText)
 			requireContains(t, llmtest.Text(lastStep(model)), summaryText)
 			if len(summaries(model)) > 0 {
 				t.Error("the agent's own model was asked for a summary")
@@ -496,7 +496,7 @@ func TestAFaultyStrategyIsFollowedByAnEmergencyTruncation(t *testing.T) {
 }
 
 func TestGiantRepliesAreClippedToValidJSON(t *testing.T) {
-	model := worker(8192, func(n int, req *llm.Request) llmtest.Reply {
+	model := worker(8192, func(n int, _ *llm.Request) llmtest.Reply {
 		if n == 0 {
 			return llmtest.Reply{Text: prose(0, 64000), Calls: []llm.ToolCall{{Name: "write", Arguments: fmt.Sprintf(`{"text":%q}`, prose(1, 30000))}}}
 		}

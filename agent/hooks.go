@@ -21,15 +21,17 @@ type Hooks struct {
 	Tool func(ctx context.Context, call ToolCall, next ToolFunc) (tools.Result, error)
 	// Agent wraps an agent's work from a start or a resume to its next outcome.
 	// It can refuse the work, but not change what came of it.
-	Agent func(ctx context.Context, log memory.LogID, next AgentFunc) error
+	Agent func(ctx context.Context, log memory.LogID, next WorkFunc) error
 }
 
-// The rest of a chain of hooks.
-type (
-	ModelFunc func(ctx context.Context, call ModelCall) (*llm.Response, error)
-	ToolFunc  func(ctx context.Context, call ToolCall) (tools.Result, error)
-	AgentFunc func(ctx context.Context) (*Result, error) //nolint:revive // it goes with the two above
-)
+// A ModelFunc is the rest of a chain of model hooks.
+type ModelFunc func(ctx context.Context, call ModelCall) (*llm.Response, error)
+
+// A ToolFunc is the rest of a chain of tool hooks.
+type ToolFunc func(ctx context.Context, call ToolCall) (tools.Result, error)
+
+// A WorkFunc is the rest of a chain of agent hooks.
+type WorkFunc func(ctx context.Context) (*Result, error)
 
 // A ModelCall is a request on its way to a model. To change a message in it,
 // replace the message with a changed [llm.Message.Clone].
@@ -69,7 +71,7 @@ func (a *Agent) aroundTool(ctx context.Context, call ToolCall, next ToolFunc) (t
 }
 
 // aroundAgent calls work at most once, and returns its error or else why a hook did not call it.
-func (a *Agent) aroundAgent(ctx context.Context, log memory.LogID, work AgentFunc) error {
+func (a *Agent) aroundAgent(ctx context.Context, log memory.LogID, work WorkFunc) error {
 	var result *Result
 	var workErr error
 	next := func(ctx context.Context) (*Result, error) {

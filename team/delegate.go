@@ -64,7 +64,7 @@ func (d *delegations) send(ctx context.Context, name, brief string) (string, err
 	outcome, err := d.from.outcomeOf(ctx, name)
 	switch _, ended := d.ended[name]; {
 	case err != nil:
-		return "", seat.Interruption{Err: err}
+		return "", seat.InterruptError{Err: err}
 	case outcome.Status == memory.Done:
 		return outcome.Output, nil
 	case outcome.Status == memory.Partial:
@@ -78,7 +78,7 @@ func (d *delegations) send(ctx context.Context, name, brief string) (string, err
 		return "", seat.Refusal(err)
 	}
 	if err := journal.Append(ctx, run.team.store, briefLog(log), brief); err != nil {
-		return "", seat.Interruption{Err: err}
+		return "", seat.InterruptError{Err: err}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

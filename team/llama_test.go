@@ -62,7 +62,7 @@ func TestIntegrationATeamFinishesOnLlamaServer(t *testing.T) {
 				return strings.Repeat(fmt.Sprintf("Worker %d finished its batch without errors.\n", reads.Add(1)), 65)
 			})
 			built := newTeam(t, team.Config{
-				Model: model, Context: policy.Config{OutputReserve: 128}, Hooks: []agent.Hooks{keepReading(7, &ownCalls)},
+				Model: model, Context: policy.Config{OutputReserve: 64}, Hooks: []agent.Hooks{keepReading(7, &ownCalls)},
 				Members: []team.Member{{Role: "reader", Instructions: "Read the log with the tool.", Tools: readLog}}, Supervisor: &team.Member{},
 			})
 			for event, err := range built.Stream(t.Context(), "Read the log.") {

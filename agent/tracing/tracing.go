@@ -69,7 +69,7 @@ func (t *tracer) start(ctx context.Context, kind trace.SpanKind, operation attri
 		trace.WithAttributes(operation, semconv.GenAIConversationID(log.Run), semconv.GenAIAgentName(log.Agent)))
 }
 
-func (t *tracer) agent(ctx context.Context, log memory.LogID, next agent.AgentFunc) error {
+func (t *tracer) agent(ctx context.Context, log memory.LogID, next agent.WorkFunc) error {
 	ctx, span := t.start(ctx, trace.SpanKindInternal, semconv.GenAIOperationNameInvokeAgent, log.Agent, log)
 	defer span.End()
 	result, err := next(ctx)

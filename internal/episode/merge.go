@@ -58,7 +58,7 @@ func guessTokens(text string) int { return 1 + len(text)*2/7 }
 func keepNotes(e *memory.Episode, room int) int {
 	used := 0
 	seen := map[string]bool{}
-	for i := len(e.Traces) - 1; i >= 0; i-- {
+	for i := range slices.Backward(e.Traces) {
 		trace := &e.Traces[i]
 		size := guessTokens(trace.Note)
 		// Without a summary, the notes are all that tells what happened.

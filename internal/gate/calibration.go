@@ -26,7 +26,9 @@ func (c *calibration) real(counted int) int {
 	return counted + c.offset + int(math.Ceil(c.extra*float64(counted)))
 }
 
-func (c *calibration) counted(real int) int { return int(float64(real-c.offset) / (1 + c.extra)) }
+func (c *calibration) counted(reported int) int {
+	return int(float64(reported-c.offset) / (1 + c.extra))
+}
 
 func (c *calibration) add(s sample) {
 	if c.first.counted == 0 {

@@ -47,11 +47,11 @@ type Input struct {
 	Text  string
 }
 
-// An Interruption is returned by one of the runtime's own tools when the run
+// An InterruptError is returned by one of the runtime's own tools when the run
 // cannot go on. The call stays open, and the model never reads the error.
-type Interruption struct{ Err error }
+type InterruptError struct{ Err error }
 
-func (i Interruption) Error() string { return i.Err.Error() }
+func (i InterruptError) Error() string { return i.Err.Error() }
 
 // Refusal returns the result of a delegation that the account did not allow. The
 // model reads of a limit and can finish without; any other error interrupts.
@@ -59,7 +59,7 @@ func Refusal(err error) error {
 	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
 		return fmt.Errorf("nobody was sent: %w; finish with what you have", limit)
 	}
-	return Interruption{err}
+	return InterruptError{err}
 }
 
 // Halts reports whether err stops a whole run, and not only the agent that met it.
