@@ -69,7 +69,6 @@ func play(sc *script, set settings, limit time.Duration, driver []string) score 
 	m := newMatch(sc, set)
 	srv := httptest.NewServer(m.routes())
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
 
 	cmd := exec.CommandContext(ctx, driver[0], driver[1:]...)
 	cmd.Env = append(os.Environ(),
@@ -78,6 +77,7 @@ func play(sc *script, set settings, limit time.Duration, driver []string) score 
 		cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	}
 	err := cmd.Run()
+	cancel()
 	srv.Close()
 	if cmd.ProcessState == nil {
 		log.Fatal(err)
