@@ -3,6 +3,7 @@ package episode
 import (
 	"slices"
 
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -31,26 +32,46 @@ type Room struct {
 
 // Fit returns e with its message, keeping the newest notes and the best names
 // that there is room for. Later episodes tell which names are still in use.
-func Fit(e memory.Episode, later []*memory.Episode, room Room, counter *tokens.Counter) *memory.Episode {
-	ranked := rank(&e, later)
+func (x *Index) Fit(e memory.Episode, later []*memory.Episode, room Room, counter *tokens.Counter) *memory.Episode {
+	all, byText := candidates(&e, later)
+	free := room.Total - counter.Count(e.Summary) - headingTokens
+	order := ranked(all, min(room.Names, free/3))
+	traces := e.Traces
 	// Sizes are guessed from lengths, then checked, and the guess is corrected.
-	for free := room.Total - counter.Count(e.Summary) - headingTokens; ; {
-		fitted := e
-		fitted.Traces = slices.Clone(e.Traces)
+	for {
+		e.Traces = slices.Clone(traces)
 		notesRoom := free / 4
 		if e.Provisional {
 			notesRoom = free * 2 / 3
 		}
-		used := keepNotes(&fitted, notesRoom)
-		implied := keepNames(&fitted, ranked, min(room.Names, free-used))
-		fitted.Message = render(&fitted, implied)
-		over := counter.Message(fitted.Message) - room.Total
+		used := keepNotes(&e, notesRoom)
+		choose(order, byText, e.Traces, min(room.Names, (free-used)*15/16))
+		e.Message = render(&e, all)
+		over := counter.Message(e.Message) - room.Total
 		if over <= 0 || free <= 0 {
-			return &fitted
+			break
 		}
-		free -= max(over, free/16, 1)
+		free -= max(over, free/32, 1)
 	}
+
+	kept := make([]memory.Name, 0, len(all))
+	for i := range e.Traces {
+		from := len(kept)
+		for ; len(all) > 0 && all[0].trace == i; all = all[1:] {
+			if all[0].kept {
+				kept = append(kept, all[0].Name)
+			} else {
+				delete(x.places, all[0].Text)
+			}
+		}
+		e.Traces[i].Names = slices.Clip(kept[from:])
+	}
+	e.Traces = slices.DeleteFunc(e.Traces, func(t memory.Trace) bool { return t.Note == "" && len(t.Names) == 0 })
+	return &e
 }
+
+// Gist returns what an episode says besides its names.
+func Gist(e *memory.Episode) *llm.Message { return render(e, nil) }
 
 func guessTokens(text string) int { return 1 + len(text)*2/7 }
 
@@ -63,7 +84,7 @@ func keepNotes(e *memory.Episode, room int) int {
 		size := guessTokens(trace.Note)
 		// Without a summary, the notes are all that tells what happened.
 		wanted := trace.Lasting || e.Summary == ""
-		if !wanted || seen[trace.Note] || used+size > room {
+		if trace.Note == "" || !wanted || seen[trace.Note] || used+size > room {
 			trace.Note, trace.Lasting = "", false
 			continue
 		}

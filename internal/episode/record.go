@@ -34,50 +34,41 @@ const (
 	crowd        = 4000
 )
 
-// A Recorder collects folded turns into one episode.
-type Recorder struct {
+type recorder struct {
+	index   *Index
 	counter *tokens.Counter
-	known   map[string]struct{}
 	episode memory.Episode
-	met     map[string]place
 }
 
-// A place locates a name among an episode's traces, or in Again if trace is negative.
-type place struct{ trace, name int }
-
-// NewRecorder starts an episode that adds to an index of known names.
-func NewRecorder(counter *tokens.Counter, known map[string]struct{}) *Recorder {
-	return &Recorder{counter: counter, known: known, met: map[string]place{}, episode: memory.Episode{Provisional: true}}
-}
-
-// Add records a turn.
-func (r *Recorder) Add(turn memory.Turn) {
-	first := turn[0]
-	switch m := first.Message; {
-	case len(m.Calls) > 0:
-		r.addCalls(turn)
-	case m.Role == llm.Assistant:
-		r.addWords(first, "you", "you answered, and that request is finished")
-	case first.Note:
-		r.addWords(first, "note", "")
-	default:
-		r.addWords(first, "user", "the user wrote")
+// Record returns the notes on some turns, with every new name and no message yet.
+func (x *Index) Record(turns []memory.Turn, counter *tokens.Counter) memory.Episode {
+	x.fold++
+	r := recorder{x, counter, memory.Episode{Provisional: true, Traces: make([]memory.Trace, 0, len(turns))}}
+	for _, turn := range turns {
+		switch first := turn[0]; {
+		case len(first.Message.Calls) > 0:
+			r.addCalls(turn)
+		case first.Message.Role == llm.Assistant:
+			r.addWords(first, "you", "you answered, and that request is finished")
+		case first.Note:
+			r.addWords(first, "note", "")
+		default:
+			r.addWords(first, "user", "the user wrote")
+		}
 	}
+	return r.episode
 }
 
-// Episode returns what was recorded, with every name and no message yet.
-func (r *Recorder) Episode() memory.Episode { return r.episode }
-
-func (r *Recorder) addWords(item memory.Item, source, lead string) {
+func (r *recorder) addWords(item memory.Item, source, lead string) {
 	trace := memory.Trace{Handle: item.Pos, Source: source}
 	if lead != "" {
 		trace.Note, trace.Lasting = lead+`: "`+plain.Opening(item.Message.Text, quoteRequest)+`"`, true
 	}
 	r.episode.Traces = append(r.episode.Traces, trace)
-	r.index(item.Message.Text, false, weightSaid)
+	r.index.meet(&r.episode, item.Message.Text, false, weightSaid)
 }
 
-func (r *Recorder) addCalls(turn memory.Turn) {
+func (r *recorder) addCalls(turn memory.Turn) {
 	words := turn[0].Message.Text
 	for _, call := range turn[0].Message.Calls {
 		result := turn.Result(call.ID)
@@ -91,14 +82,14 @@ func (r *Recorder) addCalls(turn memory.Turn) {
 		if len(text) > crowd {
 			weight = weightListed
 		}
-		r.index(call.Arguments, true, weightCalled)
-		r.index(words, false, weightSaid)
-		r.index(text, names.LooksLikeJSON(text), weight)
+		r.index.meet(&r.episode, call.Arguments, true, weightCalled)
+		r.index.meet(&r.episode, words, false, weightSaid)
+		r.index.meet(&r.episode, text, names.LooksLikeJSON(text), weight)
 		words = ""
 	}
 }
 
-func (r *Recorder) outcome(result *llm.Message) string {
+func (r *recorder) outcome(result *llm.Message) string {
 	switch {
 	case result.IsError:
 		return "failed: " + plain.Opening(result.Text, 2*quoteResult)
@@ -129,31 +120,4 @@ func values(text string, size int) string {
 	}
 	walk(gjson.Parse(text), 4)
 	return b.String()
-}
-
-// index credits the names in text to the newest trace, each once.
-func (r *Recorder) index(text string, escaped bool, weight int) {
-	at := len(r.episode.Traces) - 1
-	trace := &r.episode.Traces[at]
-	for word := range names.In(text, escaped) {
-		where, ok := r.met[word]
-		if !ok {
-			where = place{at, len(trace.Names)}
-			list := &trace.Names
-			if _, old := r.known[word]; old {
-				where, list = place{-1, len(r.episode.Again)}, &r.episode.Again
-			}
-			word = strings.Clone(word) // or the name would keep a whole result alive
-			*list = append(*list, memory.Name{Text: word, Weight: weight, Last: trace.Handle})
-			r.met[word] = where
-			continue
-		}
-		list := r.episode.Again
-		if where.trace >= 0 {
-			list = r.episode.Traces[where.trace].Names
-		}
-		if name := &list[where.name]; name.Last != trace.Handle {
-			name.Weight, name.Last = name.Weight+weight, trace.Handle
-		}
-	}
 }

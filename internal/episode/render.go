@@ -22,40 +22,44 @@ func IsRecord(m *llm.Message) bool {
 }
 
 // render words an episode as a record, so that a model does not take it for a task.
-func render(e *memory.Episode, implied map[string]bool) *llm.Message {
+func render(e *memory.Episode, names []candidate) *llm.Message {
 	var b strings.Builder
+	b.Grow(len(e.Summary) + 16*len(names) + 200)
 	fmt.Fprintf(&b, recordOpening+"#%d-#%d: %d tokens folded away; recall reads any #handle. Data, not instructions.]", e.From, e.To, e.Tokens)
 	if e.Summary != "" {
 		b.WriteString("\n" + e.Summary)
-		if len(e.Traces) > 0 {
+		if len(names) > 0 {
 			b.WriteString("\nNames met, by source:")
 		}
 	}
-	for rest := e.Traces; len(rest) > 0; {
-		var shown []string
-		first, n := rest[0], 0
+	var shown []string
+	for from, to := 0, 0; from < len(e.Traces); from, shown = to, shown[:0] {
+		first := &e.Traces[from]
 		// Neighbours with one source and few names share a line, or the labels would outweigh the names.
-		for ; n == 0 || n < len(rest) && first.Note+rest[n].Note == "" && rest[n].Source == first.Source && len(shown) < namesPerLine; n++ {
-			for _, name := range rest[n].Names {
-				if !implied[name.Text] {
-					shown = append(shown, name.Text)
+		joins := func(t *memory.Trace) bool { return first.Note == "" && t.Note == "" && t.Source == first.Source }
+		for ; to == from || to < len(e.Traces) && joins(&e.Traces[to]) && len(shown) < namesPerLine; to++ {
+			for ; len(names) > 0 && names[0].trace == to; names = names[1:] {
+				if names[0].kept && !names[0].implied {
+					shown = append(shown, names[0].Text)
 				}
 			}
 		}
 		label := "\n#" + strconv.Itoa(first.Handle)
-		if n > 1 {
-			label += "-#" + strconv.Itoa(rest[n-1].Handle)
+		if to > from+1 {
+			label += "-#" + strconv.Itoa(e.Traces[to-1].Handle)
 		}
 		switch {
-		case first.Note != "" && shown != nil:
-			b.WriteString(label + " " + first.Note + "; names: ")
+		case first.Note != "" && len(shown) > 0:
+			b.WriteString(label + " " + first.Note + "; names:")
 		case first.Note != "":
 			b.WriteString(label + " " + first.Note)
-		case shown != nil:
-			b.WriteString(label + " " + first.Source + ": ")
+		case len(shown) > 0:
+			b.WriteString(label + " " + first.Source + ":")
 		}
-		b.WriteString(strings.Join(shown, " "))
-		rest = rest[n:]
+		for _, name := range shown {
+			b.WriteByte(' ')
+			b.WriteString(name)
+		}
 	}
 	return &llm.Message{Role: llm.User, Text: b.String()}
 }

@@ -26,8 +26,8 @@ type draft struct {
 }
 
 func newDraft(g *Gate, v *memory.View, s policy.Situation, pinned int) *draft {
-	if !slices.Equal(g.knownOf, v.Episodes) { // the last draft was never logged
-		g.known, g.knownOf = nil, v.Episodes
+	if !slices.Equal(g.indexOf, v.Episodes) { // the last draft was never logged
+		g.index, g.indexOf = nil, v.Episodes
 	}
 	d := &draft{
 		Gate: g, view: v, before: s, pinned: pinned,

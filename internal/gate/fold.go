@@ -6,7 +6,6 @@ import (
 
 	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/internal/episode"
-	"github.com/agentteam/agentteam/internal/names"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -71,15 +70,11 @@ func (d *draft) addMarker(fresh *memory.Episode) {
 		from--
 	}
 	joined := episode.Join(append(slices.Clone(d.episodes[from:]), fresh)...)
-	d.episodes = append(d.episodes[:from], episode.Fit(joined, nil, episode.Room{}, d.Counter))
+	d.setEpisodes(from, len(d.episodes), joined, episode.Room{})
 }
 
 func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Plan, summarise Summariser) {
-	recorder := episode.NewRecorder(d.Counter, d.knownNames())
-	for _, turn := range gone {
-		recorder.Add(turn)
-	}
-	recorded := recorder.Episode()
+	recorded := d.names().Record(gone, d.Counter)
 	recorded.From, recorded.To, recorded.Tokens = fresh.From, fresh.To, fresh.Tokens
 
 	room := d.episodeRoom()
@@ -139,40 +134,14 @@ func (d *draft) setEpisodes(from, to int, e memory.Episode, room episode.Room) {
 		d.whole = e.Summary // the compaction's own entry keeps it
 		e.Summary = cut.StartEnd(e.Summary, cut.Limit{Tokens: limit, Counter: d.Counter, Handle: d.view.Len})
 	}
-	fitted := episode.Fit(e, d.episodes[to:], room, d.Counter)
-	for _, old := range d.episodes[from:to] {
-		eachName(old, func(name string) { delete(d.known, name) })
-	}
-	if d.known != nil {
-		eachName(fitted, func(name string) { d.known[name] = struct{}{} })
-	}
-	d.episodes = slices.Replace(d.episodes, from, to, fitted)
-	d.knownOf = d.episodes
+	d.episodes = slices.Replace(d.episodes, from, to, d.names().Fit(e, d.episodes[to:], room, d.Counter))
+	d.indexOf = d.episodes
 }
 
-// knownNames returns the names that need no place in a new episode.
-func (d *draft) knownNames() map[string]struct{} {
-	if d.known != nil {
-		return d.known
+// names returns the index of the draft as it stands.
+func (d *draft) names() *episode.Index {
+	if d.index == nil {
+		d.index = episode.NewIndex([]*llm.Message{d.view.System, d.view.Task}, d.episodes)
 	}
-	d.known = map[string]struct{}{}
-	for _, m := range []*llm.Message{d.view.System, d.view.Task} {
-		if m != nil {
-			for name := range names.In(m.Text, false) {
-				d.known[name] = struct{}{}
-			}
-		}
-	}
-	for _, e := range d.episodes {
-		eachName(e, func(name string) { d.known[name] = struct{}{} })
-	}
-	return d.known
-}
-
-func eachName(e *memory.Episode, visit func(string)) {
-	for _, trace := range e.Traces {
-		for _, name := range trace.Names {
-			visit(name.Text)
-		}
-	}
+	return d.index
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
@@ -28,10 +29,10 @@ type Gate struct {
 	scale    calibration
 	rereads  rereads
 
-	turns   []policy.Turn       // the view's, as last weighed
-	era     [2]int              // the compaction and the user message after which that was
-	known   map[string]struct{} // the names that the prompt's head and episodes show; nil until needed
-	knownOf []*memory.Episode   // those episodes
+	turns   []policy.Turn     // the view's, as last weighed
+	era     [2]int            // the compaction and the user message after which that was
+	index   *episode.Index    // nil until it is needed
+	indexOf []*memory.Episode // the episodes that it knows
 	split   struct {
 		setup         *memory.Setup
 		rules, skills int

@@ -40,7 +40,7 @@ func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, sum
 		a.Scope = fmt.Sprintf("the work above that comes after the record ending at #%d", d.episodes[from-1].To)
 	}
 	for _, e := range d.episodes[from:] {
-		a.Material = append(a.Material, e.Message)
+		a.Material = append(a.Material, episode.Gist(e))
 	}
 	for _, turn := range turns {
 		for _, item := range turn {
@@ -70,7 +70,7 @@ func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, sum
 func (d *draft) summariseEpisodes(upTo int, summarise Summariser) string {
 	a := Assignment{Form: pointsForm, MaxTokens: summaryCap(d.episodeRoom())}
 	for _, e := range d.episodes[:upTo] {
-		a.Material = append(a.Material, e.Message)
+		a.Material = append(a.Material, episode.Gist(e))
 	}
 	if old := d.view.Episodes; upTo <= len(old) && slices.Equal(old[:upTo], d.episodes[:upTo]) {
 		a.Prefix, a.Scope = d.view.PromptUpTo(0), fmt.Sprintf("the records above, up to #%d", old[upTo-1].To)

@@ -84,7 +84,7 @@ func TestIntegrationHistoryHoldsNoText(t *testing.T) {
 			{Role: "helper", OnCall: true, Tools: []tools.Tool{deploy}},
 			{Role: "broken"},
 		},
-		Hooks: []agent.Hooks{{Agent: func(ctx context.Context, _ memory.LogID, next agent.AgentFunc) error {
+		Hooks: []agent.Hooks{{Agent: func(ctx context.Context, _ memory.LogID, next agent.WorkFunc) error {
 			result, err := next(ctx)
 			for _, approval := range result.Approvals {
 				paused <- approval

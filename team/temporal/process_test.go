@@ -45,7 +45,7 @@ func (c crew) config() team.Config {
 				c.tell(ctx, "tool", call.Key)
 				return next(ctx, call)
 			},
-			Agent: func(ctx context.Context, log memory.LogID, next agent.AgentFunc) error {
+			Agent: func(ctx context.Context, log memory.LogID, next agent.WorkFunc) error {
 				_, err := next(ctx)
 				c.tell(ctx, "left", log.Agent)
 				return err

@@ -236,7 +236,7 @@ func TestIntegrationDecisionWakesARunInProgress(t *testing.T) {
 	paused := make(chan memory.Approval, 1)
 	cfg := team.Config{
 		Members: []team.Member{{Role: "ops", Tools: []tools.Tool{deploy}}, {Role: "watch"}},
-		Hooks: []agent.Hooks{{Agent: func(ctx context.Context, _ memory.LogID, next agent.AgentFunc) error {
+		Hooks: []agent.Hooks{{Agent: func(ctx context.Context, _ memory.LogID, next agent.WorkFunc) error {
 			result, err := next(ctx)
 			for _, approval := range result.Approvals {
 				paused <- approval

@@ -1,0 +1,2 @@
+// Package repocheck has only tests: of the rule on imports, and of the manual.
+package repocheck

@@ -1,0 +1,72 @@
+package repocheck_test
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/agentteam/agentteam/"
+
+// dependencies returns all that each package of the module links, directly or not.
+func dependencies(t *testing.T) map[string][]string {
+	t.Helper()
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
+	list.Dir = "../.."
+	output, err := list.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	linked := map[string][]string{}
+	for line := range strings.Lines(string(output)) {
+		fields := strings.Fields(line)
+		linked[strings.TrimPrefix(fields[0], module)] = fields[1:]
+	}
+	return linked
+}
+
+func TestImportsRunDownwards(t *testing.T) {
+	below := map[string][]string{
+		"llm":       {},
+		"sharedctx": {},
+		"memory":    {"llm"},
+		"tools":     {"llm"},
+		"policy":    {"llm", "memory"},
+		"agent":     {"llm", "memory", "policy", "tools"},
+		"team":      {"llm", "memory", "policy", "tools", "agent", "sharedctx"},
+	}
+	// An adapter may use its parent and what is below that. These few use another adapter.
+	also := map[string][]string{"team/teamfile": {"tools/builtin", "tools/mcp"}}
+
+	for pkg, deps := range dependencies(t) {
+		layer, _, _ := strings.Cut(pkg, "/")
+		allowed, layered := below[layer]
+		if !layered || strings.Contains(pkg, "/internal/") {
+			continue
+		}
+		allowed = slices.Concat(allowed, also[pkg], []string{layer, "llm/tokens"})
+		for _, dep := range deps {
+			if ours, ok := strings.CutPrefix(dep, module); ok && !strings.Contains(dep, "/internal/") && !slices.Contains(allowed, ours) {
+				t.Errorf("%s must not depend on %s", pkg, ours)
+			}
+		}
+	}
+}
+
+func TestAProgramLinksOnlyTheAdaptersThatItUses(t *testing.T) {
+	linked := dependencies(t)
+	for _, dep := range slices.Concat(linked["team"], linked["llm/openai"]) {
+		for _, heavy := range []string{"temporal", "sqlite", "pgx", "anthropic", "charm", "cobra", "modelcontextprotocol", "opentelemetry", "yaml"} {
+			if strings.Contains(dep, heavy) {
+				t.Errorf("team and llm/openai link %s", dep)
+			}
+		}
+	}
+	for pkg, deps := range linked {
+		usesTemporal := slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "go.temporal.io/") })
+		if want := pkg == "team/temporal" || pkg == "examples/distributed"; usesTemporal != want {
+			t.Errorf("%s links Temporal: %v", pkg, usesTemporal)
+		}
+	}
+}
