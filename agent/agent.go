@@ -101,7 +101,7 @@ func build(cfg Config) (a *Agent, err error) {
 
 	a = &Agent{config: cfg, prompt: promptOf(&cfg)}
 	for _, tool := range cfg.Tools {
-		a.specs = append(a.specs, &llm.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+		a.specs = append(a.specs, tool.Spec())
 	}
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})

@@ -38,7 +38,7 @@ func (s *Session) delegate(ctx context.Context, helper *Agent, brief string) (st
 	}
 	defer s.helpers.working.Done()
 
-	place := seat.Seat{
+	place := &seat.Seat{
 		Store: s.seat.Store, Account: s.seat.Account, Depth: s.seat.Depth + 1,
 		Log:   memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Log.Agent, logid.Delegated(helper.config.Name, tools.CallKey(ctx)))},
 		Brief: func(context.Context) (seat.Brief, error) { return seat.Brief{Task: brief}, nil },

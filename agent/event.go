@@ -58,6 +58,10 @@ func (s *Session) announce(e Event) {
 	s.emit(e)
 }
 
+func (s *Session) finished(result *Result) Event {
+	return Event{Kind: Finished, Agent: s.seat.Log.Agent, Totals: result.Totals, Result: result}
+}
+
 // line adds the agent to a log line.
 func (s *Session) line(e *zerolog.Event) *zerolog.Event {
 	return e.Str("run", s.ID()).Str("agent", s.seat.Log.Agent).Int("step", s.log.Totals.Steps)

@@ -18,21 +18,29 @@ func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) e
 	if j.err != nil {
 		text, j.result.Images = validText(j.err.Error()), nil
 	}
-	message := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, IsError: j.err != nil}
-	entry := memory.Entry{Kind: memory.KindMessage, Message: message}
-	if j.tool == nil {
-		entry.Key = j.call.Name // by which recall leaves its own results out of a search
-	} else {
-		entry.Critical = j.tool.Critical && j.err == nil
-		if entry.Message = s.shaped(j.tool, message, s.gate.ResultCap(), s.log.Len); entry.Message != message {
-			entry.Full = text
-		}
+	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, IsError: j.err != nil}
+	shown := whole
+	if j.tool != nil {
+		shown = s.shaped(j.tool, whole, s.gate.ResultCap(), s.log.Len)
 	}
 	s.noteAction(j, text)
-	if err := s.log.Append(ctx, append([]memory.Entry{entry}, also...)...); err != nil {
+	return s.saveResult(ctx, j, whole, shown, also)
+}
+
+func (s *Session) saveResult(ctx context.Context, j *job, whole, shown *llm.Message, also []memory.Entry) error {
+	entries := append([]memory.Entry{{Kind: memory.KindMessage, Message: shown}}, also...)
+	if shown != whole {
+		entries[0].Full = whole.Text
+	}
+	if j.tool == nil {
+		entries[0].Key = j.call.Name // by which recall leaves its own results out of a search
+	} else {
+		entries[0].Critical = j.tool.Critical && j.err == nil
+	}
+	if err := s.log.Append(ctx, entries...); err != nil {
 		return err
 	}
-	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: entry.Message.Text, Failed: j.err != nil})
+	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: shown.Text, Failed: j.err != nil})
 	return nil
 }
 

@@ -101,7 +101,7 @@ func (s *Session) Stream(ctx context.Context, text string) iter.Seq2[Event, erro
 	}
 	return stream.Of(ctx, func(ctx context.Context, emit func(Event)) (Event, error) {
 		result, err := s.run(ctx, message, emit)
-		return Event{Kind: Finished, Agent: s.seat.Log.Agent, Totals: result.Totals, Result: result}, err
+		return s.finished(result), err
 	})
 }
 
@@ -158,15 +158,15 @@ func (a *Agent) unstarted(run string, err error) (*Result, error) {
 }
 
 // Work runs the agent in its place in a larger run. It is for package team.
-func (a *Agent) Work(ctx context.Context, place seat.Seat, emit func(Event)) (*Result, error) {
+func (a *Agent) Work(ctx context.Context, place *seat.Seat, emit func(Event)) (*Result, error) {
 	log, err := memory.Open(ctx, place.Store, place.Log)
 	if err != nil {
 		return a.unstarted(place.Log.Run, err)
 	}
-	s := &Session{agent: a, seat: place, log: log}
+	s := &Session{agent: a, seat: *place, log: log}
 	result, err := s.work(ctx, emit)
 	if emit != nil {
-		emit(Event{Kind: Finished, Agent: place.Log.Agent, Totals: result.Totals, Result: result})
+		emit(s.finished(result))
 	}
 	return result, err
 }

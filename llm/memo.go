@@ -7,31 +7,32 @@ import "sync/atomic"
 // encoding; asking under another key replaces them. The zero value is empty,
 // and a Memo is safe for concurrent use.
 type Memo struct {
-	count   atomic.Pointer[keyed[int]]
-	encoded atomic.Pointer[keyed[[]byte]]
+	count   atomic.Uint64 // above its key, which takes the low byte
+	encoded atomic.Pointer[encoding]
 }
 
-type keyed[T any] struct {
-	key   string
-	value T
+type encoding struct {
+	key  string
+	data []byte
 }
 
-// Count returns the token count kept under key, calling count if there is none.
-func (m *Memo) Count(key string, count func() int) int {
-	return recall(&m.count, key, count)
+// Count returns the token count kept under a key other than zero, calling count if there is none.
+func (m *Memo) Count(key uint8, count func() int) int {
+	if kept := m.count.Load(); uint8(kept) == key {
+		return int(kept >> 8)
+	}
+	n := count()
+	m.count.Store(uint64(n)<<8 | uint64(key))
+	return n
 }
 
 // Encoded returns the bytes kept under key, calling encode if there are none.
 // The caller must not change them.
 func (m *Memo) Encoded(key string, encode func() []byte) []byte {
-	return recall(&m.encoded, key, encode)
-}
-
-func recall[T any](slot *atomic.Pointer[keyed[T]], key string, derive func() T) T {
-	if kept := slot.Load(); kept != nil && kept.key == key {
-		return kept.value
+	if kept := m.encoded.Load(); kept != nil && kept.key == key {
+		return kept.data
 	}
-	value := derive()
-	slot.Store(&keyed[T]{key, value})
-	return value
+	data := encode()
+	m.encoded.Store(&encoding{key, data})
+	return data
 }

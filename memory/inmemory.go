@@ -13,7 +13,7 @@ import (
 // agent that wrote them.
 type InMemory struct {
 	mu      sync.RWMutex
-	logs    map[LogID]*heldLog
+	logs    map[LogID][]*Entry // they only grow, so a reader may use its copy unlocked
 	runs    map[string]*heldRun
 	created int // runs ever, to order them
 	locked  map[string]bool
@@ -24,15 +24,9 @@ type heldRun struct {
 	agents []string
 }
 
-// A heldLog's slices only grow, so a reader may use its copy of them unlocked.
-type heldLog struct {
-	entries []Entry
-	byKind  map[Kind][]int // positions
-}
-
 // NewInMemory returns an empty store.
 func NewInMemory() *InMemory {
-	return &InMemory{logs: map[LogID]*heldLog{}, runs: map[string]*heldRun{}, locked: map[string]bool{}}
+	return &InMemory{logs: map[LogID][]*Entry{}, runs: map[string]*heldRun{}, locked: map[string]bool{}}
 }
 
 // Append implements [Store].
@@ -42,27 +36,23 @@ func (s *InMemory) Append(ctx context.Context, id LogID, entries ...Entry) error
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	log, length := s.logs[id], 0
-	if log != nil {
-		length = len(log.entries)
-	}
+	log := s.logs[id]
 	for i := range entries {
-		if entries[i].Pos != length+i {
+		if entries[i].Pos != len(log)+i {
 			return fmt.Errorf("%w: position %d is not next", ErrConflict, entries[i].Pos)
 		}
 	}
 	if log == nil {
-		log = s.create(id)
+		s.create(id)
 	}
-	log.entries = append(log.entries, entries...)
-	for i := range entries {
-		kind := entries[i].Kind
-		log.byKind[kind] = append(log.byKind[kind], length+i)
+	for _, e := range entries {
+		log = append(log, &e)
 	}
+	s.logs[id] = log
 	return nil
 }
 
-func (s *InMemory) create(id LogID) *heldLog {
+func (s *InMemory) create(id LogID) {
 	run := s.runs[id.Run]
 	if run == nil {
 		s.created++
@@ -70,8 +60,6 @@ func (s *InMemory) create(id LogID) *heldLog {
 		s.runs[id.Run] = run
 	}
 	run.agents = append(run.agents, id.Agent)
-	s.logs[id] = &heldLog{byKind: map[Kind][]int{}}
-	return s.logs[id]
 }
 
 // Read implements [Store].
@@ -79,27 +67,16 @@ func (s *InMemory) Read(ctx context.Context, id LogID, q Query) ([]Entry, error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	var ofKind []int
 	s.mu.RLock()
-	if log := s.logs[id]; log != nil {
-		entries, ofKind = log.entries, log.byKind[q.Kind]
-	}
+	log := s.logs[id]
 	s.mu.RUnlock()
 
-	// The candidates are at(first) up to at(end-1).
-	first, end := max(q.From, 0), len(entries)
-	at := func(i int) *Entry { return &entries[i] }
-	if q.Kind != "" {
-		first, _ = slices.BinarySearch(ofKind, q.From)
-		end = len(ofKind)
-		at = func(i int) *Entry { return &entries[ofKind[i]] }
-	}
+	log = log[min(max(q.From, 0), len(log)):]
 	var found []Entry
-	for i := first; i < end && (q.Limit <= 0 || len(found) < q.Limit); i++ {
-		e := at(i)
+	for i := 0; i < len(log) && (q.Limit <= 0 || len(found) < q.Limit); i++ {
+		e := log[i]
 		if q.Newest {
-			e = at(first + end - 1 - i)
+			e = log[len(log)-1-i]
 		}
 		if q.Matches(e) {
 			found = append(found, *e)

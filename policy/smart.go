@@ -20,7 +20,7 @@ const (
 	maxUnsummarised = 30000
 	// A summary is also due when this much of the folded results drew no word from
 	// the model, since its words are what the notes keep of a result's meaning.
-	maxUnremarked = 6000
+	maxUnremarked = 3000
 
 	// A compaction that nothing forces must free minFreed, and pay for itself within horizon steps.
 	minFreed = 3500
@@ -41,7 +41,7 @@ func (m smart) plan(s Situation) Plan {
 		p = s.FoldToTarget(p)
 	}
 	notes := s.Notes + p.Fold*noteTokens
-	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised || unremarked(s, p.Fold) > min(maxUnremarked, 2*s.Recent) {
+	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised || unremarked(s, p.Fold) > min(maxUnremarked, s.Recent) {
 		p.StandIn = m.summary
 	}
 	return p

@@ -93,7 +93,7 @@ func (d *driver) work(ctx context.Context) {
 	_ = d.group.Wait() // failures travel in reports, so that one does not cancel its siblings
 }
 
-func (d *driver) finish(ctx context.Context, path string, rep report) {
+func (d *driver) finish(ctx context.Context, path string, rep *report) {
 	d.schedule.Finish(path, rep.Report)
 	d.note(path, rep.Status, rep.err)
 	if rep.interrupts() {

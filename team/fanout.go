@@ -44,10 +44,10 @@ func (f *fanOut) itemsAt(ctx context.Context, p *place) ([]string, error) {
 	})
 }
 
-func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error) {
+func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	items, err := f.itemsAt(ctx, p)
 	if err != nil {
-		return report{}, err
+		return nil, err
 	}
 	if len(items) > MaxMembers {
 		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("%s listed %d items, and a member may have %d", f.from, len(items), MaxMembers))
@@ -65,7 +65,7 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 	for i, name := range names {
 		outcome, err := p.outcomeOf(ctx, name)
 		if err != nil {
-			return report{}, err
+			return nil, err
 		}
 		if inputs[i], values[i] = input(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() {
 			values[i] = outcome.Output

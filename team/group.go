@@ -66,7 +66,7 @@ func (g *group) child(name string) node {
 	return nil
 }
 
-func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error) {
+func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	if len(ended) < len(g.children) {
 		return waitFor(g.children...), nil
 	}
@@ -74,7 +74,7 @@ func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Sta
 	answered := slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return !ended[role].Answered() })
 	if len(ended) == len(g.children) {
 		if err := g.logSkipped(ctx, p, ended); err != nil {
-			return report{}, err
+			return nil, err
 		}
 	}
 	if len(answered) == 0 && missing != nil {
@@ -85,7 +85,7 @@ func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Sta
 	if g.supervisor != nil {
 		name, err := g.supervisorName(ctx, p, len(answered))
 		if err != nil {
-			return report{}, err
+			return nil, err
 		}
 		if _, ok := ended[name]; !ok {
 			return waitFor(schedule.Child{Name: name}), nil
@@ -100,7 +100,7 @@ func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Sta
 	}
 	output, err := answerFrom(ctx, p, from)
 	if err != nil {
-		return report{}, err
+		return nil, err
 	}
 	if missing != nil {
 		return p.conclude(ctx, memory.Partial, output, missing)

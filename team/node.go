@@ -17,7 +17,7 @@ import (
 // read it from the store, so any process can visit any of them.
 type node interface {
 	// visit does what can be done now. ended holds the children that have ended.
-	visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error)
+	visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error)
 	// child returns the node of a child, or nil.
 	child(name string) node
 	// briefFor returns what a child is asked to do.
@@ -32,8 +32,8 @@ type report struct {
 	approvals []memory.Approval
 }
 
-func waitFor(children ...schedule.Child) report {
-	return report{Report: schedule.Report{Status: memory.Paused, Children: children}}
+func waitFor(children ...schedule.Child) *report {
+	return &report{Report: schedule.Report{Status: memory.Paused, Children: children}}
 }
 
 // A place is a node at one path of one run.
@@ -120,8 +120,8 @@ func sections(inputs []seat.Input) string {
 }
 
 // conclude logs how a node that is not an agent has ended.
-func (p *place) conclude(ctx context.Context, status memory.Status, output string, reason error) (report, error) {
-	rep := report{Report: schedule.Report{Status: status}, output: output, err: p.run.team.redactor.Error(reason)}
+func (p *place) conclude(ctx context.Context, status memory.Status, output string, reason error) (*report, error) {
+	rep := &report{Report: schedule.Report{Status: status}, output: output, err: p.run.team.redactor.Error(reason)}
 	outcome := memory.Outcome{Status: status, Output: output}
 	if rep.err != nil {
 		outcome.Error = rep.err.Error()

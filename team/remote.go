@@ -108,7 +108,7 @@ func (s *Share) Turn() string { return s.run.turn.ID }
 // Visit does one job, and says whether to cancel those in progress. An error means
 // that the job was cut short through no fault of the run's, and may be done again.
 func (s *Share) Visit(ctx context.Context, job schedule.Job) (_ schedule.Report, interrupt bool, err error) {
-	rep := report{Report: schedule.Report{Status: memory.Stopped}, err: s.changed}
+	rep := &report{Report: schedule.Report{Status: memory.Stopped}, err: s.changed}
 	if s.changed == nil {
 		limited, cancel := seat.WithinTimeFrom(ctx, s.run.team.limits, s.run.turn.Started)
 		defer cancel()

@@ -40,7 +40,7 @@ func (l *reviewLoop) child(name string) node {
 	return nil
 }
 
-func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error) {
+func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	status, draft := memory.Failed, "" // what stands if the loop ends here
 	for round := 1; round <= l.rounds; round++ {
 		for _, prefix := range []string{draftPrefix, reviewPrefix} {
@@ -51,7 +51,7 @@ func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memor
 			outcome, err := p.outcomeOf(ctx, name)
 			switch {
 			case err != nil:
-				return report{}, err
+				return nil, err
 			case !outcome.Status.Answered():
 				return p.conclude(ctx, status, draft, fmt.Errorf("%s failed: %s", name, outcome.Error))
 			case prefix == draftPrefix:

@@ -82,9 +82,9 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 }
 
 // visit does one job. Whatever keeps the runtime from doing it stops the run.
-func (r *run) visit(ctx context.Context, job schedule.Job) report {
+func (r *run) visit(ctx context.Context, job schedule.Job) *report {
 	p, err := r.locate(job.Path)
-	var rep report
+	var rep *report
 	if err == nil {
 		rep, err = p.visit(ctx, job.Ended)
 	}
@@ -92,40 +92,42 @@ func (r *run) visit(ctx context.Context, job schedule.Job) report {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		return report{Report: schedule.Report{Status: memory.Stopped}, err: err}
+		return &report{Report: schedule.Report{Status: memory.Stopped}, err: err}
 	}
 	return rep
 }
 
-func (p *place) visit(ctx context.Context, ended map[string]memory.Status) (rep report, err error) {
-	var past *report
+func (p *place) visit(ctx context.Context, ended map[string]memory.Status) (rep *report, err error) {
 	if _, isAgent := p.node.(*worker); !isAgent { // an agent sees to this itself
-		if past, err = p.concluded(ctx); err != nil {
-			return rep, err
-		}
+		rep, err = p.concluded(ctx)
 	}
-	if past != nil {
-		rep = *past
-	} else if rep, err = p.node.visit(ctx, p, ended); err != nil {
-		return rep, err
+	if rep == nil && err == nil {
+		rep, err = p.node.visit(ctx, p, ended)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return rep, p.tellTeam(ctx, rep)
+}
 
+// tellTeam posts a member's result for its peers, or returns why its failure stops the run.
+func (p *place) tellTeam(ctx context.Context, rep *report) error {
 	team := p.team()
 	if team == nil {
-		return rep, nil
+		return nil
 	}
 	g, _ := team.node.(*group)
 	switch {
 	case rep.Status == memory.Failed && g.failFast:
-		return rep, failedFast(p.path, rep.err)
+		return failedFast(p.path, rep.err)
 	case rep.Status.Answered() && (p.parent == team || logid.IsDelegated(p.name)):
 		commons, err := p.run.commonsOf(ctx, team)
 		if err != nil {
-			return rep, err
+			return err
 		}
-		return rep, commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(logid.Role(p.name), rep.output)})
+		return commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(logid.Role(p.name), rep.output)})
 	}
-	return rep, nil
+	return nil
 }
 
 // close records how a run has ended for now, and returns its result. cause is

@@ -29,14 +29,14 @@ func (w *worker) child(name string) node {
 	return nil
 }
 
-func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.Status) (report, error) {
+func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	team := p.team()
 	commons, err := p.run.commonsOf(ctx, team)
 	if err != nil {
-		return report{}, err
+		return nil, err
 	}
 	sent := &delegations{from: p, ended: ended}
-	result, err := w.agent.Work(context.WithValue(ctx, delegationsKey{}, sent), seat.Seat{
+	result, err := w.agent.Work(context.WithValue(ctx, delegationsKey{}, sent), &seat.Seat{
 		Store: p.run.team.store, Log: p.log(), Account: p.run.account, Depth: p.depth, Timeout: w.timeout,
 		Board: commons.board, Pool: commons.pool, Team: team.path,
 		Brief: func(ctx context.Context) (seat.Brief, error) { return w.brief(ctx, p) },
@@ -47,7 +47,7 @@ func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.St
 		},
 	}, p.run.emit)
 
-	rep := report{Report: schedule.Report{Status: result.Status}, output: result.Output, err: err, approvals: result.Approvals}
+	rep := &report{Report: schedule.Report{Status: result.Status}, output: result.Output, err: err, approvals: result.Approvals}
 	if result.Status == memory.Paused {
 		rep.Children = sent.pending()
 	}

@@ -27,6 +27,7 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 		return tool
 	}
 	tool.Schema = schema.JSON()
+	tool.spec = tool.Spec()
 	tool.Run = func(ctx context.Context, call Call) (Result, error) {
 		var in In
 		if err := decode(schema, call.Arguments, &in); err != nil {

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,7 +29,17 @@ type Tool struct {
 	Critical      bool // its results stay in the prompt verbatim
 	Polls         bool // repeating a call with the same result is normal, not a loop
 
-	err error // why New could not make the tool
+	spec *llm.ToolSpec // as New made it
+	err  error         // why New could not make the tool
+}
+
+// Spec returns the tool as a model is shown it. Agents that share a tool share
+// its spec, which is then counted and encoded once for all of them.
+func (t Tool) Spec() *llm.ToolSpec {
+	if s := t.spec; s != nil && s.Name == t.Name && s.Description == t.Description && bytes.Equal(s.Schema, t.Schema) {
+		return s
+	}
+	return &llm.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema}
 }
 
 // A Call is one use of a tool.

@@ -58,17 +58,18 @@ const bytesPerToken = 4 // in English prose and code, roughly
 // An encoding is a vocabulary that is loaded when it is first needed.
 type encoding struct {
 	name      string
-	size      int  // entries in the vocabulary
-	splitCase bool // words are split where their case changes
+	key       uint8 // of its counts in a memo
+	size      int   // entries in the vocabulary
+	splitCase bool  // words are split where their case changes
 
 	once       sync.Once
 	vocabulary *vocabulary
 }
 
 var (
-	o200k  = encoding{name: "o200k_base", size: 199_998, splitCase: true}
-	cl100k = encoding{name: "cl100k_base", size: 100_256}
-	guess  = encoding{name: "estimate"}
+	o200k  = encoding{name: "o200k_base", key: 1, size: 199_998, splitCase: true}
+	cl100k = encoding{name: "cl100k_base", key: 2, size: 100_256}
+	guess  = encoding{name: "estimate", key: 3}
 )
 
 func (e *encoding) load() *vocabulary {

@@ -76,10 +76,15 @@ func newVocabulary(e *encoding) (*vocabulary, error) {
 	return v, lines.Err()
 }
 
+// home returns where the search for hash starts. It comes from the low bits, which a slot does not keep.
+func (v *vocabulary) home(hash uint64) uint64 {
+	i, _ := bits.Mul64(bits.RotateLeft64(hash, -valueBits), uint64(len(v.ranks)))
+	return i
+}
+
 // slot returns the slot of ranks that holds hash, or the empty one where it belongs.
 func (v *vocabulary) slot(hash uint64) *uint64 {
-	// The place comes from the low bits, which the slot does not keep.
-	i, _ := bits.Mul64(bits.RotateLeft64(hash, -valueBits), uint64(len(v.ranks)))
+	i := v.home(hash)
 	for v.ranks[i] != 0 && v.ranks[i]^hash > valueMask {
 		if i++; i == uint64(len(v.ranks)) {
 			i = 0
@@ -103,20 +108,42 @@ func (v *vocabulary) rank(text string, n int) int {
 }
 
 // count returns the number of tokens in text, which is valid UTF-8.
+//
+// It works on a batch of pieces at a time, one table after the other. Lookups that
+// do not wait for each other let their cache misses overlap.
 func (v *vocabulary) count(text string) int {
+	type piece struct {
+		hash       uint64
+		start, end int
+	}
+	var batch [16]piece
 	total := 0
 	for start := 0; start < len(text); {
-		end := v.pieceEnd(text, start)
-		hash := v.hash(text[start:], end-start)
-		recent := &v.recent[hash%recentSlots]
-		n := recall(recent, hash)
-		if n == 0 {
-			if n = 1; *v.slot(hash) == 0 {
-				n = v.merged(text[start:end], hash)
-			}
-			keep(recent, hash, n)
+		n := 0
+		for ; n < len(batch) && start < len(text); n++ {
+			end := v.pieceEnd(text, start)
+			batch[n], start = piece{v.hash(text[start:], end-start), start, end}, end
 		}
-		total, start = total+n, end
+		unknown := 0
+		for _, p := range batch[:n] {
+			tokens := recall(&v.recent[p.hash%recentSlots], p.hash)
+			batch[unknown], total = p, total+tokens
+			if tokens == 0 {
+				unknown++
+			}
+		}
+		var first [len(batch)]uint64
+		for i, p := range batch[:unknown] {
+			first[i] = v.ranks[v.home(p.hash)]
+		}
+		for i, p := range batch[:unknown] {
+			tokens := 1
+			if first[i] == 0 || *v.slot(p.hash) == 0 {
+				tokens = v.merged(text[p.start:p.end], p.hash)
+			}
+			keep(&v.recent[p.hash%recentSlots], p.hash, tokens)
+			total += tokens
+		}
 	}
 	return total
 }

@@ -27,6 +27,9 @@ type Options struct {
 	Dir string
 	// Trusted grants all of [File.Needs].
 	Trusted bool
+	// SkipServers builds the team without its MCP servers and their tools, to look at
+	// it rather than to run it. No command is started and none of their variables is read.
+	SkipServers bool
 	// Model makes a model. It is required, and is called once for each distinct spec.
 	Model func(ModelSpec) (llm.Model, error)
 }
@@ -57,7 +60,10 @@ func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanu
 	}
 
 	// First without the servers, so that none is started for a team that cannot run.
-	servers := b.servers()
+	var servers []mcp.Server
+	if !opts.SkipServers {
+		servers = b.servers()
+	}
 	if cfg = b.document(); !b.none() {
 		return team.Config{}, nil, errors.Join(b.list...)
 	}
