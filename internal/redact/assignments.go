@@ -13,8 +13,12 @@ func assignments(s string, hide func(start, end int)) {
 			for end > 0 && strings.IndexByte(" \t\\]"+quotes, s[end-1]) >= 0 {
 				end--
 			}
-			name := s[skipBack(s, end, "_-"):end]
+			from := skipBack(s, end, "_-")
+			name := s[from:end]
 			named := secrecyOf(name)
+			if from > 0 && (s[from-1] == '?' || s[from-1] == '&') && s[end] == '=' && isSecretParameter(name) {
+				named = secret
+			}
 			if named == ordinary {
 				return at
 			}

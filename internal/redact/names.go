@@ -48,6 +48,16 @@ func secrecyOf(name string) secrecy {
 	return ordinary
 }
 
+// isSecretParameter reports whether a name that is ordinary elsewhere holds a
+// credential in a URL's query.
+func isSecretParameter(name string) bool {
+	switch strings.ToLower(name) {
+	case "key", "subscription-key", "sig", "signature", "x-amz-signature", "x-goog-signature":
+		return true
+	}
+	return false
+}
+
 // covers reports whether a value under such a name is to be hidden.
 func (s secrecy) covers(value string) bool {
 	return (s == secret || s == doubtful && looksRandom(value)) && !isStandIn(value)

@@ -36,6 +36,8 @@ func leaks() []leak {
 		{"Incorrect API key provided: §.", "sk-" + "proj-" + noise(60)},
 		{"first\n§\nlast", "sk-" + "ant-api03-" + noise(90)},
 		{"GET /v1?key=§&alt=sse", "AI" + "za" + noise(35)},
+		{`Post "http://host/v1?key=§": EOF`, "swordfish"},
+		{"https://host/blob?sv=2024&sig=§&sp=r", noise(20) + "%3D"},
 		{"next=%2Fv1%3Fkey%3D§", "AI" + "za" + noise(35)},
 		{"id §", "AK" + "IA" + strings.ToUpper(noise(16))},
 		{"aws_secret_access_key = §\nregion = x", noise(20) + "/+" + noise(18)},
