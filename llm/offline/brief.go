@@ -2,7 +2,6 @@ package offline
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ const (
 
 var (
 	noteOpenings = []string{"[Record of ", "[Remembered facts]", "You are repeating calls", "That is not a usable answer"}
-	pathLike     = regexp.MustCompile(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
+	pathLike     = lazy(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
 )
 
 // A brief is what a request asks, and what has happened since it was asked.
@@ -98,7 +97,7 @@ func (b *brief) question() string {
 
 // namedPath returns the file or folder that the item or the task names, if it names just one.
 func (b *brief) namedPath() string {
-	if paths := pathLike.FindAllString(cmp.Or(b.item, b.task), 2); len(paths) == 1 || len(paths) > 1 && b.item != "" {
+	if paths := pathLike().FindAllString(cmp.Or(b.item, b.task), 2); len(paths) == 1 || len(paths) > 1 && b.item != "" {
 		return paths[0]
 	}
 	return ""

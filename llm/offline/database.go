@@ -2,7 +2,6 @@ package offline
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,11 +15,11 @@ const (
 )
 
 var (
-	numericType = regexp.MustCompile(`(?i)int|real|floa|doub|num|dec`)
-	keyName     = regexp.MustCompile(`(?i:^id$|_id$)|[a-z]I[dD]$`)
-	dateName    = regexp.MustCompile(`(?i)date|time|^day$|_(at|on)$`)
-	amountName  = regexp.MustCompile(`(?i)total|amount|revenue|sales|cost|value`)
-	plainName   = regexp.MustCompile(`^[a-z]+_[a-z_]+$`) // no keyword that could stand alone has this form
+	numericType = lazy(`(?i)int|real|floa|doub|num|dec`)
+	keyName     = lazy(`(?i:^id$|_id$)|[a-z]I[dD]$`)
+	dateName    = lazy(`(?i)date|time|^day$|_(at|on)$`)
+	amountName  = lazy(`(?i)total|amount|revenue|sales|cost|value`)
+	plainName   = lazy(`^[a-z]+_[a-z_]+$`) // no keyword that could stand alone has this form
 )
 
 // profile describes the tables that suit the task best, and sums each of them up in SQLite's SQL.
@@ -59,7 +58,7 @@ func (w *work) columnsIn(description string) (c columns) {
 	lines = lines[min(1, len(lines)):]
 	weight := func(line string) int {
 		name, _, _ := strings.Cut(line, "\t")
-		return 2*len(w.keywordsIn(name)) + len(amountName.FindAllString(name, 1))
+		return 2*len(w.keywordsIn(name)) + len(amountName().FindAllString(name, 1))
 	}
 	slices.SortStableFunc(lines, func(a, b string) int { return weight(b) - weight(a) })
 	for _, line := range lines {
@@ -68,10 +67,10 @@ func (w *work) columnsIn(description string) (c columns) {
 		switch {
 		case !ok:
 			continue
-		case keyName.MatchString(name) || strings.EqualFold(kind, "blob"):
-		case dateName.MatchString(name) || dateName.MatchString(kind):
+		case keyName().MatchString(name) || strings.EqualFold(kind, "blob"):
+		case dateName().MatchString(name) || dateName().MatchString(kind):
 			c.dates = append(c.dates, name)
-		case numericType.MatchString(kind):
+		case numericType().MatchString(kind):
 			c.numbers = append(c.numbers, name)
 		default:
 			c.labels = append(c.labels, name)
@@ -82,7 +81,7 @@ func (w *work) columnsIn(description string) (c columns) {
 }
 
 func identifier(name string) string {
-	if plainName.MatchString(name) && !strings.HasPrefix(name, "current_") {
+	if plainName().MatchString(name) && !strings.HasPrefix(name, "current_") {
 		return name
 	}
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`

@@ -21,11 +21,11 @@ const (
 )
 
 var (
-	grepLine   = regexp.MustCompile(`^(.+?):(\d+):(.*)$`)
-	grepFooter = regexp.MustCompile(`\[matches \d+-(\d+) of (\d+)[^\n]*\]$`)
-	readLine   = regexp.MustCompile(`^(\d+)\t(.*)$`)
-	longLine   = regexp.MustCompile(`^\[\d+ bytes …\] | \[… \d+ more bytes in this line\]$`)
-	logWord    = regexp.MustCompile(`[\pL\d_-]+`)
+	grepLine   = lazy(`^(.+?):(\d+):(.*)$`)
+	grepFooter = lazy(`\[matches \d+-(\d+) of (\d+)[^\n]*\]$`)
+	readLine   = lazy(`^(\d+)\t(.*)$`)
+	longLine   = lazy(`^\[\d+ bytes …\] | \[… \d+ more bytes in this line\]$`)
+	logWord    = lazy(`[\pL\d_-]+`)
 )
 
 type hit struct {
@@ -42,13 +42,13 @@ type page struct {
 }
 
 func readPage(e exchange) (p page) {
-	footer := grepFooter.FindStringSubmatch(e.text)
+	footer := grepFooter().FindStringSubmatch(e.text)
 	if e.failed || footer == nil {
 		return p
 	}
 	for _, line := range wholeLines(e.text) {
 		// A path in quotes holds control characters, and could not be cited as it is.
-		if m := grepLine.FindStringSubmatch(line); m != nil && line[0] != '"' {
+		if m := grepLine().FindStringSubmatch(line); m != nil && line[0] != '"' {
 			p.hits = append(p.hits, hit{m[1], number(m[2]), m[3]})
 		}
 	}
@@ -81,13 +81,13 @@ func (w *work) search(r rule) stage {
 	return func(round int, last []exchange) []llm.ToolCall {
 		w.doing = "Searching for: " + r.why + "."
 		if round == 0 {
-			return w.grep(r.pattern.String(), 0)
+			return w.grep(r.pattern().String(), 0)
 		}
 		e := last[0]
 		switch {
 		case e.failed && e.args.Path != "" && round == 1:
 			w.remark(excerpt(e.args.Path, 0, 80) + widened)
-			return w.grep(r.pattern.String(), 0)
+			return w.grep(r.pattern().String(), 0)
 		case e.failed:
 			w.remark("A search failed: " + e.text)
 		}
@@ -107,13 +107,13 @@ func (w *work) search(r rule) stage {
 			w.remark(sampled)
 			next = spread
 		}
-		return w.grep(r.pattern.String(), next)
+		return w.grep(r.pattern().String(), next)
 	}
 }
 
 // consider ranks a line in, which a search for a rule found among so many.
 func (w *work) consider(h hit, searched rule, total int) {
-	f, r := w.judge(h.path, longLine.ReplaceAllString(h.text, "…"), w.width)
+	f, r := w.judge(h.path, longLine().ReplaceAllString(h.text, "…"), w.width)
 	if f.score == 0 {
 		return
 	}
@@ -151,13 +151,13 @@ func (w *work) signature(f finding) string {
 	if w.domain != logs || at < 0 {
 		return ""
 	}
-	pattern := w.rules[at].pattern
+	pattern := w.rules[at].pattern()
 	match := pattern.FindStringIndex(f.quote)
 	if match == nil {
 		return ""
 	}
 	words := func(text string) []string {
-		return slices.DeleteFunc(logWord.FindAllString(text, -1), func(word string) bool {
+		return slices.DeleteFunc(logWord().FindAllString(text, -1), func(word string) bool {
 			return len(word) < 2 || strings.ContainsAny(word, "0123456789")
 		})
 	}
@@ -181,7 +181,7 @@ func (w *work) count(round int, last []exchange) []llm.ToolCall {
 			f.why += " (no other line" + counted
 		} else {
 			// The first line may match a better rule too. It stands for this one.
-			seen, _ := w.judge(first.path, longLine.ReplaceAllString(first.text, "…"), w.width)
+			seen, _ := w.judge(first.path, longLine().ReplaceAllString(first.text, "…"), w.width)
 			if seen.score > 0 {
 				f.where, f.quote = fmt.Sprintf("%s:%d", first.path, first.line), seen.quote
 			}
@@ -239,7 +239,7 @@ func (w *work) readOn(e exchange) (next int) {
 		lines = lines[:len(lines)-1]
 	}
 	for _, line := range lines {
-		if m := readLine.FindStringSubmatch(line); m != nil {
+		if m := readLine().FindStringSubmatch(line); m != nil {
 			w.consider(hit{e.args.Path, number(m[1]), m[2]}, rule{}, 0)
 			next = number(m[1]) + 1
 		}

@@ -2,7 +2,6 @@ package offline
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,8 +18,8 @@ var commonWords = strings.Fields(`about above after all also and answer any anyt
 	which while who whom why will with work would write you your`)
 
 var (
-	testPath = regexp.MustCompile(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)(test_|doc\.go$)`)
-	comment  = regexp.MustCompile(`^\s*(//|#|\*|/\*)`)
+	testPath = lazy(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)(test_|doc\.go$)`)
+	comment  = lazy(`^\s*(//|#|\*|/\*)`)
 )
 
 // A focus is what an agent looks for.
@@ -89,7 +88,7 @@ func mentions(text, cues string) (n int) {
 }
 
 func keywordsOf(text string) (keywords []string) {
-	for _, word := range wordsOf(pathLike.ReplaceAllString(text, " ")) {
+	for _, word := range wordsOf(pathLike().ReplaceAllString(text, " ")) {
 		if len(word) < 3 || len(word) > 60 || slices.Contains(commonWords, word) {
 			continue
 		}
@@ -147,12 +146,12 @@ func (f *focus) keywordsIn(text string) (found []string) {
 func (f *focus) judge(path, text string, width int) (found finding, best rule) {
 	at := 0
 	for _, r := range f.rules {
-		match := r.pattern.FindStringIndex(text)
+		match := r.pattern().FindStringIndex(text)
 		if match == nil || r.score <= best.score {
 			continue
 		}
 		// In a comment, only a rule about comments counts.
-		if lead := comment.FindString(text); f.domain != code || lead == "" || match[0] < len(lead) {
+		if lead := comment().FindString(text); f.domain != code || lead == "" || match[0] < len(lead) {
 			best, at = r, match[0]
 		}
 	}
@@ -172,7 +171,7 @@ func (f *focus) judge(path, text string, width int) (found finding, best rule) {
 	default:
 		return finding{}, rule{}
 	}
-	if f.domain == code && testPath.MatchString(path) {
+	if f.domain == code && testPath().MatchString(path) {
 		found.score = max(1, found.score/3)
 	}
 	if best.secret {

@@ -2,7 +2,6 @@ package offline
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +15,8 @@ const (
 )
 
 var (
-	roleLine = regexp.MustCompile(`(?m)^- (.+?):(?: |$)`)
-	citation = regexp.MustCompile(`[\pL\d_./-]+\.\pL\w*:\d+`)
+	roleLine = lazy(`(?m)^- (.+?):(?: |$)`)
+	citation = lazy(`[\pL\d_./-]+\.\pL\w*:\d+`)
 )
 
 // delegate passes the question to each role that the tool's description lists.
@@ -25,7 +24,7 @@ func (w *work) delegate(round int, last []exchange) (calls []llm.ToolCall) {
 	for _, e := range last {
 		w.merge(e.args.Role, e.text)
 	}
-	roles := roleLine.FindAllStringSubmatch(w.tool("delegate").Description, -1)
+	roles := roleLine().FindAllStringSubmatch(w.tool("delegate").Description, -1)
 	if len(roles) > maxBriefs {
 		w.remark(fmt.Sprintf("Only the first %d of %d members were asked.", maxBriefs, len(roles)))
 		roles = roles[:maxBriefs]
@@ -66,7 +65,7 @@ func (w *work) review(round int, last []exchange) (calls []llm.ToolCall) {
 	draft := text.String()
 	cited := parseReport(draft).findings
 	if cited == nil {
-		for _, where := range citation.FindAllString(strings.Join(wholeLines(draft), "\n"), -1) {
+		for _, where := range citation().FindAllString(strings.Join(wholeLines(draft), "\n"), -1) {
 			cited = append(cited, finding{where: where})
 		}
 	}

@@ -2,7 +2,6 @@ package offline
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +15,8 @@ const (
 )
 
 var (
-	findingForm  = regexp.MustCompile(`(?m)^\d+\. \[score (\d)\] (.+?): (.+)\n   > (.+)$`)
-	citationForm = regexp.MustCompile(`^(.+):(\d+)$`)
+	findingForm  = lazy(`(?m)^\d+\. \[score (\d)\] (.+?): (.+)\n   > (.+)$`)
+	citationForm = lazy(`^(.+):(\d+)$`)
 )
 
 // A finding is a line of a file, or the result of a query.
@@ -30,7 +29,7 @@ type finding struct {
 
 // cites returns the finding's path and line, or its table and zero.
 func (f finding) cites() (path string, line int) {
-	if m := citationForm.FindStringSubmatch(f.where); m != nil {
+	if m := citationForm().FindStringSubmatch(f.where); m != nil {
 		return m[1], number(m[2])
 	}
 	return f.where, 0
@@ -49,7 +48,7 @@ type report struct {
 }
 
 func parseReport(text string) (r report) {
-	for _, m := range findingForm.FindAllStringSubmatch(text, -1) {
+	for _, m := range findingForm().FindAllStringSubmatch(text, -1) {
 		r.add(finding{number(m[1]), m[2], m[3], m[4]})
 	}
 	for _, line := range wholeLines(text) {

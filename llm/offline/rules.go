@@ -1,17 +1,25 @@
 package offline
 
-import "regexp"
+import (
+	"regexp"
+	"sync"
+)
+
+// lazy compiles a pattern at its first use, so that a program which only links this model pays nothing.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // A rule is a pattern that makes a line worth a look.
 type rule struct {
 	score   int
 	why     string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	secret  bool // the quote stops before the value
 }
 
 func ruleOf(score int, why, pattern string) rule {
-	return rule{score: score, why: why, pattern: regexp.MustCompile(pattern)}
+	return rule{score: score, why: why, pattern: lazy(pattern)}
 }
 
 // A topic is the rules that some cue words call for. A cue matches the start of a word.
@@ -33,7 +41,7 @@ var code = &domain{
 	topics: []topic{
 		{"secur vulnerab inject secret credential auth crypto", []rule{
 			{score: 8, why: "a credential seems to be written into the source", secret: true,
-				pattern: regexp.MustCompile(`(?i)(password|passwd|secret|api_?key|access_?token)\w*["']?\s*(:=|=|:)\s*["'][^"'\s]{8,}["']`)},
+				pattern: lazy(`(?i)(password|passwd|secret|api_?key|access_?token)\w*["']?\s*(:=|=|:)\s*["'][^"'\s]{8,}["']`)},
 			ruleOf(8, "SQL is built from strings, which allows injection",
 				`(?i)(Sprintf\(|\bf)["'](select|insert|update|delete) .*(%[sv]|\{\w)|"(select .* from|insert into|update \w+ set|delete from) [^"]*"\s*(\+|%)\s*[\w(]`),
 			ruleOf(7, "certificates are not checked", `InsecureSkipVerify\s*[:=]\s*true|verify\s*=\s*False|rejectUnauthorized:\s*false`),
