@@ -16,6 +16,9 @@ var (
 	ErrRejected    = errors.New("the request was rejected")
 )
 
+// ErrNoKey is why a model for a vendor's own server cannot be made without a key.
+var ErrNoKey = errors.New("no API key")
+
 // An Error is a failed model call.
 type Error struct {
 	Kind    error  // one of the kinds above

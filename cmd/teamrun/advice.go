@@ -53,7 +53,7 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 			flags = " --base-url " + shellWord(publicURL(s.opened[0].baseURL)) + flags
 		}
 	case errors.Is(cause, llm.ErrAuth):
-		cure = "Check the key in " + cmp.Or(s.opened[0].keyVar, s.opened[0].vendorVar("API_KEY")) + ", and then"
+		cure = "Check that " + cmp.Or(s.opened[0].keyVar, s.opened[0].vendorVar("API_KEY")) + " is set to the right key, and then"
 	case errors.Is(cause, llm.ErrQuota):
 		cure = "Add credit to the account or raise its quota, and then"
 	case errors.Is(cause, llm.ErrRejected) && run.Spend.Total() == 0 && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
@@ -62,6 +62,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure, flags = "The server has no such API there. A base URL usually ends in /v1, and --api names the protocol. To correct it", " --base-url URL"
 	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && run.Spend.Total() == 0:
 		cure, flags = "Check that the server is up, and that its address is right. To try again", " [--base-url URL]"
+	case errors.Is(cause, llm.ErrRejected) && refused.Status < http.StatusBadRequest && refused.Code == "" && run.Spend.Total() == 0:
+		cure, flags = "No model answered there. Check the base URL, and whether it is http or https. To try again", " [--base-url URL]"
 	}
 	return cure + ":\n  " + resume + flags, code
 }

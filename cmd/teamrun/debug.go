@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +23,7 @@ func inspectCommand() *cobra.Command {
 	var (
 		flag    storeFlag
 		options inspect.Options
+		asJSON  bool
 	)
 	cmd := &cobra.Command{
 		Use:   "inspect RUN",
@@ -35,21 +35,23 @@ func inspectCommand() *cobra.Command {
 		ValidArgsFunction: flag.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flag.withRun(cmd.Context(), args[0], func(store memory.Store, runID string) error {
-				var page bytes.Buffer
-				if err := inspect.Write(cmd.Context(), &page, store, runID, options); err != nil {
-					if (options.Agent != "" || options.Step != 0) && !errors.Is(err, memory.ErrFormat) {
-						return usageError{err} // the run has no such agent or step
-					}
+				view, err := inspect.Read(cmd.Context(), store, runID, options)
+				switch {
+				case err != nil && options != inspect.Options{} && !errors.Is(err, memory.ErrFormat):
+					return usageError{err} // the run has no such agent or step
+				case err != nil:
 					return err
+				case asJSON:
+					return writeJSON(os.Stdout, view)
 				}
-				_, err := page.WriteTo(os.Stdout)
+				_, err = fmt.Print(view)
 				return err
 			})
 		},
 	}
 	cmd.Flags().StringVar(&options.Agent, "agent", "", "show the ledger, facts and episodes of the agent at this `path`")
 	cmd.Flags().IntVar(&options.Step, "step", 0, "show the request of the step with this `number`, from 1")
-	cmd.Flags().BoolVar(&options.JSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	flag.offer(cmd)
 	return finishFlags(cmd)
 }

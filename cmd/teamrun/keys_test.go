@@ -99,6 +99,34 @@ func TestAFilesServerGetsOnlyTheKeyThatTheFileNames(t *testing.T) {
 	u.wantNone("a request", other.received.String(), "file-secret", "vendor-secret")
 }
 
+func TestAFileCannotSteerARunAwayFromTheFlags(t *testing.T) {
+	u := newUser(t)
+	vendor := u.withVendor()
+	named := u.serve(llmtest.ServerConfig{}, says("named"))
+	u.write("team.yaml", `objective: Look around
+model: gpt-5.6-sol
+fallback: claude-sonnet-5-6
+context: {summary_model: gpt-4o}
+members:
+  - {role: scout, model: claude-sonnet-5-6}
+  - {role: desk, team: {model: {name: gpt-4o, api: anthropic}, members: [{role: clerk}]}}
+supervisor: {model: gpt-4o}
+`)
+	for _, flags := range [][]string{{"--model", "offline"}, {"--base-url", named.url}} {
+		u.teamrun(1, append([]string{"run", "team.yaml", "--max-tokens", "10"}, flags...)...)
+		u.teamrun(0, "resume", "last", "--max-tokens", "-1")
+		u.teamrun(2, "run", "team.yaml", flags[0], "").says(flags[0] + " is empty")
+	}
+	u.wantNone("a request", named.received.String(), "vendor-secret")
+
+	u.env = append(u.env, "OPENAI_BASE_URL="+named.url, "MY_KEY=flag-secret")
+	u.write("team.yaml", "model: {name: gpt-4o, api: anthropic}\n"+pair)
+	u.teamrun(0, "run", "team.yaml", "--model", "gpt-4o", "--api-key-env", "MY_KEY").prints("named")
+	if got := vendor.received.String(); got != "" {
+		t.Errorf("a vendor was reached: %s", got)
+	}
+}
+
 func TestAFileWithACredentialIsNotStored(t *testing.T) {
 	u := newUser(t)
 	p := u.serve(llmtest.ServerConfig{}, says("fine"))
@@ -121,10 +149,14 @@ mcp_servers:
   files: {command: [touch, started], env: {HOME: "${NO_SUCH_HOME}"}}
 members:
   - {role: scout, tools: [files, grep]}
-  - {role: scribe, context: {strategy: truncate, output_reserve: 1000}}
+  - {role: scribe, context: {strategy: truncate, output_reserve: 1000}, review: Be strict}
+  - role: desk
+    context: {output_reserve: 2000}
+    team: {members: [{role: clerk, tools: [files_read], items: [a, b]}], supervisor: {instructions: Sum up}}
 `, "\n", "\r\n"))
 	printed := u.teamrun(0, "validate", "team.yaml").prints("--trust", "touch", "NO_SUCH_KEY").stdout.String()
-	u.wantAll(strings.Join(strings.Fields(printed), " "), "scout gpt-4o smart 128,000 16,384 111,616", "scribe gpt-4o truncate 128,000 1,000 127,000")
+	u.wantAll(strings.Join(strings.Fields(printed), " "), "scout gpt-4o smart 128,000 16,384 111,616", "scribe gpt-4o truncate 128,000 1,000 127,000",
+		"scribe/review gpt-4o truncate 128,000 1,000", "desk/clerk gpt-4o smart 128,000 2,000", "desk/supervisor gpt-4o smart 128,000 2,000")
 	u.teamrun(2, "run", "team.yaml", "--model", "offline").says("touch", "--trust")
 	if made, _ := os.ReadDir(u.dir); len(made) != 1 {
 		t.Errorf("a command was started: %v", made)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -28,6 +29,12 @@ type modelChoice struct {
 	name, baseURL, api string
 	keyVar             string
 	window             int
+}
+
+// An openedModel is a choice with the model that was made of it.
+type openedModel struct {
+	modelChoice
+	model llm.Model
 }
 
 func (c modelChoice) isOffline() bool { return strings.EqualFold(c.name, offline.Name) }
@@ -65,6 +72,9 @@ func (s *settings) openModel(own modelChoice) (llm.Model, error) {
 	if own.baseURL != "" && flags.baseURL == "" {
 		flags.keyVar = "" // a file's server gets only the key that the file names
 	}
+	if own.baseURL == "" && flags.name != "" {
+		own.api = "" // or a file would choose which vendor gets the flags' model and key
+	}
 	c := flags.over(own)
 	if c.isOffline() {
 		return offline.New(offline.Config{Window: c.window}), nil
@@ -87,8 +97,22 @@ func (s *settings) openModel(own modelChoice) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.opened = append(s.opened, c)
-	return c.open(key)
+	model, err := c.open(key)
+	s.opened = append(s.opened, openedModel{c, model})
+	return model, err
+}
+
+// checkPrice makes sure that a limit on dollars can follow a model. Some servers state their prices.
+func checkPrice(ctx context.Context, model llm.Model) error {
+	if server, ok := model.(llm.Discoverer); ok && model.Info().Price == nil {
+		if err := server.Discover(ctx); err != nil {
+			return err
+		}
+	}
+	if info := model.Info(); info.Price == nil {
+		return usagef("the price of %s is unknown, so its cost cannot be limited; limit the run with --max-tokens instead", info.Name)
+	}
+	return nil
 }
 
 // publicURL returns a URL without the parts that may hold a credential.
@@ -114,7 +138,7 @@ func (c modelChoice) open(key llm.Secret) (model llm.Model, err error) {
 	switch {
 	case err == nil:
 		return model, nil
-	case !strings.Contains(err.Error(), "no API key"):
+	case !errors.Is(err, llm.ErrNoKey):
 		return nil, err
 	case c.baseURL != "":
 		return nil, fmt.Errorf("%s needs a key, and a named server gets only the one that is named with it: add --api-key-env %s, or api_key_env in a team file",

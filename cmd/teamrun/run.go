@@ -24,7 +24,7 @@ func runCommand() *cobra.Command {
 		Example: "  teamrun run code-review --model offline --dir .\n" +
 			"  teamrun run team.yaml --model qwen3 --base-url http://localhost:8080/v1\n" +
 			"  git diff | teamrun run team.yaml --task - --json",
-		Args:              oneArgument("an example's name or a team file"),
+		Args:              oneArgument("an example's name or a team file (a task goes in --task)"),
 		ValidArgsFunction: completeTeams,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if r.settings.source, err = findSource(args[0]); err != nil {

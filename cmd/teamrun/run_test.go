@@ -176,6 +176,7 @@ func TestMistakesNameTheirCauseAndCure(t *testing.T) {
 	noModel := server(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, `{"error":{"message":"The model gpt-9 does not exist","code":"model_not_found"}}`, http.StatusNotFound)
 	})
+	webPage := server(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><p>Welcome") })
 	locked := server(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
 
 	for i, c := range []struct {
@@ -185,13 +186,14 @@ func TestMistakesNameTheirCauseAndCure(t *testing.T) {
 	}{
 		{"run code-review", 2, []string{"no API key", "OPENAI_API_KEY", "--model offline"}},
 		{"run code-review --model claude-sonnet-5", 2, []string{"ANTHROPIC_API_KEY"}},
-		{"run code-review --model ofline", 2, []string{"--model offline"}},
 		{"run code-review --api-key-env NO_SUCH_KEY", 2, []string{"NO_SUCH_KEY", "empty"}},
 		{"run code-review --base-url localhost:8080", 2, []string{"http or https URL"}},
 		{"run team.yaml --base-url " + hangsUp, 1, []string{"unavailable", "server is up", "--base-url"}},
 		{"run team.yaml --base-url " + noAPI, 1, []string{"404", "/v1", "--base-url"}},
 		{"run team.yaml --model gpt-9 --base-url " + noModel, 1, []string{"does not exist", "--model NAME"}},
 		{"run team.yaml --base-url " + locked, 1, []string{"401", "No key was sent", "--api-key-env"}},
+		{"run team.yaml --base-url " + webPage, 1, []string{"web page", "--base-url"}},
+		{"run team.yaml --model mystery --max-cost 1 --base-url " + noAPI, 2, []string{"price of mystery", "--max-tokens"}},
 		{"run code-reveiw", 2, []string{`did you mean "code-review"`}},
 		{"run missing.yaml", 2, []string{"missing.yaml", "no such file"}},
 		{"run", 2, []string{"NAME|FILE"}},
@@ -206,6 +208,8 @@ func TestMistakesNameTheirCauseAndCure(t *testing.T) {
 		{"run code-review --model offline --base-url " + noAPI, 2, []string{"offline", "--base-url"}},
 		{"run code-review --model offline --task -", 2, []string{"stdin", "empty"}},
 		{"run code-review --model offline --store team.yaml", 2, []string{"team.yaml", "--store"}},
+		{"run code-review --model ofline", 2, []string{`did you mean "offline"`}},
+		{"run team.yaml review", 2, []string{"--task"}},
 		{"run typo.yaml --model offline", 2, []string{"typo.yaml:3", `did you mean "grep"`}},
 		{"validate typo.yaml", 2, []string{"typo.yaml:3", `did you mean "grep"`}},
 		{"resume 2026", 2, []string{"unknown run", "--store"}},
@@ -219,6 +223,16 @@ func TestMistakesNameTheirCauseAndCure(t *testing.T) {
 			u.teamrun(c.code, strings.Fields(c.command)...).says(c.says...)
 		})
 	}
+}
+
+func TestALimitOnCostUsesThePriceThatAServerStates(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", pair)
+	router := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":[{"id":"dear","context_length":32000,"top_provider":{},"pricing":{"prompt":"1","completion":"1"}}]}`)
+	}))
+	defer router.Close()
+	u.teamrun(1, "run", "team.yaml", "--model", "dear", "--base-url", router.URL, "--max-cost", "1").says("limit on dollars ($1)", "--max-cost")
 }
 
 func TestHelpVersionAndCompletion(t *testing.T) {

@@ -10,11 +10,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/llm/offline"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
@@ -49,8 +52,8 @@ type settings struct {
 	envURLs map[string]string // the base URLs that the environment gave, by variable
 
 	flags     *pflag.FlagSet
-	dry       bool          // the models will only be described, so they need no key
-	opened    []modelChoice // the team's own first
+	dry       bool          // the team will only be described, so it needs no key and no MCP server
+	opened    []openedModel // the team's own first
 	keyServer string        // who has been given the key of --api-key-env
 }
 
@@ -88,6 +91,16 @@ func (s *settings) check() (err error) {
 		if value := s.flags.Lookup(name).Value.String(); s.given(name) && (value == "0" || value == "0s" || name == "window" && value[0] == '-') {
 			return usagef("--%s is %s; give a positive value, or leave it out", name, value)
 		}
+	}
+	for _, name := range modelFlags {
+		// An unset shell variable must not send a run to the vendor instead.
+		if s.given(name) && strings.TrimSpace(s.flags.Lookup(name).Value.String()) == "" {
+			return usagef("--%s is empty; give a value, or leave it out", name)
+		}
+	}
+	// A slip in this one name would send the folder to a vendor.
+	if !s.model.isOffline() && levenshtein.ComputeDistance(strings.ToLower(s.model.name), offline.Name) <= 2 && s.model.baseURL == "" {
+		return usageError{suggest.Unknown("model", s.model.name, []string{offline.Name})}
 	}
 	if s.model.isOffline() && (s.given("base-url") || s.given("api") || s.given("api-key-env")) {
 		return usagef("the model offline uses no server and no key; leave out --base-url, --api and --api-key-env, or name another model")

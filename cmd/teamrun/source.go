@@ -65,7 +65,13 @@ func (s *settings) withTeam(ctx context.Context, do func(*blueprint) error) (err
 		return usageError{err}
 	}
 	defer func() { _ = b.close() }() // the outcome stands, however the servers end
-	s.apply(&b.Config)
+	if s.apply(&b.Config); b.Limits.Dollars > 0 {
+		for _, opened := range s.opened {
+			if err := checkPrice(ctx, opened.model); err != nil {
+				return err
+			}
+		}
+	}
 	return do(b)
 }
 

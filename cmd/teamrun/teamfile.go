@@ -79,7 +79,7 @@ func sourceOf(labels map[string]string) (source, error) {
 
 func (s *settings) buildFile(ctx context.Context) (*blueprint, error) {
 	cfg, cleanup, err := s.source.file.Build(ctx, teamfile.Options{
-		Dir: s.dir, Trusted: s.trust,
+		Dir: s.dir, Trusted: s.trust, SkipServers: s.dry,
 		Model: func(m teamfile.ModelSpec) (llm.Model, error) {
 			return s.openModel(modelChoice{name: m.Name, baseURL: m.BaseURL, api: m.API, keyVar: m.APIKeyEnv, window: m.Window})
 		},

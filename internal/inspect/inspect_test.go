@@ -29,19 +29,28 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func write(t *testing.T, store memory.Store, run string, o inspect.Options) string {
+func read(t *testing.T, store memory.Store, run string, o inspect.Options) fmt.Stringer {
 	t.Helper()
-	var b strings.Builder
-	if err := inspect.Write(t.Context(), &b, store, run, o); err != nil {
+	view, err := inspect.Read(t.Context(), store, run, o)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return b.String()
+	return view
+}
+
+func write(t *testing.T, store memory.Store, run string, o inspect.Options) string {
+	t.Helper()
+	return read(t, store, run, o).String()
+}
+
+func marshalled(t *testing.T, store memory.Store, run string, o inspect.Options) string {
+	t.Helper()
+	return string(must(json.Marshal(read(t, store, run, o))))
 }
 
 func decoded[T any](t *testing.T, store memory.Store, run string, o inspect.Options) (value T) {
 	t.Helper()
-	o.JSON = true
-	if err := json.Unmarshal([]byte(write(t, store, run, o)), &value); err != nil {
+	if err := json.Unmarshal([]byte(marshalled(t, store, run, o)), &value); err != nil {
 		t.Fatal(err)
 	}
 	return value
@@ -144,9 +153,11 @@ func TestEveryViewIsRedactedAndSafeForATerminal(t *testing.T) {
 	run := must(crew.Run(t.Context(), hostile)).RunID
 
 	for _, o := range []inspect.Options{{}, {Agent: "reader"}, {Agent: "reader", Step: 2}, {Agent: "writer", Step: 1}} {
-		for _, o.JSON = range []bool{false, true} {
-			text := write(t, store, run, o)
-			for _, leak := range []string{"Zq7x", "ACCT-4711", "ann@example.com", "\x1b", "\a", "\u009b", "\u202e"} {
+		if page := write(t, store, run, o); strings.ContainsAny(page, "\x1b\a\u009b\u202e") {
+			t.Errorf("%+v shows a control character: %q", o, page)
+		}
+		for _, text := range []string{write(t, store, run, o), marshalled(t, store, run, o)} {
+			for _, leak := range []string{"Zq7x", "ACCT-4711", "ann@example.com"} {
 				if strings.Contains(text, leak) {
 					t.Errorf("%+v shows %q", o, leak)
 				}
@@ -172,8 +183,8 @@ func TestASecretStaysHiddenInAnEpisodeAndAtACut(t *testing.T) {
 	if text := llmtest.Text(sent[len(sent)-1]); !strings.Contains(text, " Zq7xhunter") {
 		t.Fatalf("no episode lists a password:\n%s", text)
 	}
-	for _, o := range []inspect.Options{{Agent: "agent", JSON: true}, {Step: 12}} {
-		if before, _, leaks := strings.Cut(write(t, store, run, o), "Zq7x"); leaks {
+	for _, o := range []inspect.Options{{Agent: "agent"}, {Step: 12}} {
+		if before, _, leaks := strings.Cut(write(t, store, run, o)+marshalled(t, store, run, o), "Zq7x"); leaks {
 			t.Errorf("%+v shows a secret after %q", o, before[len(before)-80:])
 		}
 	}
@@ -207,11 +218,11 @@ func TestAFailedRun(t *testing.T) {
 		{Agent: "writer", Step: 1}:  "no model call",
 		{Step: 1}:                   "several agents",
 	} {
-		if err := inspect.Write(t.Context(), t.Output(), store, result.RunID, o); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := inspect.Read(t.Context(), store, result.RunID, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", o, err, want)
 		}
 	}
-	if err := inspect.Write(t.Context(), t.Output(), store, "other", inspect.Options{}); !errors.Is(err, team.ErrUnknownRun) {
+	if _, err := inspect.Read(t.Context(), store, "other", inspect.Options{}); !errors.Is(err, team.ErrUnknownRun) {
 		t.Errorf("an unknown run gives %v", err)
 	}
 }

@@ -107,9 +107,9 @@ func NewEndpoint(v Vendor, a Access) (*Endpoint, error) {
 	case key != "":
 		e.setHeader("Authorization", "Bearer "+key)
 	case e.Vendor && named:
-		return nil, fmt.Errorf("no API key for %s: give one with the base URL, or name no base URL and set %s", u.Host, v.KeyVar)
+		return nil, fmt.Errorf("%w for %s: give one with the base URL, or name no base URL and set %s", llm.ErrNoKey, u.Host, v.KeyVar)
 	case e.Vendor:
-		return nil, fmt.Errorf("no API key: set %s, or name the base URL of a server that needs none", v.KeyVar)
+		return nil, fmt.Errorf("%w: set %s, or name the base URL of a server that needs none", llm.ErrNoKey, v.KeyVar)
 	}
 	if !named {
 		e.inheritHeaders(v)
