@@ -42,7 +42,8 @@ type Config struct {
 	Tools []tools.Tool
 	// ParallelTools is how many calls of one reply run at once: 8.
 	ParallelTools int
-	// DisableMemoryTools leaves out remember and recall, for a model that takes no tools.
+	// DisableMemoryTools leaves out remember and recall, for a model that takes no
+	// tools. Cuts still give their handles, which the model then cannot follow.
 	DisableMemoryTools bool
 
 	Output *Output // makes the answer JSON of a Go type
@@ -161,7 +162,7 @@ func (cfg *Config) hasOwnTool(name string) bool {
 }
 
 func promptOf(cfg *Config) memory.Setup {
-	setup := memory.Setup{Instructions: cfg.Instructions, RedactPatterns: cfg.Context.RedactPatterns, RedactEmails: cfg.Context.RedactEmails}
+	setup := memory.Setup{Instructions: cfg.Instructions, Facts: cfg.Facts, RedactPatterns: cfg.Context.RedactPatterns, RedactEmails: cfg.Context.RedactEmails}
 	if rules := append(slices.Clip(cfg.Rules), cfg.Output.rules()...); len(rules) > 0 {
 		setup.Rules = "Rules:\n- " + strings.Join(rules, "\n- ")
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,14 @@ type Decision struct {
 // A ruling is a decision as it is stored. Rulings have a log of their own, so that
 // one can be made at any time, by any process.
 type ruling struct {
-	Key string `json:"key"`
+	Call string `json:"call"`
 	Decision
+}
+
+// callOf identifies what a person was shown, so that a decision covers nothing else.
+func callOf(a memory.Approval) string {
+	shown := string([]rune(a.Tool + " " + a.Arguments)) // as a store would return it
+	return fmt.Sprintf("%s %x", a.Key, sha256.Sum256([]byte(shown)))
 }
 
 func rulingsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "decisions") }
@@ -31,7 +38,7 @@ func rulingsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "d
 func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d Decision) error {
 	var earlier *ruling
 	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(r ruling) {
-		if r.Key == approval.Key {
+		if r.Call == callOf(approval) {
 			earlier = &r
 		}
 	})
@@ -40,7 +47,7 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 		case approval.Key == "":
 			return nil, errors.New("the approval names no call")
 		case earlier == nil:
-			return &ruling{approval.Key, d}, nil
+			return &ruling{callOf(approval), d}, nil
 		case earlier.Approve != d.Approve:
 			return nil, fmt.Errorf("the call %s has already been decided the other way", approval.Key)
 		}
@@ -59,10 +66,11 @@ func (s *Session) checkApproval(ctx context.Context, j *job, waiting *pause) (de
 	if err != nil {
 		return false, err
 	}
-	at := slices.IndexFunc(rulings, func(r ruling) bool { return r.Key == j.call.Key })
+	approval := memory.Approval{Log: s.seat.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments)}
+	call := callOf(approval)
+	at := slices.IndexFunc(rulings, func(r ruling) bool { return r.Call == call })
 	switch {
 	case at < 0:
-		approval := memory.Approval{Log: s.seat.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments)}
 		waiting.approvals = append(waiting.approvals, approval)
 		s.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
 	case rulings[at].Approve:

@@ -1,7 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync"
 
 	"github.com/agentteam/agentteam/internal/logid"
@@ -14,7 +17,9 @@ type callerKey struct{}
 
 // Tool returns the agent as a tool, named as the agent is. Each call gives it a
 // brief and nothing of the caller's context. It works within the caller's run:
-// in its store, under its limits, and pausing it for an approval.
+// the caller's store, client and limits take the place of its own, the lower step
+// limit holds, the caller's hooks wrap its own, and an approval pauses both. It
+// runs in the caller's slot, so ParallelTools bounds how many run at once.
 func (a *Agent) Tool(description string) tools.Tool {
 	type request struct {
 		Brief string `json:"brief" jsonschema:"the task, with all that is needed to do it"`
@@ -46,11 +51,26 @@ func (s *Session) delegate(ctx context.Context, helper *Agent, brief string) (st
 	if err := place.Account.Delegate(ctx, place.Log.Agent, place.Depth); err != nil {
 		return "", seat.Refusal(err)
 	}
-	result, err := helper.Work(ctx, place, s.emit)
-	if result.Status == memory.Stopped && ctx.Err() == nil {
+	result, err := helper.under(s.agent).Work(ctx, place, s.emit)
+	switch {
+	case result.Status == memory.Paused:
+		return "", errors.Join(tools.ErrPending, err)
+	case result.Status == memory.Stopped && ctx.Err() == nil:
 		return "", seat.InterruptError{Err: err}
 	}
 	return result.Output, err
+}
+
+// under returns the agent as it works for a caller, whose guards it must not escape.
+func (a *Agent) under(caller *Agent) *Agent {
+	bound := *a
+	bound.config.Hooks, bound.config.Client = slices.Concat(caller.config.Hooks, a.config.Hooks), caller.config.Client
+	bound.config.Limits.Steps = min(a.config.Limits.Steps, caller.config.Limits.Steps)
+	if len(a.prompt.RedactPatterns) == 0 && !a.prompt.RedactEmails {
+		bound.redactor = cmp.Or(caller.redactor, a.redactor)
+		bound.prompt.RedactPatterns, bound.prompt.RedactEmails = caller.prompt.RedactPatterns, caller.prompt.RedactEmails
+	}
+	return &bound
 }
 
 // helpers lets a session wait for the agents that its calls started, even when a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/cut"
@@ -39,7 +40,7 @@ func (s *Session) begin(ctx context.Context) error {
 
 func (s *Session) useModel(model llm.Model) {
 	s.model, s.gate = model, gate.New(&s.agent.config.Context)
-	s.gate.Whole = func(item memory.Item) string { return s.whole(context.Background(), item) }
+	s.gate.Logged = func(pos int) *memory.Entry { return s.logged(context.Background(), pos) }
 	if s.seat.Pool != nil {
 		s.gate.Lower(s.seat.Pool.Budget)
 	}
@@ -68,10 +69,11 @@ func (s *Session) logSetup(ctx context.Context) error {
 	old := s.log.Setup
 	setup := s.setup(old.Tools)
 	setup.Resized = setup.SamePrompt(old)
-	if setup.Resized && setup.Model.Window == old.Model.Window && setup.OutputReserve == old.OutputReserve {
-		return nil
+	facts, err := s.factEntries(slices.DeleteFunc(slices.Clone(setup.Facts), func(f memory.Fact) bool { return slices.Contains(old.Facts, f) }))
+	if err != nil || setup.Resized && facts == nil && setup.Model.Window == old.Model.Window && setup.OutputReserve == old.OutputReserve {
+		return err
 	}
-	return s.log.Append(ctx, memory.Entry{Kind: memory.KindSetup, Setup: setup})
+	return s.log.Append(ctx, append(facts, memory.Entry{Kind: memory.KindSetup, Setup: setup})...)
 }
 
 // start writes the first entries of a log, all or none.
@@ -83,26 +85,25 @@ func (s *Session) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries := []memory.Entry{
+	facts, err := s.factEntries(s.agent.config.Facts)
+	if err != nil {
+		return err
+	}
+	entries := append([]memory.Entry{
 		{Kind: memory.KindSetup, Setup: s.setup(nil)},
 		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images}},
+	}, facts...)
+	view := new(memory.View)
+	for i := range entries {
+		if err := view.Apply(&entries[i]); err != nil {
+			return err
+		}
 	}
-	var facts []memory.Fact
-	for _, fact := range s.agent.config.Facts {
-		facts = memory.WithFact(facts, fact)
-		entries = append(entries, factEntry(fact))
-	}
-	if err := s.admitFacts(facts); err != nil {
+	if err := s.gate.Admit(view, nil); err != nil {
 		return err
 	}
 	if len(brief.Inputs) > 0 {
-		var view memory.View
-		for i := range entries {
-			if err := view.Apply(&entries[i]); err != nil {
-				return err
-			}
-		}
-		entries = append(entries, s.inputsEntry(brief.Inputs, s.gate.Room(&view), s.log.Len+len(entries)))
+		entries = append(entries, s.inputsEntry(brief.Inputs, s.gate.Room(view), s.log.Len+len(entries)))
 	}
 	return s.log.Append(ctx, entries...)
 }

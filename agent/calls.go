@@ -36,7 +36,7 @@ func (p *pause) Error() string {
 	return ErrPaused.Error() + ": a tool has no result yet"
 }
 
-func (p *pause) Is(target error) bool { return target == ErrPaused || target == tools.ErrPending }
+func (p *pause) Unwrap() error { return ErrPaused }
 
 // answerCalls gives every open call a result, or returns why it cannot yet. It
 // serves a fresh reply, an approval and a restart alike.
@@ -130,7 +130,7 @@ func (s *Session) logStart(ctx context.Context, j *job) error {
 }
 
 func (s *Session) invoke(ctx context.Context, j *job) *job {
-	j.err = recovered(func() (err error) {
+	j.err = seat.Recovered(func() (err error) {
 		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, s), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			return j.tool.Invoke(ctx, call.Call)
 		})

@@ -355,7 +355,7 @@ func TestThePrefixChangesSeldomAndASummaryReusesIt(t *testing.T) {
 		}
 		previous = req
 	}
-	if rewrites != result.Totals.Compactions || rewrites == 0 || rewrites > 15 || len(summaries(model)) == 0 {
+	if rewrites != result.Totals.Compactions || rewrites == 0 || rewrites > 150/10 || len(summaries(model)) == 0 {
 		t.Errorf("%d rewrites, %d compactions and %d summaries in 150 steps", rewrites, result.Totals.Compactions, len(summaries(model)))
 	}
 }
@@ -404,6 +404,19 @@ func TestEpisodesMergeAndKeepTheNamesInUse(t *testing.T) {
 		t.Fatalf("%v, %d compactions, %d episodes", err, result.Totals.Compactions, snapshot.Episodes)
 	}
 	requireContains(t, llmtest.Text(lastStep(model)), "#2-#", "billing/refund_v2.go", "widget_0", "widget_100")
+}
+
+func TestAReopenedLogGivesTheSamePrompt(t *testing.T) {
+	for _, pages := range []int{30, 75, 190} {
+		cfg := agent.Config{Model: worker(128000, reads(pages)), Tools: pagesOf(1500), Store: memory.NewInMemory()}
+		live := newSession(t, cfg, "job")
+		_, runErr := live.Run(t.Context(), "Read.")
+		want, err1 := live.Messages(t.Context())
+		got, err2 := newSession(t, cfg, "job").Messages(t.Context())
+		if err := errors.Join(runErr, err1, err2); err != nil || !slices.Equal(got, want) {
+			t.Errorf("after %d pages: %v; %d messages, want %d", pages, err, len(got), len(want))
+		}
+	}
 }
 
 func TestCriticalTurnsStayVerbatim(t *testing.T) {

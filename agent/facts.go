@@ -50,6 +50,18 @@ func (s *Session) admitFacts(facts []memory.Fact) error {
 	return nil
 }
 
+// factEntries returns the entries that add facts, if there is room for them.
+func (s *Session) factEntries(facts []memory.Fact) (entries []memory.Entry, err error) {
+	if len(facts) == 0 {
+		return nil, nil
+	}
+	all := s.log.Facts
+	for _, fact := range facts {
+		all, entries = memory.WithFact(all, fact), append(entries, factEntry(fact))
+	}
+	return entries, s.admitFacts(all)
+}
+
 func factEntry(fact memory.Fact) memory.Entry {
 	fact = memory.Fact{Key: validText(fact.Key), Value: validText(fact.Value)}
 	entry := noteEntry(memory.FactsText(fact))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
@@ -88,7 +89,7 @@ func (a *Agent) aroundAgent(ctx context.Context, log memory.LogID, work WorkFunc
 			}
 		}
 	}
-	err := recovered(func() error {
+	err := seat.Recovered(func() error {
 		_, err := next(ctx)
 		return err
 	})

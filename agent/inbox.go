@@ -55,25 +55,28 @@ func (b *inbox) takeFirstMessage() *Message {
 	return items[at].message
 }
 
-// readInbox logs what has arrived. An item leaves the inbox only once it is saved.
+// readInbox logs what has arrived. An item leaves the inbox once it is saved, or
+// when it is refused because it can never fit.
 func (s *Session) readInbox(ctx context.Context) error {
 	for _, d := range s.inbox.peek() {
-		var entry memory.Entry
-		if m := d.message; m != nil {
-			entry = memory.Entry{Kind: memory.KindMessage, Critical: m.Critical,
-				Message: &llm.Message{Role: llm.User, Text: validText(m.Text), Images: m.Images}}
-			s.repairs, s.repeats = 0, repeats{}
-		} else {
-			if err := s.admitFacts(memory.WithFact(s.log.Facts, d.fact)); err != nil {
-				s.inbox.remove(0)
-				return err
-			}
-			entry = factEntry(d.fact)
+		entries, err := s.entriesFor(d)
+		if err != nil {
+			s.inbox.remove(0)
+			return err
 		}
-		if err := s.log.Append(ctx, entry); err != nil {
+		if err := s.log.Append(ctx, entries...); err != nil {
 			return err
 		}
 		s.inbox.remove(0)
 	}
 	return nil
+}
+
+func (s *Session) entriesFor(d delivery) ([]memory.Entry, error) {
+	if d.message == nil {
+		return s.factEntries([]memory.Fact{d.fact})
+	}
+	s.repairs, s.repeats = 0, repeats{}
+	m := &llm.Message{Role: llm.User, Text: validText(d.message.Text), Images: d.message.Images}
+	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.message.Critical}}, s.gate.Admit(&s.log.View, m)
 }

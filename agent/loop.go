@@ -3,12 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"strconv"
 
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
@@ -19,9 +18,9 @@ func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
 		return &Result{RunID: s.ID(), Outcome: *done}, nil
 	}
 	if s.seat.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, s.seat.Timeout, fmt.Errorf("%w of %v", ErrDeadline, s.seat.Timeout))
-		defer cancel()
+		var stop func()
+		ctx, stop = s.deadline.start(ctx, s.seat.Timeout)
+		defer stop()
 	}
 	if len(s.agent.config.Hooks) > 0 {
 		ctx = redact.NewContext(ctx, s.agent.redactor)
@@ -32,7 +31,7 @@ func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
 	var result *Result
 	err := s.agent.aroundAgent(ctx, s.seat.Log, func(ctx context.Context) (*Result, error) {
 		var err error
-		result, err = s.finish(ctx, recovered(func() error { return s.loop(ctx) }))
+		result, err = s.finish(ctx, seat.Recovered(func() error { return s.loop(ctx) }))
 		return result, err
 	})
 	if result == nil { // a hook refused
@@ -76,30 +75,19 @@ func (s *Session) loop(ctx context.Context) error {
 	}
 }
 
-// recovered turns a panic in a model, a hook or a store into an error, so that it
-// does not take a whole service down from one of our goroutines.
-func recovered(do func() error) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
-		}
-	}()
-	return do()
-}
-
 // finish logs the outcome of a loop that ended with err.
 func (s *Session) finish(ctx context.Context, err error) (*Result, error) {
 	s.helpers.wait()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	if errors.Is(err, llm.ErrOverflow) {
+		s.gate = nil // what it has learnt may be what is wrong, and must not bar the next request
+	}
 	outcome := memory.Outcome{Status: statusAfter(ctx, err), Totals: s.log.Totals}
 	outcome.Totals.Spend = outcome.Totals.Spend.Add(s.unlogged)
 	if action := s.log.LastAction(); action != nil && action[0].Pos > s.log.Request {
-		outcome.Output = action[0].Message.Text
-		if len(action[0].Message.Calls) == 0 {
-			outcome.Output = s.whole(ctx, action[0])
-		}
+		outcome.Output = s.whole(ctx, action[0])
 	}
 	if err == nil {
 		outcome.Output = s.agent.config.Output.extract(outcome.Output)
@@ -150,11 +138,19 @@ func statusAfter(ctx context.Context, err error) memory.Status {
 	return memory.Failed
 }
 
-// whole returns an item's uncut text, or what the prompt shows if the store fails.
+// logged returns the message at a position, or nil if the store fails.
+func (s *Session) logged(ctx context.Context, pos int) *memory.Entry {
+	if e, _ := memory.At(context.WithoutCancel(ctx), s.seat.Store, s.seat.Log, pos); e != nil && e.Message != nil {
+		return e
+	}
+	return nil
+}
+
+// whole returns an item's uncut text, or else what the prompt shows.
 func (s *Session) whole(ctx context.Context, item memory.Item) string {
 	if item.Cut {
-		if e, err := memory.At(context.WithoutCancel(ctx), s.seat.Store, s.seat.Log, item.Pos); err == nil && e != nil {
-			return e.Text()
+		if e := s.logged(ctx, item.Pos); e != nil {
+			return e.Words()
 		}
 	}
 	return item.Message.Text

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
 
 // How much of the past a snapshot shows.
 const (
-	reportsKept   = 10
-	messagesShown = 4
-	openingShown  = 200
+	reportsKept  = 10
+	turnsShown   = 2
+	openingShown = 200
 )
 
 // Snapshot returns the state of the session's context.
@@ -63,10 +63,16 @@ func (s *Session) snapshot(ctx context.Context) (snapshot policy.Snapshot, err e
 		}
 		snapshot.Facts = append(snapshot.Facts, fact)
 	}
-	// An episode's index may list a password without the label by which it could be redacted.
-	messages := slices.DeleteFunc(s.log.Prompt().Messages, episode.IsRecord)
-	for _, m := range messages[max(0, len(messages)-messagesShown):] {
-		snapshot.Newest = append(snapshot.Newest, string(m.Role)+": "+plain.Opening(redactor.String(memory.MessageText(m)), openingShown))
+	for _, turn := range s.log.Turns[max(0, len(s.log.Turns)-turnsShown):] {
+		show := func(role llm.Role, text string) {
+			snapshot.Newest = append(snapshot.Newest, string(role)+": "+plain.Opening(redactor.String(text), openingShown))
+		}
+		show(turn[0].Message.Role, memory.MessageText(turn[0].Message))
+		for _, call := range turn[0].Message.Calls {
+			if result := turn.Result(call.ID); result != nil {
+				show(llm.Tool, showable(call.Name, result.Message))
+			}
+		}
 	}
 	if s.seat.Pool != nil {
 		snapshot.Shared, err = s.seat.Pool.Ledger(ctx)

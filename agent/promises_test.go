@@ -140,7 +140,7 @@ func playPromises(t *rapid.T, h history, model *llmtest.Model, strategy string) 
 	requireAllFit(t, model)
 }
 
-var pageHeading = regexp.MustCompile(`^\[#\d+, bytes \d+-\d+ of \d+(?:; next offset=(\d+))?\]\n`)
+var pageHeading = regexp.MustCompile(`^\[#\d+, bytes \d+-\d+ of \d+; its call is #\d+(?:; next offset=(\d+))?\]\n`)
 
 // recaller returns steps that search for a query and read the entry found, page by page, into whole.
 func recaller(t *testing.T, query string, whole *string) func(req *llm.Request) (reply llmtest.Reply, done bool) {

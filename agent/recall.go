@@ -111,8 +111,11 @@ func (s *Session) page(ctx context.Context, log memory.LogID, handle, offset, ro
 	part := s.gate.Counter.Head(text[offset:], room)
 	end := offset + len(part)
 	next := ""
+	if entry.Reply > 0 {
+		next = fmt.Sprintf("; its call is #%d", entry.Reply)
+	}
 	if end < len(text) {
-		next = fmt.Sprintf("; next offset=%d", end)
+		next += fmt.Sprintf("; next offset=%d", end)
 	}
 	result := tools.Result{Text: fmt.Sprintf("[#%d, bytes %d-%d of %d%s]\n%s", handle, offset, end, len(text), next, part)}
 	if offset == 0 && entry.Message != nil {
@@ -135,7 +138,7 @@ func (s *Session) search(ctx context.Context, log memory.LogID, terms []string, 
 		}
 	}
 	if skip >= len(hits) {
-		return "Nothing holds all of those words.", nil
+		return fmt.Sprintf("%d entries hold all of those words.", len(hits)), nil
 	}
 
 	longest := slices.MaxFunc(terms, func(a, b string) int { return len(a) - len(b) })

@@ -23,16 +23,21 @@ type repeats struct {
 	streak  int
 }
 
-// noteAction takes a call's fingerprint: its tool, its arguments and its result.
+// add counts a call towards the current action, and returns its fingerprint.
+func (r *repeats) add(tool string, arguments []byte, result string) uint64 {
+	fingerprint := maphash.Comparable(fingerprintSeed, [3]uint64{
+		maphash.String(fingerprintSeed, tool), maphash.Bytes(fingerprintSeed, arguments), maphash.String(fingerprintSeed, result),
+	})
+	r.current += fingerprint
+	return fingerprint
+}
+
 func (s *Session) noteAction(j *job, result string) {
 	if j.tool != nil && j.tool.Polls {
 		s.repeats.polling = true
 		return
 	}
-	fingerprint := maphash.Comparable(fingerprintSeed, [3]uint64{
-		maphash.String(fingerprintSeed, j.call.Name), maphash.Bytes(fingerprintSeed, j.call.Arguments), maphash.String(fingerprintSeed, result),
-	})
-	s.repeats.current += fingerprint
+	fingerprint := s.repeats.add(j.call.Name, j.call.Arguments, result)
 	// Fetching a short result again is a check on the world, not a lapse of memory.
 	if j.tool != nil && len(result) > 1000 {
 		s.gate.SawAction(&s.log.View, fingerprint)

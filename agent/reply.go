@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,9 @@ func (s *Session) accept(ctx context.Context, resp *llm.Response) error {
 	}
 	s.announce(Event{Kind: Reply, Text: resp.Message.Text})
 
+	if len(resp.Message.Calls) > 0 && !s.log.HasOpenCalls() {
+		return s.checkProgress(ctx)
+	}
 	if flaw != nil {
 		if s.repairs++; s.repairs > maxRepairs || resp.Stop == llm.StopRefusal {
 			return fmt.Errorf("%w: %w", ErrNoAnswer, flaw)
@@ -67,6 +71,7 @@ func (s *Session) vetCalls(reply *memory.Entry, stop llm.Stop) (refusals []memor
 		if call.ID == "" || slices.ContainsFunc(calls[:i], func(other llm.ToolCall) bool { return other.ID == call.ID }) {
 			call.ID = fmt.Sprintf("call_%d_%d", s.log.Len, i)
 		}
+		call.Name = cmp.Or(call.Name, "unnamed")
 		arguments, problem := strings.TrimSpace(call.Arguments), ""
 		switch {
 		case stop == llm.StopLength && i == len(calls)-1:
@@ -78,6 +83,7 @@ func (s *Session) vetCalls(reply *memory.Entry, stop llm.Stop) (refusals []memor
 		}
 		if problem != "" {
 			call.Arguments, reply.Full = "{}", memory.MessageText(original)
+			s.repeats.add(call.Name, nil, problem)
 			refusals = append(refusals, failure(call.ID, problem))
 		}
 	}

@@ -28,7 +28,7 @@ func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) e
 }
 
 func (s *Session) saveResult(ctx context.Context, j *job, whole, shown *llm.Message, also []memory.Entry) error {
-	entries := append([]memory.Entry{{Kind: memory.KindMessage, Message: shown}}, also...)
+	entries := append([]memory.Entry{{Kind: memory.KindMessage, Message: shown, Reply: s.log.LastAction()[0].Pos}}, also...)
 	if shown != whole {
 		entries[0].Full = whole.Text
 	}
@@ -40,8 +40,17 @@ func (s *Session) saveResult(ctx context.Context, j *job, whole, shown *llm.Mess
 	if err := s.log.Append(ctx, entries...); err != nil {
 		return err
 	}
-	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: shown.Text, Failed: j.err != nil})
+	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: showable(j.call.Name, shown), Failed: j.err != nil})
 	return nil
+}
+
+// showable returns a result as people may see it. What recall returns starts
+// anywhere, perhaps after the label by which a secret could be redacted.
+func showable(tool string, result *llm.Message) string {
+	if tool == recallName && !result.IsError {
+		return fmt.Sprintf("(%d bytes recalled)", len(result.Text))
+	}
+	return result.Text
 }
 
 // shaped returns a result with at most limit tokens of text, or the result itself if it needs no cut.

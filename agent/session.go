@@ -35,7 +35,9 @@ type Session struct {
 
 	emit        func(Event) // nil if nobody listens
 	unlogged    memory.Spend
+	deadline    deadline
 	repairs     int
+	summaries   backoff
 	repeats     repeats
 	level       policy.Level
 	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
@@ -116,7 +118,7 @@ func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (
 		}
 		s.seat.Account = account.New(s.agent.config.Limits, journal.Place{})
 		if s.log.Task != nil && !s.inbox.hasMessage() {
-			if err := s.seat.Account.Restore(ctx, s.seat.Store, s.ID()); err != nil {
+			if err := s.seat.Account.Restore(ctx, s.seat.Store, s.ID(), s.log.Earlier.Steps); err != nil {
 				return err
 			}
 		}
@@ -161,7 +163,9 @@ func (a *Agent) unstarted(run string, err error) (*Result, error) {
 func (a *Agent) Work(ctx context.Context, place *seat.Seat, emit func(Event)) (*Result, error) {
 	log, err := memory.Open(ctx, place.Store, place.Log)
 	if err != nil {
-		return a.unstarted(place.Log.Run, err)
+		result, err := a.unstarted(place.Log.Run, err)
+		result.Status = memory.Stopped // the store's fault, not the agent's
+		return result, err
 	}
 	s := &Session{agent: a, seat: *place, log: log}
 	result, err := s.work(ctx, emit)

@@ -19,9 +19,10 @@ var errTruncated = &llm.Error{Kind: llm.ErrOverflow, Message: "the server silent
 
 // step fits the prompt, calls the model and logs its reply.
 func (s *Session) step(ctx context.Context) error {
+	var refused error
 	for refits := 0; ; refits++ {
 		if err := s.fit(ctx); err != nil {
-			return err
+			return errors.Join(refused, err)
 		}
 		if !s.inbox.empty() {
 			return nil // something came during a summary, and belongs in this request
@@ -39,11 +40,12 @@ func (s *Session) step(ctx context.Context) error {
 		case !fromProvider || ctx.Err() != nil:
 			return err
 		case errors.Is(refusal, llm.ErrOverflow) && !s.gate.Off() && refits < maxRefits:
+			refused = err
 			s.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
 		case fallback != nil && !s.onFallback:
 			s.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
 			s.useModel(fallback)
-			s.onFallback, refits = true, 0
+			s.onFallback, refits, refused = true, 0, nil
 		default:
 			return fmt.Errorf("%s: %w", s.gate.Model.Name, err)
 		}
@@ -100,27 +102,27 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 	if err != nil {
 		return nil, err
 	}
-	if req, err = s.reserve(ctx, g.Model.Price, req, size); err != nil {
+	if req, err = s.reserve(ctx, g, req, size.Tokens); err != nil {
 		return nil, err
 	}
-	options := llm.CallOptions{Tokens: size, OnRetry: s.retrying}
+	options := llm.CallOptions{Tokens: size.Tokens, OnRetry: s.retrying}
 	if s.emit != nil && !aside {
 		options.OnText = func(text string) { s.announce(Event{Kind: Text, Text: text}) }
 	}
 	client := s.agent.config.Client
 	resp, err := client.Generate(ctx, model, req, options)
 	if err == nil {
-		s.unlogged = s.unlogged.Add(spendOf(resp, g, size))
+		s.unlogged = s.unlogged.Add(spendOf(resp, g, size.Tokens))
 	}
 	// A store that fails here fails again at the next reservation; the reply is saved first.
 	_ = s.seat.Account.Charge(ctx, s.seat.Log.Agent, s.spent())
 
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
 		if info, err := client.Info(ctx, model); err == nil && g.Resize(info) == nil {
-			g.Overflowed(req, refusal)
+			g.Overflowed(req, size, refusal)
 		}
 	}
-	if err == nil && !aside && g.Observe(req, resp.Usage.Input) {
+	if err == nil && !aside && g.Observe(req, size, resp.Usage.Input) {
 		return nil, errTruncated
 	}
 	return resp, err
@@ -128,14 +130,15 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 
 // reserve holds room for req in the shared budget and the run's account. It
 // returns req with the output cap that the limits leave.
-func (s *Session) reserve(ctx context.Context, price *llm.Price, req *llm.Request, size int) (*llm.Request, error) {
+func (s *Session) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, size int) (*llm.Request, error) {
+	defer s.deadline.resume(s.deadline.pause()) // waiting for others is not the agent's own time
 	name := s.seat.Log.Agent
 	if s.seat.Pool != nil {
 		if err := s.seat.Pool.Hold(ctx, name, size); err != nil {
 			return nil, err
 		}
 	}
-	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: price, Input: size, Output: req.MaxOutput})
+	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: g.Model.Price, Input: g.AtMost(size), Output: req.MaxOutput})
 	if err != nil || output == req.MaxOutput {
 		return req, err
 	}

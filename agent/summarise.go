@@ -17,17 +17,32 @@ import (
 
 const (
 	reasoningTokens = 8000 // added to a summary's output cap for a model that thinks first
-	maxChunks       = 32   // material beyond so many requests is cut first
+	maxSkips        = 15
+	maxChunks       = 32 // material beyond so many requests is cut first
 )
 
 // summarise returns a complete summary, or "" after a warning. The fold then goes
 // on with the runtime's own record.
 func (s *Session) summarise(ctx context.Context, a gate.Assignment) string {
+	if s.summaries.skip > 0 {
+		s.summaries.skip--
+		return ""
+	}
 	summary, err := s.writeSummary(ctx, a)
-	if err != nil && ctx.Err() == nil {
+	switch {
+	case err == nil:
+		s.summaries = backoff{}
+	case ctx.Err() == nil:
+		s.summaries = backoff{skip: s.summaries.next, next: min(2*s.summaries.next+1, maxSkips)}
 		s.warn(fmt.Errorf("going on without a summary: %w", err))
 	}
 	return summary
+}
+
+// A backoff spares a summariser that keeps failing, and the time spent waiting for it.
+type backoff struct {
+	skip int // the summaries not to ask for now
+	next int // and after one more failure
 }
 
 func (s *Session) writeSummary(ctx context.Context, a gate.Assignment) (string, error) {

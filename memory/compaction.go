@@ -1,9 +1,14 @@
 package memory
 
-import "github.com/agentteam/agentteam/llm"
+import (
+	"slices"
 
-// A Compaction replaces the view. It is complete in itself, so a log can be
-// opened from its newest compaction without reading what came before.
+	"github.com/agentteam/agentteam/llm"
+)
+
+// A Compaction replaces the view. It is complete but for the episodes that it
+// keeps, which it names by At and From alone. So a log can be opened from its
+// newest compaction and at most ten earlier entries.
 type Compaction struct {
 	Report CompactionReport `json:"report"`
 
@@ -13,6 +18,46 @@ type Compaction struct {
 
 	WorkingTokens int   `json:"working_tokens,omitempty"` // the working limit, once it has grown
 	State         State `json:"state"`                    // set by [Log.Append]
+}
+
+// seal readies c to be logged at pos, after entries that left this state.
+func (c *Compaction) seal(pos int, state State) {
+	c.State = state
+	c.State.Totals.Compactions++
+	c.State.Totals.EmergencyTruncated = state.Totals.EmergencyTruncated || c.Report.Emergency
+	c.Episodes = slices.Clone(c.Episodes)
+	for i, e := range c.Episodes {
+		if e.At == 0 {
+			e.At = pos
+		} else {
+			c.Episodes[i] = &Episode{At: e.At, From: e.From}
+		}
+	}
+}
+
+// episodes returns c's episodes, taking those that it keeps from earlier. One that
+// is not to be found is nil.
+func (c *Compaction) episodes(earlier []*Episode) []*Episode {
+	all := slices.Clone(c.Episodes)
+	for i, e := range all {
+		if e == nil || e.Message != nil {
+			continue
+		}
+		all[i] = nil
+		for _, old := range earlier {
+			if old != nil && old.Message != nil && old.At == e.At && old.From == e.From {
+				all[i] = old
+			}
+		}
+	}
+	return all
+}
+
+// whole reports whether c has all that a view needs, given the earlier episodes.
+func (c *Compaction) whole(earlier []*Episode) bool {
+	return !slices.Contains(c.episodes(earlier), nil) && !slices.ContainsFunc(c.Turns, func(t Turn) bool {
+		return len(t) == 0 || slices.ContainsFunc(t, func(item Item) bool { return item.Message == nil })
+	})
 }
 
 // A CompactionReport says what a compaction did.
@@ -30,9 +75,12 @@ type CompactionReport struct {
 
 // An Episode stands in for folded turns.
 type Episode struct {
+	At     int `json:"at"`   // the position of the compaction that wrote it; set by [Log.Append]
 	From   int `json:"from"` // the positions that it covers
-	To     int `json:"to"`
-	Tokens int `json:"tokens"` // their size when they were folded
+	To     int `json:"to,omitempty"`
+	Tokens int `json:"tokens,omitempty"` // their size when they were folded
+
+	Answered bool `json:"answered,omitempty"` // they hold the answer to a request
 
 	Summary string  `json:"summary,omitempty"`
 	Traces  []Trace `json:"traces,omitempty"`
@@ -40,7 +88,7 @@ type Episode struct {
 	// Provisional marks the runtime's own notes, which the next summary will absorb.
 	Provisional bool `json:"provisional,omitempty"`
 
-	Message *llm.Message `json:"message"` // all of it, as the prompt shows it
+	Message *llm.Message `json:"message,omitempty"` // all of it, as the prompt shows it
 }
 
 // A Trace is what the runtime recorded of one folded action or message.

@@ -42,6 +42,7 @@ type Entry struct {
 
 	CallID string `json:"call_id,omitempty"`
 	Key    string `json:"key,omitempty"`
+	Reply  int    `json:"reply,omitempty"` // of a tool result: the position of its call
 	Clips  []Item `json:"clips,omitempty"` // shorter forms of results that no request has held yet
 
 	Spend      *Spend      `json:"spend,omitempty"`
@@ -63,6 +64,14 @@ func (e *Entry) Text() string {
 		return ""
 	}
 	return MessageText(e.Message)
+}
+
+// Words returns the uncut text of the entry's message, without its calls.
+func (e *Entry) Words() string {
+	if words, ok := strings.CutSuffix(e.Text(), MessageText(&llm.Message{Calls: e.Message.Calls})); ok {
+		return words
+	}
+	return e.Message.Text // Full has the calls as the model wrote them, before they were made valid
 }
 
 // MessageText returns a message's text followed by its calls, a line each.

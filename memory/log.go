@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -50,7 +51,7 @@ func (l *Log) CatchUp(ctx context.Context) error {
 	return nil
 }
 
-// restore applies a compaction and the two entries that it does not repeat. A
+// restore applies a compaction and the entries that it does not repeat. A
 // setup that is newer than it is applied again in its turn.
 func (l *Log) restore(ctx context.Context, checkpoint *Entry) error {
 	for _, kind := range []Kind{KindSetup, KindTask} {
@@ -65,6 +66,18 @@ func (l *Log) restore(ctx context.Context, checkpoint *Entry) error {
 			return err
 		}
 	}
+	for _, kept := range cmp.Or(checkpoint.Compaction, &Compaction{}).Episodes {
+		if kept == nil || kept.Message != nil {
+			continue
+		}
+		source, err := At(ctx, l.store, l.ID, kept.At)
+		if err != nil {
+			return err
+		}
+		if source != nil && source.Compaction != nil {
+			l.Episodes = append(l.Episodes, source.Compaction.Episodes...)
+		}
+	}
 	return l.Apply(checkpoint)
 }
 
@@ -76,10 +89,8 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 	for i := range entries {
 		e := &entries[i]
 		e.Pos, e.Time = l.Len+i, now
-		if c := e.Compaction; c != nil {
-			c.State = l.State
-			c.State.Totals.Compactions++
-			c.State.Totals.EmergencyTruncated = l.Totals.EmergencyTruncated || c.Report.Emergency
+		if e.Compaction != nil {
+			e.Compaction.seal(e.Pos, l.State)
 		}
 	}
 	if err := l.store.Append(context.WithoutCancel(ctx), l.ID, entries...); err != nil {

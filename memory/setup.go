@@ -12,13 +12,15 @@ import (
 // again whenever it changes.
 type Setup struct {
 	Model         llm.Info `json:"model"`
-	Resized       bool     `json:"resized,omitempty"` // only the model's limits have changed
+	Resized       bool     `json:"resized,omitempty"` // the prompt starts as it did
 	OutputReserve int      `json:"output_reserve"`
 
 	Instructions string          `json:"instructions,omitempty"`
 	Rules        string          `json:"rules,omitempty"`
 	Skills       string          `json:"skills,omitempty"`
 	Tools        []*llm.ToolSpec `json:"tools,omitempty"`
+
+	Facts []Fact `json:"facts,omitempty"` // as configured; the model may have corrected them since
 
 	// What to redact, besides the usual secrets, when the log is shown to a person.
 	RedactPatterns []string `json:"redact_patterns,omitempty"`

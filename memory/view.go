@@ -65,7 +65,7 @@ func (v *View) Apply(e *Entry) error {
 		v.asides[e.Key] = e.Full
 	case KindCompaction:
 		c := e.Compaction
-		v.Episodes, v.Standing, v.Turns = c.Episodes, c.Standing, slices.Clone(c.Turns)
+		v.Episodes, v.Standing, v.Turns = c.episodes(v.Episodes), c.Standing, slices.Clone(c.Turns)
 		v.State, v.WorkingTokens, v.asides, v.editedAt = c.State, c.WorkingTokens, nil, e.Pos
 	case KindOutcome, KindRecord:
 	}
@@ -89,20 +89,13 @@ func (v *View) accepts(e *Entry) bool {
 			return clip.Message == nil || v.LastAction().Result(clip.Message.CallID) == nil
 		})
 	case KindCompaction:
-		return e.Compaction != nil && e.Compaction.whole()
+		return e.Compaction != nil && e.Compaction.whole(v.Episodes)
 	case KindOutcome:
 		return e.Outcome != nil
 	case KindToolStart, KindToolWait, KindAside, KindRecord:
 		return true
 	}
 	return false
-}
-
-func (c *Compaction) whole() bool {
-	return !slices.ContainsFunc(c.Episodes, func(e *Episode) bool { return e == nil || e.Message == nil }) &&
-		!slices.ContainsFunc(c.Turns, func(t Turn) bool {
-			return len(t) == 0 || slices.ContainsFunc(t, func(item Item) bool { return item.Message == nil })
-		})
 }
 
 func itemOf(e *Entry) Item {

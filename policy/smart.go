@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Usual sizes, in tokens, for weighing a plan before it is carried out.
 const (
 	stubTokens    = 30  // a pruned result
@@ -21,6 +23,8 @@ const (
 	// A summary is also due when this much of the folded results drew no word from
 	// the model, since its words are what the notes keep of a result's meaning.
 	maxUnremarked = 3000
+	// And when a user's message is too long for the notes to quote.
+	maxQuoted = 500
 
 	// A compaction that nothing forces must free minFreed, and pay for itself within horizon steps.
 	minFreed = 3500
@@ -41,7 +45,9 @@ func (m smart) plan(s Situation) Plan {
 		p = s.FoldToTarget(p)
 	}
 	notes := s.Notes + p.Fold*noteTokens
-	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised || unremarked(s, p.Fold) > min(maxUnremarked, s.Recent) {
+	long := func(t Turn) bool { return p.Touches(t) && !t.IsAction() && t.Tokens > min(maxQuoted, s.Recent/4) }
+	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised ||
+		unremarked(s, p.Fold) > min(maxUnremarked, s.Recent) || slices.ContainsFunc(s.Turns[:p.Fold], long) {
 		p.StandIn = m.summary
 	}
 	return p

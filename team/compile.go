@@ -72,7 +72,7 @@ func arrange(cfg *Config) error {
 		previous := ""
 		for i := range cfg.Members {
 			if m := &cfg.Members[i]; !m.OnCall {
-				if previous != "" && !slices.Contains(m.Needs, previous) {
+				if previous != "" && !slices.Contains(m.after(), previous) {
 					m.Needs = append(slices.Clip(m.Needs), previous)
 				}
 				previous = m.Role
@@ -116,6 +116,12 @@ func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
 
 func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 	compiled := &member{role: m.Role, needs: slices.Clone(m.Needs)}
+	if len(m.Needs) > 0 {
+		compiled.needed = make(map[string]bool, len(m.Needs))
+		for _, role := range m.Needs {
+			compiled.needed[role] = true
+		}
+	}
 	var err error
 	if m.Team != nil {
 		compiled.node, err = compileNested(cfg, &m)
@@ -167,6 +173,7 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 func compileNested(outer *Config, m *Member) (node, error) {
 	cfg := m.Team.config
 	cfg.Limits, cfg.Client, cfg.Logger = outer.Limits, outer.Client, outer.Logger
+	cfg.FailFast = cfg.FailFast || outer.FailFast
 	cfg.Objective = cmp.Or(cfg.Objective, outer.Objective)
 	cfg.Constraints, cfg.Facts = slices.Concat(outer.Constraints, cfg.Constraints), slices.Concat(outer.Facts, cfg.Facts)
 	cfg.Hooks, cfg.Fallback = slices.Concat(outer.Hooks, cfg.Hooks), firstModel(cfg.Fallback, outer.Fallback)

@@ -69,7 +69,7 @@ func (d *delegations) send(ctx context.Context, name, brief string) (string, err
 		return outcome.Output, nil
 	case outcome.Status == memory.Partial:
 		return "[Partial result: " + outcome.Error + "]\n" + outcome.Output, nil
-	case outcome.Status == memory.Failed || ended:
+	case ended: // a failure from before a resume gets another try
 		return "", fmt.Errorf("%s failed: %s", logid.Role(name), outcome.Error)
 	}
 

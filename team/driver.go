@@ -113,10 +113,13 @@ func (d *driver) ask(ctx context.Context, approval memory.Approval) {
 	d.asked[approval.Key] = true
 	d.asking++
 	d.group.Go(func() error {
-		decision, err := approver(ctx, approval)
-		if err == nil {
-			err = d.team.Decide(ctx, approval, decision)
-		}
+		err := seat.Recovered(func() error {
+			decision, err := approver(ctx, approval)
+			if err != nil {
+				return err
+			}
+			return d.team.Decide(ctx, approval, decision)
+		})
 		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
 			d.team.config.Logger.Warn().Str("run", d.id).Err(d.team.redactor.Error(err)).Msg("an approval stays undecided")
 		}

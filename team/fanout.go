@@ -3,9 +3,9 @@ package team
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,12 +40,15 @@ func (f *fanOut) itemsAt(ctx context.Context, p *place) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseItems(source.Output), nil
+		return parseItems(source.Output)
 	})
 }
 
 func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	items, err := f.itemsAt(ctx, p)
+	if errors.Is(err, errNoList) {
+		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("the result of %s %w", f.from, err))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +70,7 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 		if err != nil {
 			return nil, err
 		}
-		if inputs[i], values[i] = input(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() {
+		if inputs[i], values[i] = input(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() && json.Valid([]byte(outcome.Output)) {
 			values[i] = outcome.Output
 		}
 	}
@@ -97,45 +100,4 @@ func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (seat.Brie
 	brief, err := p.brief(ctx)
 	brief.Task = paragraphs(brief.Task, "Your item: "+items[n-1])
 	return brief, err
-}
-
-// parseItems reads a JSON list, perhaps the one list in an object. Of other text it
-// takes the lines that are marked as a list, or all lines if none is.
-func parseItems(text string) (items []string) {
-	if _, fenced, ok := strings.Cut(text, "```json"); ok {
-		text, _, _ = strings.Cut(fenced, "```")
-	}
-	if values, ok := jsonList([]byte(text)); ok {
-		for _, value := range values {
-			item := string(value)
-			_ = json.Unmarshal(value, &item) // what is not a string stays JSON
-			items = append(items, item)
-		}
-		return items
-	}
-	marker := regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
-	var listed []string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); marker.MatchString(line) {
-			listed = append(listed, marker.ReplaceAllString(line, ""))
-		} else if line != "" && !strings.HasPrefix(line, "```") {
-			items = append(items, line)
-		}
-	}
-	if listed != nil {
-		return listed
-	}
-	return items
-}
-
-func jsonList(data []byte) (values []json.RawMessage, ok bool) {
-	var object map[string]json.RawMessage
-	if json.Unmarshal(data, &object) == nil {
-		lists := slices.DeleteFunc(slices.Collect(maps.Values(object)), func(v json.RawMessage) bool { return v[0] != '[' })
-		if len(lists) == 1 {
-			data = lists[0]
-		}
-	}
-	err := json.Unmarshal(data, &values)
-	return values, err == nil
 }

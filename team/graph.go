@@ -93,6 +93,8 @@ func checkMember(m *Member, byRole map[string]*Member) error {
 		return errors.New("it needs one role twice")
 	case m.Items != nil && m.ItemsFrom != "":
 		return errors.New("both Items and ItemsFrom are set; choose one")
+	case m.ItemsFrom != "" && byRole[m.ItemsFrom].fansOut() && byRole[m.ItemsFrom].Output == nil:
+		return fmt.Errorf("it takes its items from %s, which has items itself and so needs an Output for its results to be a list", m.ItemsFrom)
 	case len(m.Items) > MaxMembers:
 		return fmt.Errorf("it has %d items, and may have %d", len(m.Items), MaxMembers)
 	case m.Review != nil && m.Review.Rounds < 0:

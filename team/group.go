@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
-	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/internal/seat"
@@ -30,26 +28,28 @@ type group struct {
 	children   []schedule.Child // the members that are not on call
 	roles      []string         // their roles
 	finals     []string         // those that no other needs
+	dependants map[string][]string
 	sharers    []sharer
 }
 
 type member struct {
-	role  string
-	needs []string
-	node  node
+	role   string
+	needs  []string
+	needed map[string]bool // the same, to look up
+	node   node
 }
 
 func (g *group) plan(cfg *Config) {
-	needed := map[string]bool{}
+	g.dependants = map[string][]string{}
 	for _, m := range cfg.Members {
 		if !m.OnCall {
 			g.children, g.roles = append(g.children, schedule.Child{Name: m.Role, Needs: slices.Clone(m.after())}), append(g.roles, m.Role)
 		}
 		for _, role := range m.after() {
-			needed[role] = true
+			g.dependants[role] = append(g.dependants[role], m.Role)
 		}
 	}
-	g.finals = slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return needed[role] })
+	g.finals = slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return g.dependants[role] != nil })
 }
 
 func (g *group) member(name string) *member {
@@ -67,30 +67,38 @@ func (g *group) child(name string) node {
 }
 
 func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
-	if len(ended) < len(g.children) {
+	round, err := g.roundInProgress(ctx, p, ended)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case round != "":
+		ended, err = g.withStoredMembers(ctx, p, ended)
+	case len(ended) < len(g.children):
 		return waitFor(g.children...), nil
+	default:
+		err = g.logSkipped(ctx, p, ended)
+	}
+	if err != nil {
+		return nil, err
 	}
 	missing := shortfall(g.roles, ended)
 	answered := slices.DeleteFunc(slices.Clone(g.roles), func(role string) bool { return !ended[role].Answered() })
-	if len(ended) == len(g.children) {
-		if err := g.logSkipped(ctx, p, ended); err != nil {
-			return nil, err
-		}
-	}
 	if len(answered) == 0 && missing != nil {
 		return p.conclude(ctx, memory.Failed, "", missing)
 	}
 
 	from := g.finals
 	if g.supervisor != nil {
-		name, err := g.supervisorName(ctx, p, len(answered))
-		if err != nil {
-			return nil, err
+		if round == "" {
+			if round, err = g.roundFor(ctx, p, answered); err != nil {
+				return nil, err
+			}
 		}
-		if _, ok := ended[name]; !ok {
-			return waitFor(schedule.Child{Name: name}), nil
+		if _, ok := ended[round]; !ok {
+			return waitFor(schedule.Child{Name: round}), nil
 		}
-		from, missing = []string{name}, shortfall(append(slices.Clip(g.roles), name), ended)
+		from, missing = []string{round}, shortfall(append(slices.Clip(g.roles), round), ended)
 	}
 	if slices.ContainsFunc(from, func(name string) bool { return !ended[name].Answered() }) {
 		from = answered // whoever was to write the answer did not, so the work stands as it is
@@ -120,23 +128,6 @@ func (g *group) logSkipped(ctx context.Context, p *place, ended map[string]memor
 		}
 	}
 	return nil
-}
-
-// supervisorName names the supervisor that has seen so many results. When a resume
-// has made up for a failure, the answer is written afresh, by "supervisor@2".
-func (g *group) supervisorName(ctx context.Context, p *place, results int) (string, error) {
-	var rounds []int
-	place := journal.Place{Store: p.run.team.store, Log: logid.Bookkeeping(p.log(), "rounds"), Remote: true}
-	err := journal.New(place, func(seen int) { rounds = append(rounds, seen) }).Update(ctx, func() (*int, error) {
-		if slices.Contains(rounds, results) {
-			return nil, nil
-		}
-		return &results, nil
-	})
-	if round := slices.Index(rounds, results) + 1; round > 1 {
-		return g.supervisor.role + "@" + strconv.Itoa(round), err
-	}
-	return g.supervisor.role, err
 }
 
 // answerFrom returns one child's result, or several under their names.

@@ -144,18 +144,45 @@ func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.O
 	return nil
 }
 
-// concluded returns the report of a node that has ended for good, or nil. A result
-// that others may have used stands; only the root's partial answer is tried again.
+// concluded returns the report of a node that has ended for good, or nil.
 func (p *place) concluded(ctx context.Context) (*report, error) {
 	outcome, err := memory.OutcomeOf(ctx, p.run.team.store, p.log())
-	if err != nil || outcome.Status != memory.Done && (outcome.Status != memory.Partial || p.parent == nil) {
+	if err != nil || !outcome.Status.Answered() {
 		return nil, err
+	}
+	if outcome.Status == memory.Partial {
+		if used, err := p.used(ctx); err != nil || !used {
+			return nil, err // what is missing gets another try
+		}
 	}
 	rep := &report{Report: schedule.Report{Status: outcome.Status}, output: outcome.Output}
 	if outcome.Error != "" {
 		rep.err = errors.New(outcome.Error)
 	}
 	return rep, nil
+}
+
+// used reports whether an agent may have built on p's result. A supervisor does not
+// count, since it answers afresh when a result changes.
+func (p *place) used(ctx context.Context) (bool, error) {
+	if p.parent == nil {
+		return false, nil
+	}
+	switch parent := p.parent.node.(type) {
+	case *fanOut:
+		return false, nil
+	case *group:
+		for _, role := range parent.dependants[p.name] {
+			outcome, err := p.parent.outcomeOf(ctx, role)
+			// One that is not an agent has no log while it works.
+			_, isAgent := parent.child(role).(*worker)
+			if err != nil || outcome.Status != memory.Skipped && (outcome.Status != memory.Pending || !isAgent) {
+				return true, err
+			}
+		}
+		return false, nil
+	}
+	return true, nil
 }
 
 // shortfall names the children that did not fully succeed, or is nil if there are none.

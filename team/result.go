@@ -116,6 +116,22 @@ func compareNames(a, b string) int {
 	return cmp.Or(len(stepA)-len(stepB), strings.Compare(stepA, stepB), len(callA)-len(callB), strings.Compare(callA, callB), strings.Compare(a, b))
 }
 
+// lostBrief returns an agent that was sent a brief and failed, unless its sender
+// has since had a result from the same role.
+func (r *Result) lostBrief() *AgentResult {
+	madeUp := map[string]bool{}
+	for i := range slices.Backward(r.Agents) {
+		if a := &r.Agents[i]; logid.IsDelegated(a.Path) {
+			role := a.Path[:strings.LastIndexByte(a.Path, '@')]
+			if a.Status == memory.Failed && !madeUp[role] {
+				return a
+			}
+			madeUp[role] = madeUp[role] || a.Status == memory.Done
+		}
+	}
+	return nil
+}
+
 // workSoFar joins the results that no larger result has taken in.
 func (r *Result) workSoFar() string {
 	var inputs []seat.Input

@@ -42,6 +42,7 @@ func (l *reviewLoop) child(name string) node {
 
 func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	status, draft := memory.Failed, "" // what stands if the loop ends here
+	var lacking error                  // from that draft
 	for round := 1; round <= l.rounds; round++ {
 		for _, prefix := range []string{draftPrefix, reviewPrefix} {
 			name := prefix + strconv.Itoa(round)
@@ -55,7 +56,11 @@ func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memor
 			case !outcome.Status.Answered():
 				return p.conclude(ctx, status, draft, fmt.Errorf("%s failed: %s", name, outcome.Error))
 			case prefix == draftPrefix:
-				status, draft = memory.Partial, outcome.Output
+				if status, draft, lacking = memory.Partial, outcome.Output, nil; outcome.Status == memory.Partial {
+					lacking = fmt.Errorf("%s is partial: %s", name, outcome.Error)
+				}
+			case verdictIn(outcome).Approved && lacking != nil:
+				return p.conclude(ctx, memory.Partial, draft, lacking)
 			case verdictIn(outcome).Approved:
 				return p.conclude(ctx, memory.Done, draft, nil)
 			}

@@ -75,7 +75,7 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 		return nil, err
 	}
 	r := t.newRun(id, stored.Header, shared)
-	if err := r.account.Restore(ctx, t.store, id); err != nil {
+	if err := r.account.Restore(ctx, t.store, id, 0); err != nil {
 		return nil, err
 	}
 	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Turn: shared})
@@ -145,6 +145,9 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 	result.Status, result.Output = status, root.Output
 	switch status {
 	case memory.Done:
+		if lost := result.lostBrief(); lost != nil {
+			result.Status, err = memory.Partial, errors.Join(fmt.Errorf("%w: %s failed", ErrPartial, lost.Path), cause)
+		}
 	case memory.Paused:
 		result.Output, err = "", pausedError(result.Approvals)
 	case memory.Stopped:

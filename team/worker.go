@@ -2,7 +2,6 @@ package team
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -69,5 +68,5 @@ func (w *worker) knows(p, team *place, author string) bool {
 	if w.member == w.group.supervisor || strings.HasPrefix(author, p.path+"/") {
 		return true
 	}
-	return slices.ContainsFunc(w.member.needs, func(role string) bool { return author == logid.Child(team.path, role) })
+	return w.member.needed[strings.TrimPrefix(author, logid.Child(team.path, ""))]
 }

@@ -105,13 +105,12 @@ type Claim struct {
 	Agent         string
 	Spent         memory.Spend // by the agent so far
 	Price         *llm.Price
-	Input, Output int
+	Input, Output int // at most
 }
 
 // worst returns the most that the call can use with an output cap.
 func (c Claim) worst(output int) amount {
-	input := c.Input + c.Input/8 // the provider may count more than we do
-	worst := memory.Spend{Usage: llm.Usage{Input: input, CacheWrite: input, Output: output}}
+	worst := memory.Spend{Usage: llm.Usage{Input: c.Input, CacheWrite: c.Input, Output: output}}
 	if c.Price != nil {
 		worst.Cost = c.Price.Cost(worst.Usage)
 	}
@@ -189,14 +188,15 @@ func (a *Account) Delegate(ctx context.Context, agent string, depth int) error {
 	})
 }
 
-// Restore counts what the logs of a run say that it has spent and delegated.
-func (a *Account) Restore(ctx context.Context, store memory.Store, run string) error {
+// Restore counts what the logs of a run say that it has spent and delegated. It
+// leaves out the agents that calls started in the root's first steps.
+func (a *Account) Restore(ctx context.Context, store memory.Store, run string, earlierSteps int) error {
 	logs, err := store.Logs(ctx, run)
 	if err != nil {
 		return err
 	}
 	for _, name := range logs {
-		if logid.IsBookkeeping(name) {
+		if step := logid.FirstStep(name); logid.IsBookkeeping(name) || 0 < step && step <= earlierSteps {
 			continue
 		}
 		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: run, Agent: name})

@@ -14,6 +14,7 @@ func Join(episodes ...*memory.Episode) memory.Episode {
 	joined := memory.Episode{From: episodes[0].From}
 	for _, e := range episodes {
 		joined.From, joined.To, joined.Tokens = min(joined.From, e.From), max(joined.To, e.To), joined.Tokens+e.Tokens
+		joined.Answered = joined.Answered || e.Answered
 		if joined.Summary != "" && e.Summary != "" {
 			joined.Summary += "\n"
 		}

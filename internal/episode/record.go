@@ -20,7 +20,8 @@ const (
 	quoteWords     = 110
 	quoteArguments = 70
 	quoteResult    = 60
-	quoteRequest   = 400
+	quoteAnswer    = 400
+	quoteRequest   = 3000 // a user's words may hold a rule, so they stay whole where they can
 )
 
 // What one mention adds to a name's weight. A name that the model has used is far
@@ -49,20 +50,20 @@ func (x *Index) Record(turns []memory.Turn, counter *tokens.Counter) memory.Epis
 		case len(first.Message.Calls) > 0:
 			r.addCalls(turn)
 		case first.Message.Role == llm.Assistant:
-			r.addWords(first, "you", "you answered, and that request is finished")
+			r.addWords(first, "you", "you answered, and that request is finished", quoteAnswer)
 		case first.Note:
-			r.addWords(first, "note", "")
+			r.addWords(first, "note", "", 0)
 		default:
-			r.addWords(first, "user", "the user wrote")
+			r.addWords(first, "user", "the user wrote", quoteRequest)
 		}
 	}
 	return r.episode
 }
 
-func (r *recorder) addWords(item memory.Item, source, lead string) {
+func (r *recorder) addWords(item memory.Item, source, lead string, size int) {
 	trace := memory.Trace{Handle: item.Pos, Source: source}
 	if lead != "" {
-		trace.Note, trace.Lasting = lead+`: "`+plain.Opening(item.Message.Text, quoteRequest)+`"`, true
+		trace.Note, trace.Lasting = lead+`: "`+plain.Opening(item.Message.Text, size)+`"`, true
 	}
 	r.episode.Traces = append(r.episode.Traces, trace)
 	r.index.meet(&r.episode, item.Message.Text, false, weightSaid)

@@ -19,8 +19,11 @@ type calibration struct {
 
 type sample struct{ counted, reported, messages int }
 
-// Below this difference in size, two prompts tell nothing of the slope.
-const slopeSpan = 1000
+const (
+	slopeSpan = 1000 // below this difference in size, two prompts tell nothing of the slope
+	maxExtra  = 2
+	maxOffset = 4000
+)
 
 func (c *calibration) real(counted int) int {
 	return counted + c.offset + int(math.Ceil(c.extra*float64(counted)))
@@ -31,6 +34,9 @@ func (c *calibration) counted(reported int) int {
 }
 
 func (c *calibration) add(s sample) {
+	if s.reported > (1+maxExtra)*s.counted+maxOffset {
+		return // no tokenizer explains it, and believing it would leave no room for a prompt
+	}
 	if c.first.counted == 0 {
 		c.first = s
 	}
@@ -41,18 +47,18 @@ func (c *calibration) add(s sample) {
 	} else if s.counted >= slopeSpan {
 		slope = float64(s.reported) / float64(s.counted)
 	}
-	c.extra = min(max(slope-1, 0), 2)
+	c.extra = min(max(slope-1, 0), maxExtra)
 	c.offset = max(0, s.reported-s.counted-int(c.extra*float64(s.counted)))
 }
 
-// Observe learns from the prompt size that the provider reported for req, the
-// request last checked. It returns true, and lowers the limit, if that size shows
-// that the server has silently dropped part of the prompt.
-func (g *Gate) Observe(req *llm.Request, reported int) (truncated bool) {
+// Observe learns from the prompt size that the provider reported for req. It
+// returns true, and lowers the limit, if that size shows that the server has
+// silently dropped part of the prompt.
+func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated bool) {
 	if reported == 0 || g.Off() {
 		return false
 	}
-	now := sample{g.checked, reported, len(req.Messages)}
+	now := sample{size.counted, reported, len(req.Messages)}
 	if g.wasTruncated(req, now) {
 		g.Lower(max(g.scale.largest, reported, now.counted*3/5))
 		return true
@@ -90,8 +96,8 @@ func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
 
 // Overflowed learns from a refusal of req, once the gate has been resized to
 // what the refusal revealed. Afterwards req no longer fits, so every retry is smaller.
-func (g *Gate) Overflowed(req *llm.Request, refusal *llm.Error) {
-	counted := g.checked
+func (g *Gate) Overflowed(req *llm.Request, size Measure, refusal *llm.Error) {
+	counted := size.counted
 	if refusal.Prompt > 0 {
 		g.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
 	}

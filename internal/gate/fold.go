@@ -41,6 +41,7 @@ func (d *draft) fold(p policy.Plan, summarise Summariser) {
 		if turn.Turn != nil && p.Touches(turn) {
 			gone = append(gone, turn.Turn)
 			fresh.Tokens += turn.Tokens
+			fresh.Answered = fresh.Answered || turn.Turn[0].Pos < d.view.Request && turn.IsAction() && len(turn.Turn) == 1
 			d.report.Folded += len(turn.Turn)
 			d.turns[i] = policy.Turn{Pinned: true}
 		}
@@ -75,7 +76,7 @@ func (d *draft) addMarker(fresh *memory.Episode) {
 
 func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Plan, summarise Summariser) {
 	recorded := d.names().Record(gone, d.Counter)
-	recorded.From, recorded.To, recorded.Tokens = fresh.From, fresh.To, fresh.Tokens
+	recorded.From, recorded.To, recorded.Tokens, recorded.Answered = fresh.From, fresh.To, fresh.Tokens, fresh.Answered
 
 	room := d.episodeRoom()
 	from := len(d.episodes)
@@ -131,8 +132,8 @@ func (d *draft) settled() int {
 // setEpisodes puts e in the place of some episodes, or after all of them.
 func (d *draft) setEpisodes(from, to int, e memory.Episode, room episode.Room) {
 	if limit := room.Total * 2 / 3; d.Counter.Count(e.Summary) > limit {
-		d.whole = e.Summary // the compaction's own entry keeps it
-		e.Summary = cut.StartEnd(e.Summary, cut.Limit{Tokens: limit, Counter: d.Counter, Handle: d.view.Len})
+		kept := cut.Limit{Tokens: limit, Counter: d.Counter, Handle: d.view.Len, Base: len(d.whole)} // in the compaction's own entry
+		d.whole, e.Summary = d.whole+e.Summary, cut.StartEnd(e.Summary, kept)
 	}
 	d.episodes = slices.Replace(d.episodes, from, to, d.names().Fit(e, d.episodes[to:], room, d.Counter))
 	d.indexOf = d.episodes

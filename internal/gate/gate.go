@@ -19,13 +19,12 @@ type Gate struct {
 	Model   llm.Info
 	Budget  policy.Budget
 	Counter *tokens.Counter
-	// Whole returns the uncut text of an item, from the log.
-	Whole func(memory.Item) string
+	// Logged returns the entry at a position, or nil if it cannot be read.
+	Logged func(pos int) *memory.Entry
 
 	config   *policy.Config
 	strategy policy.Strategy // nil when management is off
 	ceiling  int             // a limit on the prompt besides the budget's
-	checked  int             // our count of the newest request
 	scale    calibration
 	rereads  rereads
 
@@ -77,17 +76,47 @@ func (g *Gate) limit() int {
 // ResultCap returns the cap on the results of one reply's calls.
 func (g *Gate) ResultCap() int { return min(g.Budget.ToolResult, g.Usable()/4) }
 
-// Check has the last word on a request. It returns the size of the prompt, and a
-// [*policy.FitError] if that is too large.
-func (g *Gate) Check(req *llm.Request) (size int, err error) {
-	g.checked = g.Counter.Request(req)
-	size = g.scale.real(g.checked)
+// A Measure is the size of one request's prompt.
+type Measure struct {
+	Tokens  int
+	counted int
+}
+
+// Check has the last word on a request. The error is a [*policy.FitError].
+func (g *Gate) Check(req *llm.Request) (Measure, error) {
+	counted := g.Counter.Request(req)
+	size := Measure{g.scale.real(counted), counted}
 	limit := min(g.Model.Window-req.MaxOutput, cmp.Or(g.Model.MaxInput, math.MaxInt), g.ceiling)
-	if g.Off() || size <= limit {
+	if g.Off() || size.Tokens <= limit {
 		return size, nil
 	}
 	schemas := g.Counter.Tools(req.Tools)
-	return size, &policy.FitError{Model: g.Model.Name, Limit: limit, Pinned: size, Used: policy.Segments{ToolSchemas: schemas, History: size - schemas}}
+	used := policy.Segments{ToolSchemas: schemas, History: size.Tokens - schemas}
+	return size, &policy.FitError{Model: g.Model.Name, Limit: limit, Pinned: size.Tokens, Used: used}
+}
+
+// Admit returns a [*policy.FitError] if the view could not take a user's message,
+// or if it does not fit as it is when there is none. Refusing before the message is
+// logged keeps the conversation usable.
+func (g *Gate) Admit(v *memory.View, m *llm.Message) error {
+	if g.Off() {
+		return nil
+	}
+	pinned := g.head(v) + g.count(v.StandingMessage()) + g.count(m)
+	if pinned <= g.limit() {
+		return nil
+	}
+	used := g.Ledger(v).Used
+	used.History += g.count(m)
+	return &policy.FitError{Model: g.Model.Name, Limit: g.scale.real(g.limit()), Pinned: g.scale.real(pinned), Used: used}
+}
+
+// AtMost returns how many tokens the provider may count in a prompt of some size.
+func (g *Gate) AtMost(size int) int {
+	if g.Off() || g.Model.Encoding == "" && g.scale.last.counted < slopeSpan {
+		return size + size/2 // all that we have is an estimate
+	}
+	return size + size/8
 }
 
 // Room returns the tokens that the parts which must stay leave free.

@@ -28,7 +28,8 @@ func (d *draft) squeeze(target int) {
 	}
 	d.mergeOldest(nil)
 	foldUntil(policy.Plan{StandIn: policy.Notes}, d.before.Foldable, target)
-	if d.clip(target, false) {
+	hasCritical := slices.ContainsFunc(d.turns, func(t policy.Turn) bool { return t.Critical })
+	if d.clip(target, false) || hasCritical && d.clip(d.limit(), false) {
 		return
 	}
 	d.report.Emergency = true
@@ -96,20 +97,24 @@ func (d *draft) clipped(item memory.Item, tokens int) *llm.Message {
 		return m
 	}
 	m = m.Clone()
-	if item.Cut && len(m.Calls) == 0 && len(item.Message.Images) == 0 {
-		m.Text = d.Whole(item) // so that the marker's figures are those of the whole text
+	// The cuts are made in the logged text, so that their figures and offsets are true of it.
+	pictures := m.Text[len(item.Message.Text):]
+	m.Text, m.Calls = item.Message.Text, slices.Clone(m.Calls)
+	if item.Cut {
+		if logged := d.Logged(item.Pos); logged != nil {
+			m.Text, m.Calls = logged.Words(), slices.Clone(logged.Message.Calls)
+		}
 	}
 
 	sizes := []int{d.Counter.Count(d.Counter.Head(m.Text, tokens))}
-	frame := &llm.Message{Role: m.Role, CallID: m.CallID, Calls: slices.Clone(m.Calls)}
+	frame := &llm.Message{Role: m.Role, Text: pictures, CallID: m.CallID, Calls: slices.Clone(m.Calls)}
 	for i, call := range m.Calls {
 		sizes = append(sizes, d.Counter.Count(call.Arguments))
 		frame.Calls[i].Arguments = ""
 	}
 	shares := cut.Shares(sizes, max(0, tokens-d.count(frame)))
 	limit := cut.Limit{Tokens: max(shares[0], leastClip), Counter: d.Counter, Handle: item.Pos}
-	limit.Base, m.Text = len(m.Text), cut.StartEnd(m.Text, limit)
-	m.Calls = slices.Clone(m.Calls)
+	limit.Base, m.Text = len(m.Text), cut.StartEnd(m.Text, limit)+pictures
 	for i, call := range m.Calls {
 		limit.Tokens, limit.Base = max(shares[1+i], leastClip), limit.Base+len("\n"+call.Name+" ")
 		m.Calls[i].Arguments = cut.Arguments(call.Arguments, limit)

@@ -74,3 +74,11 @@ func IsDelegated(path string) bool {
 	_, place, _ := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], "@")
 	return strings.Contains(place, ".")
 }
+
+// FirstStep returns the step of the first call on a path, or 0 if it has none.
+func FirstStep(path string) int {
+	_, place, _ := strings.Cut(path, "@")
+	number, _, _ := strings.Cut(place, ".")
+	step, _ := strconv.Atoi(number)
+	return step
+}

@@ -111,7 +111,7 @@ func (r *Run) find(path string) (*team.AgentResult, error) {
 }
 
 func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
-	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: f.episodes(e.Compaction.Episodes, before.Episodes)}
+	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: f.episodes(f.view.Episodes, before.Episodes)}
 	after := map[int]*llm.Message{}
 	for _, item := range slices.Concat(e.Compaction.Turns...) {
 		after[item.Pos] = item.Message
@@ -135,7 +135,7 @@ func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
 func (f *fold) episodes(all, old []*memory.Episode) []Episode {
 	var episodes []Episode
 	for _, e := range all {
-		if !slices.ContainsFunc(old, func(o *memory.Episode) bool { return o.Message.Text == e.Message.Text }) {
+		if !slices.Contains(old, e) {
 			episodes = append(episodes, Episode{e.From, e.To, e.Tokens, f.redact(e.Message.Text)})
 		}
 	}

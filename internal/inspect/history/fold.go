@@ -34,7 +34,9 @@ func (f *fold) apply(e *memory.Entry) error {
 	}
 	if f.learn(e); isReply(e) {
 		f.sent = f.ledger()
-		f.gate.Observe(f.view.Prompt(), spendOf(e).Input)
+		req := f.view.Prompt()
+		size, _ := f.gate.Check(req) // it was sent, so it fitted
+		f.gate.Observe(req, size, spendOf(e).Input)
 	}
 	if err := f.view.Apply(e); err != nil || e.Kind != memory.KindSetup {
 		return err
