@@ -127,9 +127,13 @@ type FitError struct {
 }
 
 func (e *FitError) Error() string {
-	return fmt.Sprintf("the request does not fit %s: a prompt may have %s tokens, and %s must stay verbatim (%v); "+
+	rest := ""
+	if e.Pinned <= e.Limit {
+		rest = ", which leaves too little to work in"
+	}
+	return fmt.Sprintf("the request does not fit %s: a prompt may have %s tokens, and %s must stay verbatim%s (%v); "+
 		"shorten the instructions, the task or the tools, or use a larger window",
-		e.Model, plain.Number(e.Limit), plain.Number(e.Pinned), e.Used)
+		e.Model, plain.Number(e.Limit), plain.Number(e.Pinned), rest, e.Used)
 }
 
 // Unwrap returns [llm.ErrOverflow].

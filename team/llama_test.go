@@ -57,12 +57,17 @@ func TestIntegrationATeamFinishesOnLlamaServer(t *testing.T) {
 				t.Fatal(err)
 			}
 			var ownCalls, reads atomic.Int32
-			// Seven pages do not fit the server's window together.
+			// Six long pages do not fit the server's window together. They take minutes on
+			// a small machine, so the other APIs get short ones and a small working memory.
+			lines, config := 65, policy.Config{OutputReserve: 40}
+			if api != "chat" {
+				lines, config.WorkingTokens = 15, 600
+			}
 			readLog := tool("read_log", func(int) string {
-				return strings.Repeat(fmt.Sprintf("Worker %d finished its batch without errors.\n", reads.Add(1)), 65)
+				return strings.Repeat(fmt.Sprintf("Worker %d finished its batch without errors.\n", reads.Add(1)), lines)
 			})
 			built := newTeam(t, team.Config{
-				Model: model, Context: policy.Config{OutputReserve: 64}, Hooks: []agent.Hooks{keepReading(7, &ownCalls)},
+				Model: model, Context: config, Hooks: []agent.Hooks{keepReading(6, &ownCalls)},
 				Members: []team.Member{{Role: "reader", Instructions: "Read the log with the tool.", Tools: readLog}}, Supervisor: &team.Member{},
 			})
 			for event, err := range built.Stream(t.Context(), "Read the log.") {
@@ -74,7 +79,7 @@ func TestIntegrationATeamFinishesOnLlamaServer(t *testing.T) {
 				case event.Kind == agent.Request && event.Ledger.Budget.Window != 4096:
 					t.Fatalf("the window was not discovered: %+v", event.Ledger.Budget)
 				case event.Kind == team.RunFinished:
-					if totals := event.Run.Agent("reader").Totals; totals.Compactions == 0 || totals.Spend.Input == 0 || reads.Load() < 6 || ownCalls.Load() == 0 {
+					if totals := event.Run.Agent("reader").Totals; totals.Compactions == 0 || totals.Spend.Input == 0 || reads.Load() < 5 || ownCalls.Load() == 0 {
 						t.Errorf("%+v after %d reads, %d of them the model's own", totals, reads.Load(), ownCalls.Load())
 					}
 				}
