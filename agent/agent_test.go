@@ -93,6 +93,12 @@ func TestTheModelReadsWhatWentWrongWithACall(t *testing.T) {
 	}
 }
 
+func TestNoCallOfARefusedReplyRuns(t *testing.T) {
+	model := llmtest.New(llmtest.Reply{Calls: readPage(1).Calls, Stop: llm.StopRefusal}, llmtest.Say("sorry"))
+	run(t, agent.Config{Model: model, Tools: pagesOf(10)}, "Read.")
+	requireContains(t, newest(lastStep(model)).Text, "did not run")
+}
+
 func TestCallsRunSideBySideWithinTheirBound(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var running, peak atomic.Int32

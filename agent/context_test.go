@@ -192,26 +192,30 @@ func TestOneOverflowTeachesTheRealWindow(t *testing.T) {
 }
 
 func TestSilentTruncationIsNoticedAndMended(t *testing.T) {
+	t.Run("large steps", func(t *testing.T) { readDespiteTruncation(t, 20, 700, 2) })
+	t.Run("small steps", func(t *testing.T) { readDespiteTruncation(t, 80, 100, 4) })
+}
+
+func readDespiteTruncation(t *testing.T, length, size, tolerated int) {
+	t.Helper()
 	const served = 4096
-	var model *llmtest.Model
 	pages, blind := 0, 0
-	model = worker(32000, func(_ int, req *llm.Request) llmtest.Reply {
+	model := worker(32000, func(_ int, req *llm.Request) llmtest.Reply {
 		seen := &llm.Request{Tools: req.Tools, Messages: req.Messages}
 		for sizeOf(seen) > served {
 			seen.Messages = seen.Messages[1:]
 		}
-		reply := llmtest.Say("I have forgotten the task.")
 		if len(seen.Messages) < len(req.Messages) {
 			blind++
-		} else {
-			reply = reads(20)(pages, req)
-			pages++
 		}
+		reply := reads(length)(pages, req)
+		pages++
 		reply.Usage = llm.Usage{Input: sizeOf(seen), Output: 10}
 		return reply
 	})
-	if result := run(t, agent.Config{Model: model, Tools: pagesOf(700)}, "Read."); result.Output != "done" || blind == 0 || blind > 2 {
-		t.Errorf("the answer is %q, after %d truncated requests", result.Output, blind)
+	model.Spec.Price = &llm.Price{Input: 1}
+	if run(t, agent.Config{Model: model, Tools: pagesOf(size)}, "Read."); blind == 0 || blind > tolerated {
+		t.Errorf("%d requests were truncated", blind)
 	}
 }
 

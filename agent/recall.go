@@ -92,11 +92,20 @@ func (s *Session) logToRecall(ctx context.Context, peer string) (memory.LogID, e
 	return memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Team, peer)}, nil
 }
 
+// paging holds an entry between its pages, so that a long one is read from the store once.
+type paging struct {
+	log   memory.LogID
+	entry *memory.Entry
+}
+
 // page returns a heading line and then an entry's text from offset on, byte for byte.
 func (s *Session) page(ctx context.Context, log memory.LogID, handle, offset, room int) (tools.Result, error) {
-	entry, err := memory.At(ctx, s.seat.Store, log, handle)
-	if err != nil {
-		return tools.Result{}, err
+	entry := s.paging.entry
+	if entry == nil || entry.Pos != handle || s.paging.log != log {
+		var err error
+		if entry, err = memory.At(ctx, s.seat.Store, log, handle); err != nil {
+			return tools.Result{}, err
+		}
 	}
 	if entry == nil || entry.Message == nil && entry.Full == "" {
 		return tools.Result{}, fmt.Errorf("there is no message with handle %d", handle)
@@ -114,7 +123,8 @@ func (s *Session) page(ctx context.Context, log memory.LogID, handle, offset, ro
 	if entry.Reply > 0 {
 		next = fmt.Sprintf("; its call is #%d", entry.Reply)
 	}
-	if end < len(text) {
+	if s.paging = (paging{}); end < len(text) {
+		s.paging = paging{log, entry}
 		next += fmt.Sprintf("; next offset=%d", end)
 	}
 	result := tools.Result{Text: fmt.Sprintf("[#%d, bytes %d-%d of %d%s]\n%s", handle, offset, end, len(text), next, part)}

@@ -74,6 +74,8 @@ func (s *Session) vetCalls(reply *memory.Entry, stop llm.Stop) (refusals []memor
 		call.Name = cmp.Or(call.Name, "unnamed")
 		arguments, problem := strings.TrimSpace(call.Arguments), ""
 		switch {
+		case stop == llm.StopRefusal:
+			problem = "The provider stopped the reply, so the call did not run."
 		case stop == llm.StopLength && i == len(calls)-1:
 			problem = "The call was cut off by the output limit and did not run. Make it smaller."
 		case arguments == "":

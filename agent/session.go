@@ -36,6 +36,7 @@ type Session struct {
 	emit        func(Event) // nil if nobody listens
 	unlogged    memory.Spend
 	deadline    deadline
+	paging      paging
 	repairs     int
 	summaries   backoff
 	repeats     repeats

@@ -188,7 +188,7 @@ func (b *bench) liveAgents(ctx context.Context, runs int) (findings, error) {
 	if err != nil {
 		return findings{}, err
 	}
-	found := findings{note: fmt.Sprintf("ours are one team of %s members, with the limits lifted and the default context settings; "+
+	found := findings{note: fmt.Sprintf("ours are one team of %s members, with the limits out of reach and the default context settings; "+
 		"eino's are independent agents, a goroutine each. Each makes 3 model calls of %v, in process, and reads two 200-byte results. "+
 		"No first call returns until all are made, so all agents are alive at once. Building the agents is counted; loading a vocabulary is, in memory only.",
 		thousands(b.agents), b.latency)}

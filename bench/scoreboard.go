@@ -33,6 +33,7 @@ type entrant struct {
 	folder string     // of a driver in Go,
 	python pythonPeer // or else in Python
 	args   []string
+	prose  bool // a peer that gets the same summaries as we do
 }
 
 func (b *bench) needRecordedRuns() error {
@@ -100,7 +101,7 @@ func entrants(pythonPeers bool) (all []entrant) {
 	trials := []string{"", "-chain", small, "-window 8192", "-faults 7", small + " -claim 128000"}
 	add := func(e entrant, trials ...string) {
 		for _, flags := range trials {
-			if e.flags = flags; e.folder != ourDriver {
+			if e.flags = flags; e.folder != ourDriver && !e.prose {
 				e.flags = strings.TrimSpace("-names " + flags) // the peers get a summariser's best case
 			}
 			all = append(all, e)
@@ -114,6 +115,8 @@ func entrants(pythonPeers bool) (all []entrant) {
 	}
 	add(entrant{name: "eino 0.9.24, summary at 80%", folder: einoDriver}, trials...)
 	add(entrant{name: "eino 0.9.24, summary at 25%", folder: einoDriver, args: []string{"-summarize", "0.25"}}, "")
+	add(entrant{name: "eino 0.9.24, clearing results at 25%", folder: einoDriver, args: []string{"-clear", "0.25"}}, "", small)
+	add(entrant{name: "eino 0.9.24, summary at 80%, given our summaries", folder: einoDriver, prose: true}, "", "-chain")
 	if pythonPeers {
 		add(entrant{name: "LangChain 1.2.13, summary at 80%", python: langChain}, "", small, "-window 8192", "-faults 7")
 		add(entrant{name: "LangChain 1.2.13, summary at 25%", python: langChain, args: []string{"0.25"}}, "")

@@ -44,10 +44,9 @@ const (
 type Client struct {
 	cfg ClientConfig
 
-	mu          sync.Mutex
-	endpoints   map[string]*endpoint
-	learned     map[modelID]limits
-	discoveries map[any]*discovery
+	mu        sync.Mutex
+	endpoints map[string]*endpoint
+	learned   map[modelID]limits
 }
 
 // NewClient returns a Client.
@@ -56,10 +55,9 @@ func NewClient(cfg ClientConfig) *Client {
 	cfg.Backoff = cmp.Or(max(cfg.Backoff, 0), 250*time.Millisecond)
 	cfg.MaxWait = cmp.Or(max(cfg.MaxWait, 0), time.Minute)
 	return &Client{
-		cfg:         cfg,
-		endpoints:   map[string]*endpoint{},
-		learned:     map[modelID]limits{},
-		discoveries: map[any]*discovery{},
+		cfg:       cfg,
+		endpoints: map[string]*endpoint{},
+		learned:   map[modelID]limits{},
 	}
 }
 
@@ -75,8 +73,8 @@ type CallOptions struct {
 }
 
 // Generate calls model until it answers. It retries [ErrRateLimit] and
-// [ErrUnavailable], and nothing else. An overflow is passed to [Client.Learn]
-// and returned, for the caller to refit the request.
+// [ErrUnavailable], and nothing else. An overflow lowers what [Client.Info]
+// says, and is returned for the caller to refit the request.
 func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts CallOptions) (*Response, error) {
 	var resp *Response
 	attempt := func() (usage Usage, err error) {
@@ -92,7 +90,7 @@ func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts C
 	err := c.retry(ctx, end, opts.OnRetry, func() error { return end.call(ctx, opts.Tokens, attempt) })
 	if err != nil {
 		if errors.Is(err, ErrOverflow) {
-			c.Learn(model, details(err))
+			c.learn(model, details(err))
 		}
 		return nil, err
 	}

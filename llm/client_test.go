@@ -150,12 +150,13 @@ func TestPanicFreesItsPlace(t *testing.T) {
 
 func TestOverflowsLowerTheLimits(t *testing.T) {
 	client := llm.NewClient(llm.ClientConfig{})
-	model := failing(fmt.Errorf("wrapped: %w", &llm.Error{Kind: llm.ErrOverflow, Window: 4096}))
-	model.info = llm.Lookup("unknown")
-	_ = call(t.Context(), client, model)
-	client.Learn(model, &llm.Error{MaxInput: 3000})
-	client.Learn(model, &llm.Error{Window: 5000, MaxInput: 3500})
-	client.Learn(model, &llm.Error{})
+	var model *fake
+	for _, overflow := range []llm.Error{{Window: 4096}, {MaxInput: 3000}, {Window: 5000, MaxInput: 3500}, {}} {
+		overflow.Kind = llm.ErrOverflow
+		model = failing(fmt.Errorf("wrapped: %w", &overflow))
+		model.info = llm.Lookup("unknown")
+		_ = call(t.Context(), client, model)
+	}
 	if got, _ := client.Info(t.Context(), model); got != (llm.Info{Name: "unknown", Window: 4096, MaxInput: 3000}) {
 		t.Errorf("Info = %+v", got)
 	}
@@ -167,56 +168,22 @@ func TestOverflowsLowerTheLimits(t *testing.T) {
 	}
 }
 
-// A discoverer's server takes a second to tell a window of 2,048.
 type discoverer struct {
-	*fake
-	window atomic.Int64
+	fake
+	refusal error
 }
 
-func (d *discoverer) Info() llm.Info { return llm.Info{Window: int(d.window.Load())} }
-
-func (d *discoverer) Discover(ctx context.Context) error {
-	err := d.answer(int(d.calls.Add(1)))
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(time.Second):
-	}
-	if err == nil {
-		d.window.Store(2048)
-	}
-	return err
+func (d *discoverer) Discover(context.Context) error {
+	d.info.Window = 2048
+	return d.refusal
 }
 
-func TestDiscoveryIsSharedAndOnlySuccessIsKept(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		client := llm.NewClient(llm.ClientConfig{})
-		model := &discoverer{fake: &fake{answer: func(n int) error {
-			return map[int]error{1: llm.ErrAuth, 3: llm.ErrUnavailable}[n]
-		}}}
-		ask := func() error {
-			info, err := client.Info(t.Context(), model)
-			if err == nil && info.Window != 2048 {
-				t.Errorf("the window is %d", info.Window)
-			}
-			return err
-		}
-		if errs, _ := together(20, ask); !errors.Is(errs[19], llm.ErrAuth) || model.calls.Load() != 1 {
-			t.Fatalf("%d questions ended in %v", model.calls.Load(), errs[19])
-		}
-
-		hasty, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		defer cancel()
-		go func() { _, _ = client.Info(hasty, model) }()
-		synctest.Wait()
-		errs, _ := together(20, ask)
-		if err := errors.Join(append(errs, ask())...); err != nil || model.calls.Load() != 4 {
-			t.Errorf("%d questions ended in %v; want one more each that was left, failed and answered", model.calls.Load(), err)
-		}
-
-		model = &discoverer{fake: failing(nil)} // of the same name
-		if err := ask(); err != nil {
-			t.Error(err)
-		}
-	})
+func TestInfoIsWhatTheServerTells(t *testing.T) {
+	client := llm.NewClient(llm.ClientConfig{})
+	if info, err := client.Info(t.Context(), &discoverer{}); err != nil || info.Window != 2048 {
+		t.Errorf("%+v, %v", info, err)
+	}
+	if _, err := client.Info(t.Context(), &discoverer{refusal: llm.ErrAuth}); !errors.Is(err, llm.ErrAuth) {
+		t.Error(err)
+	}
 }

@@ -1,6 +1,11 @@
 package policy
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+)
 
 // Usual sizes, in tokens, for weighing a plan before it is carried out.
 const (
@@ -10,11 +15,19 @@ const (
 	namesShare    = 0.04
 )
 
-// What current models charge, in uncached input tokens.
-const (
-	cachedPrice = 0.1
-	outputPrice = 6
-)
+// Prices are in uncached input tokens.
+type prices struct{ cached, write, output float64 }
+
+// pricesOf returns what is usual for current models, changed only where the model's
+// own price speaks against compacting. A dear cache is no reason to forget sooner.
+func pricesOf(model *llm.Price) prices {
+	p := prices{cached: 0.1, write: 1, output: 6}
+	if model != nil && model.Input > 0 {
+		p.cached = min(p.cached, cmp.Or(model.Cached/model.Input, 1))
+		p.write, p.output = max(p.write, model.CacheWrite/model.Input), max(p.output, model.Output/model.Input)
+	}
+	return p
+}
 
 const (
 	// A summary is due when the notes, or the turns that they stand for, pass these sizes.
@@ -76,6 +89,7 @@ func (m smart) Repays(s Situation) bool {
 	if freed < minFreed {
 		return false
 	}
+	price := pricesOf(s.Price)
 	added := namesShare * float64(freed)
 	cost := 0.0
 	if p.StandIn == Notes {
@@ -83,12 +97,12 @@ func (m smart) Repays(s Situation) bool {
 	} else {
 		added += summaryTokens
 		freed += s.Notes / 2
-		cost = outputPrice*summaryTokens + cachedPrice*float64(s.Tokens)
+		cost = price.output*summaryTokens + price.cached*float64(s.Tokens)
 	}
-	cost += added
+	cost += price.write * added
 	for _, turn := range s.Turns[p.Fold : len(s.Turns)-1] { // the newest is not in the cache yet
-		cost += (1 - cachedPrice) * float64(turn.Tokens)
+		cost += (price.write - price.cached) * float64(turn.Tokens)
 	}
 	steps := min(horizon, float64(s.Steps)/2)
-	return steps*cachedPrice*(float64(freed)-added) > cost
+	return steps*price.cached*(float64(freed)-added) > cost
 }

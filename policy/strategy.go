@@ -1,6 +1,9 @@
 package policy
 
-import "github.com/agentteam/agentteam/memory"
+import (
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+)
 
 // A Strategy decides what a compaction does. It only plans: the agent carries
 // the plan out, makes any summary call, and checks the result. A strategy cannot
@@ -31,6 +34,8 @@ type Situation struct {
 	Threshold int // above this it is compacted
 	Target    int // a low watermark to get under, so that compactions stay rare
 	Recent    int // how much of the newest turns deserves to stay verbatim
+
+	Price *llm.Price // of the model; nil if unknown
 
 	Steps        int // taken so far
 	Notes        int // the runtime's notes that no summary has absorbed yet

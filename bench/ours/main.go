@@ -80,6 +80,7 @@ func config(s *work.Script) agent.Config {
 		Model: model{s}, Instructions: work.Instructions, Limits: policy.NoLimits(),
 		Tools: []tools.Tool{tools.New(work.ToolName, work.ToolDescription, s.Read)},
 	}
+	cfg.Limits.Tokens = 1 << 60 // out of reach, but accounted for at every call, as the default limit is
 	if s.Unmanaged {
 		cfg.Context.Strategy = policy.Off
 	}

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"math"
-	"slices"
 
 	"github.com/agentteam/agentteam/llm"
 )
@@ -59,39 +58,13 @@ func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated 
 		return false
 	}
 	now := sample{size.counted, reported, len(req.Messages)}
-	if g.wasTruncated(req, now) {
+	// The hosted models in the table refuse what is too long.
+	if g.wasTruncated(req, now) && llm.Lookup(g.Model.Name).Assumed {
 		g.Lower(max(g.scale.largest, reported, now.counted*3/5))
 		return true
 	}
 	g.scale.add(now)
 	return false
-}
-
-// wasTruncated errs towards no: a wrong yes would shrink the context for nothing.
-func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
-	const smallestWindow = 2048
-	last := g.scale.last
-	// Hosted models refuse what is too long. A server that repeats one figure is not counting.
-	if g.Model.Price != nil || now.counted < smallestWindow || now.reported == last.reported {
-		return false
-	}
-	// Our counts of these are upper bounds, and may be far too high.
-	overcounted := func(m *llm.Message) bool {
-		return len(m.Images) > 0 || g.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
-	}
-	grown := now.counted - last.counted
-	if last.counted == 0 || grown <= 0 || now.messages <= last.messages || req.Edited > last.messages {
-		return now.reported >= smallestWindow/2 && now.reported < now.counted/2 && !slices.ContainsFunc(req.Messages, overcounted)
-	}
-	added := req.Messages[last.messages:]
-	// After a user message, templates leave out the reasoning of earlier turns.
-	sheds := slices.ContainsFunc(added, func(m *llm.Message) bool { return m.Role == llm.User }) &&
-		slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.State != nil })
-	if state := added[0].State; state != nil {
-		grown -= state.Tokens
-	}
-	return grown > 200 && now.reported-last.reported < grown/4 && last.reported > last.counted/2 &&
-		!sheds && !slices.ContainsFunc(added, overcounted)
 }
 
 // Overflowed learns from a refusal of req, once the gate has been resized to

@@ -117,7 +117,7 @@ func foldable(turns []memory.Turn) int {
 // situation measures the view, and says why it needs compacting, if it does.
 func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason string) {
 	fixed := g.head(v) + g.count(v.Standing)
-	s = policy.Situation{Tokens: fixed, Steps: v.Totals.Steps}
+	s = policy.Situation{Tokens: fixed, Steps: v.Totals.Steps, Price: g.Model.Price}
 	for _, e := range v.Episodes {
 		s.Tokens += g.count(e.Message)
 		if e.Provisional {

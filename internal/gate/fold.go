@@ -14,7 +14,7 @@ import (
 const (
 	maxEpisodes      = 10
 	maxEpisodeTokens = 12000 // all episodes together, the index included
-	maxSettledTokens = 7000  // of that, all but the newest notes
+	maxSettledTokens = 7400  // of that, all but the newest notes
 	maxSummaryTokens = 1000
 	minSummaryTokens = 100
 )

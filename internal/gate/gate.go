@@ -25,6 +25,7 @@ type Gate struct {
 	config   *policy.Config
 	strategy policy.Strategy // nil when management is off
 	ceiling  int             // a limit on the prompt besides the budget's
+	anchor   anchor
 	scale    calibration
 	rereads  rereads
 
