@@ -8,8 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -61,7 +64,8 @@ func (c *client) adapt(remote *sdk.Tool, name string) (tools.Tool, error) {
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return resultOf(reply)
+			result, err := resultOf(reply)
+			return result, c.redactor.Error(err)
 		},
 	}
 	return tool, tool.Check()
@@ -72,19 +76,54 @@ func resultOf(reply *sdk.CallToolResult) (tools.Result, error) {
 	for _, part := range reply.Content {
 		parts.add(part)
 	}
-	// A server should repeat its structured result as text, and then once is enough.
-	if len(parts.texts) == 0 && reply.StructuredContent != nil {
-		text, err := json.Marshal(reply.StructuredContent)
+	if value := reply.StructuredContent; value != nil && !repeats(reply, parts.texts) {
+		text, err := json.Marshal(value)
 		if err != nil {
 			return tools.Result{}, err
 		}
-		parts.texts = []string{string(text)}
+		parts.texts = append(parts.texts, string(text))
+		if rounded(value) {
+			parts.texts = append(parts.texts, "[numbers of 16 digits or more in this JSON may have been rounded]")
+		}
 	}
 	text := strings.Join(parts.texts, "\n")
 	if reply.IsError {
 		return tools.Result{}, errors.New(cmp.Or(text, "the tool failed and gave no reason"))
 	}
 	return tools.Result{Text: text, Images: parts.images}, nil
+}
+
+// repeats reports whether the structured content only says again what the rest of
+// reply does. Servers often wrap that in an object of one field.
+func repeats(reply *sdk.CallToolResult, texts []string) bool {
+	values := []any{reply.StructuredContent}
+	if object, ok := reply.StructuredContent.(map[string]any); ok && len(object) == 1 {
+		values = slices.AppendSeq(values, maps.Values(object))
+	}
+	same := func(text string) bool {
+		var parsed any
+		isJSON := json.Unmarshal([]byte(text), &parsed) == nil
+		return slices.ContainsFunc(values, func(v any) bool { return v == text || isJSON && reflect.DeepEqual(v, parsed) })
+	}
+	if slices.ContainsFunc(texts, same) {
+		return true
+	}
+	whole, err := json.Marshal(reply.Content)
+	return err == nil && len(reply.Content) > 0 && same(string(whole))
+}
+
+// rounded reports whether value may have lost digits: the SDK reads every number
+// as a float64, and does not keep the JSON.
+func rounded(value any) bool {
+	switch value := value.(type) {
+	case float64:
+		return math.Abs(value) >= 1<<53
+	case []any:
+		return slices.ContainsFunc(value, rounded)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), rounded)
+	}
+	return false
 }
 
 // content is a reply sorted into what a model can be given.

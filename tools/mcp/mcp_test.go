@@ -76,12 +76,22 @@ func TestReplies(t *testing.T) {
 		"structured": {StructuredContent: map[string]int{"rows": 2}},
 		"refuse":     {IsError: true, Content: text("no such row").Content},
 		"broken":     nil,
+		"leak":       {IsError: true, Content: text("refused " + key).Content},
+		"beside":     {Content: text("Found 1 row").Content, StructuredContent: json.RawMessage(`{"rows":["ada"]}`)},
+		"repeated":   {Content: text(`{"id": 1234567890123456789}`).Content, StructuredContent: json.RawMessage(`{"id":1234567890123456789}`)},
+		"wrapped":    {Content: text("Hello").Content, StructuredContent: map[string]string{"result": "Hello"}},
+		"copied":     {Content: text("Hello").Content, StructuredContent: map[string]any{"content": text("Hello").Content}},
+		"long":       {StructuredContent: json.RawMessage(`{"ids":[1234567890123456789]}`)},
 	} {
 		add(server, name, func(context.Context, []byte) *sdk.CallToolResult { return reply })
 	}
-	set := connect(t, mcp.Server{Name: "s", URL: listen(t, handler(server))})
+	set := connect(t, mcp.Server{Name: "s", URL: listen(t, handler(server)), Headers: map[string]llm.Secret{"X-Key": llm.NewSecret(key)}})
 
-	_, err := invoke(t, set, "s_refuse", "")
+	_, err := invoke(t, set, "s_leak", "")
+	if wantError(t, err, "refused"); strings.Contains(fmt.Sprint(err), key) {
+		t.Errorf("the key is in %q", err)
+	}
+	_, err = invoke(t, set, "s_refuse", "")
 	wantError(t, err, "no such row")
 	_, err = invoke(t, set, "s_broken", "")
 	wantError(t, err, `MCP server "s"`, "the backend is down")
@@ -89,6 +99,11 @@ func TestReplies(t *testing.T) {
 	for name, want := range map[string]string{
 		"s_echo":       `echo{"id":9007199254740993}`,
 		"s_structured": `{"rows":2}`,
+		"s_beside":     "Found 1 row\n" + `{"rows":["ada"]}`,
+		"s_repeated":   `{"id": 1234567890123456789}`,
+		"s_wrapped":    "Hello",
+		"s_copied":     "Hello",
+		"s_long":       `{"ids":[1234567890123456800]}` + "\n[numbers of 16 digits or more in this JSON may have been rounded]",
 		"s_mixed":      "Here:\n[3 bytes of audio/wav were left out]\n[resource note://1]\nBuy milk\n[resource note://2: Later]",
 	} {
 		got, err := invoke(t, set, name, `{"id":9007199254740993}`)
