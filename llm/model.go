@@ -15,8 +15,9 @@ type Model interface {
 
 // A Discoverer is a [Model] whose server can tell its real limits.
 type Discoverer interface {
-	// Discover asks the server, once, and updates what Info returns. A server
-	// that does not tell is no error.
+	// Discover asks the server and updates what Info returns. It is called at
+	// every step, so it must be nearly free once it has an answer. A server that
+	// does not tell is no error, nor is one that is down: a later call asks again.
 	Discover(ctx context.Context) error
 }
 

@@ -77,7 +77,7 @@ func NewWith(cfg Config) (*Model, error) {
 	}
 	api := &messagesAPI{model: cfg.Model, effort: cfg.ReasoningEffort}
 	model, err := wire.NewModel(wire.Spec{
-		Name: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
+		Name: cfg.Model, SentName: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
 		API:   func(wire.Rules) wire.API { return api },
 		Rules: rules, Barred: wire.OpenAIOnly,
 		Window: cfg.Window, MaxOutput: cfg.MaxOutput, Price: cfg.Price,
@@ -120,13 +120,13 @@ func (m *Model) generateText(ctx context.Context, req *llm.Request, onText func(
 	}
 	res, err := m.model.Generate(ctx, req, onText)
 	if err == nil {
-		res.Usage.Output += first.Usage.Output // Input must stay the size of one prompt.
+		res.Usage = res.Usage.Add(first.Usage)
 	}
 	return res, err
 }
 
-// Discover asks the server, once, for the model's limits. It does nothing when
-// the window was given, or at Anthropic for a model that the table has.
+// Discover asks the server for the model's limits, until it has an answer. It does
+// nothing when the window was given, or at Anthropic for a model that the table has.
 func (m *Model) Discover(ctx context.Context) error {
 	if m.vendor && !m.Info().Assumed {
 		return nil

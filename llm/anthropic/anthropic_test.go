@@ -111,13 +111,15 @@ func TestABearerTokenStandsInForTheKey(t *testing.T) {
 
 func TestASummaryAtAnthropicForbidsToolsOnlyWhenItMust(t *testing.T) {
 	t.Setenv("ANTHROPIC_BASE_URL", "")
-	calling := wiretest.Answer{Body: `{"content":[{"type":"text","text":"First."},{"type":"tool_use","id":"a","name":"read"}],"stop_reason":"tool_use"}`}
+	calling := wiretest.Answer{Body: `{"content":[{"type":"text","text":"First."},{"type":"tool_use","id":"a","name":"read"}],"stop_reason":"tool_use",` +
+		`"usage":{"input_tokens":100,"cache_read_input_tokens":900,"output_tokens":7}}`}
 	for _, test := range []struct {
 		answers []wiretest.Answer
 		choices []string
+		usage   llm.Usage
 	}{
-		{[]wiretest.Answer{fine}, []string{""}},
-		{[]wiretest.Answer{calling, fine}, []string{"", "none"}},
+		{[]wiretest.Answer{fine}, []string{""}, llm.Usage{}},
+		{[]wiretest.Answer{calling, fine}, []string{"", "none"}, llm.Usage{Input: 1000, Cached: 900, Output: 7}},
 	} {
 		script := wiretest.Play(test.answers...)
 		m, err := anthropic.NewWith(anthropic.Config{Model: "claude-opus-5-6", APIKey: llm.NewSecret("sk-test"), HTTPClient: script.Client()})
@@ -127,7 +129,7 @@ func TestASummaryAtAnthropicForbidsToolsOnlyWhenItMust(t *testing.T) {
 		req, streamed := wiretest.Ask(wiretest.User("Sum up.")), ""
 		req.TextOnly = true
 		res, err := m.Generate(t.Context(), req, func(text string) { streamed += text })
-		if err != nil || streamed != "Fine." || res.Message.Text != "Fine." {
+		if err != nil || streamed != "Fine." || res.Message.Text != "Fine." || res.Usage != test.usage {
 			t.Fatalf("streamed %q and got %+v, %v", streamed, res, err)
 		}
 		var choices []string

@@ -96,7 +96,7 @@ func NewWith(cfg Config) (*Model, error) {
 	}
 	rules, barred := rulesFor(cfg, endpoint.Vendor, common.native)
 	model, err := wire.NewModel(wire.Spec{
-		Name: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
+		Name: cfg.Model, SentName: common.model, Endpoint: endpoint, SDK: newSDK(endpoint),
 		API: func(rules wire.Rules) wire.API {
 			if rules.Has(wire.ViaResponses) {
 				return (*responsesAPI)(&common)
@@ -146,8 +146,8 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 	return m.model.Generate(ctx, req, onText)
 }
 
-// Discover asks a compatible server, once, for the window that it serves. It
-// does nothing at OpenAI or Azure, or when the window was given.
+// Discover asks a compatible server for the window that it serves, until it has
+// an answer. It does nothing at OpenAI or Azure, or when the window was given.
 func (m *Model) Discover(ctx context.Context) error {
 	if m.hosted {
 		return nil

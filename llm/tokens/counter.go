@@ -1,6 +1,7 @@
 package tokens
 
 import (
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -12,6 +13,7 @@ import (
 type Counter struct {
 	encoding *encoding
 	framing  framing
+	pricing  pricing
 }
 
 // For returns a counter for "o200k_base" or "cl100k_base". Any other name, or
@@ -22,9 +24,11 @@ func For(encoding string) *Counter {
 }
 
 // ForModel is like [For], and also knows how the model's family frames tools and
-// their calls. From gpt-5 on, that is about 80 tokens more in a request with tools.
+// their calls, and how it prices images. From gpt-5 on, the framing is about 80
+// tokens more in a request with tools.
 func ForModel(info llm.Info) *Counter {
-	c := &Counter{&o200k, framingOf(info.Name)}
+	model := info.Name[strings.LastIndexByte(info.Name, '/')+1:] // gateways put the vendor first
+	c := &Counter{&o200k, framingOf(model), pricingOf(model)}
 	if info.Encoding == cl100k.name {
 		c.encoding = &cl100k
 	}
@@ -34,7 +38,7 @@ func ForModel(info llm.Info) *Counter {
 // Estimate returns a counter that loads no vocabulary and guesses from the length
 // of a text in bytes, in constant time. It suits reports, not budgets.
 func Estimate() *Counter {
-	return &Counter{&guess, framingOf("")}
+	return &Counter{&guess, framingOf(""), pricingOf("")}
 }
 
 // Count returns the number of tokens in text. Special tokens are ordinary text,

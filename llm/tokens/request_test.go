@@ -86,6 +86,20 @@ func TestImagesCountByPixels(t *testing.T) {
 	}
 }
 
+func TestImagesArePricedByFamily(t *testing.T) {
+	header := []byte("GIF89a\xa0\x0f\xb8\x0b\x00\x00\x00") // 4000 by 3000
+	m := &llm.Message{Images: []llm.Image{{Data: header}}} // shared, so that a kept count would show
+	for name, want := range map[string]int{
+		"claude-opus-5-6": 2489, "gpt-5-mini": 2489, "gpt-5.4-nano": 3779, "o4-mini": 2642,
+		"openai/gpt-4o-mini": 2833 + 4*5667, "gpt-5.6-terra": 19035, "gpt-6-sol": 19035,
+	} {
+		c := tokens.ForModel(llm.Info{Name: name})
+		if got := c.Message(m) - c.Message(&llm.Message{}); got != want {
+			t.Errorf("%s: %d tokens, want %d", name, got, want)
+		}
+	}
+}
+
 func TestToolsCountEveryPartOfASchema(t *testing.T) {
 	for _, schema := range []string{
 		`{"properties":{"a":{"description":"X"}}}`,

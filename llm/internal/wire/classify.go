@@ -27,6 +27,7 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	quotaText = pattern(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_(error|hard_limit)|` +
 		`credit balance is too low|insufficient (balance|credits)|specified (workspace )?api usage limits|"quotaId":\s*"\w*PerDay`)
+	dailyText    = pattern(`\bper[ -]day\b`)
 	authText     = pattern(`api key not valid|incorrect api key|invalid.api.key`)
 	templateText = pattern(`jinja|raise_exception|chat template|roles must alternate|system message must be|system role not supported`)
 	retryText    = pattern(`(?:try again|retry) in ((?:[\d.]+(?:ms|s|m|h))+)`)
@@ -84,7 +85,8 @@ func classify(status int, header http.Header, body []byte) *llm.Error {
 	case status < http.StatusBadRequest:
 		target, _, _ := strings.Cut(header.Get("Location"), "?")
 		e.Kind, e.Message = llm.ErrRejected, fmt.Sprintf("redirected to %q, which is not followed: make that the base URL if you trust it", target)
-	case status == http.StatusPaymentRequired, quotaText().Match(body):
+	case status == http.StatusPaymentRequired, quotaText().Match(body),
+		status == http.StatusTooManyRequests && dailyText().MatchString(e.Message):
 		e.Kind = llm.ErrQuota
 	case readOverflow(e, status, report):
 		e.Kind = llm.ErrOverflow

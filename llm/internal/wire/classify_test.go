@@ -66,6 +66,8 @@ func TestErrorsAreClassifiedAndKeepTheProvidersWords(t *testing.T) {
 		"low balance":         {wiretest.Refusal("Your credit balance is too low."), llm.ErrQuota, "balance"},
 		"payment":             {wiretest.Answer{Status: 402}, llm.ErrQuota, "Payment Required"},
 		"Gemini, per day":     {wiretest.Answer{Status: 429, Body: `[{"error":{"message":"You exceeded your current quota.","details":[{"violations":[{"quotaId": "GenerateRequestsPerDayPerProject"}]}]}}]`}, llm.ErrQuota, "quota"},
+		"Groq, per day":       {wiretest.Answer{Status: 429, Body: `{"error":{"message":"Rate limit reached on tokens per day (TPD): Limit 100000, Used 99999, Requested 500."}}`}, llm.ErrQuota, "TPD"},
+		"OpenRouter, per day": {wiretest.Answer{Status: 429, Body: `{"error":{"message":"Rate limit exceeded: free-models-per-day"}}`}, llm.ErrQuota, "free-models"},
 		"Gemini, per minute":  {wiretest.Answer{Status: 429, Body: `[{"error":{"message":"You exceeded your current quota.","status":"RESOURCE_EXHAUSTED"}}]`}, llm.ErrRateLimit, "quota"},
 		"tokens per minute":   {wiretest.Answer{Status: 429, Body: `{"error":{"message":"Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000, Requested 2000."}}`}, llm.ErrRateLimit, "Used"},
 		"rate limit in a 200": {wiretest.Stream(`{"error":{"code":429,"message":"Slow down."}}`), llm.ErrRateLimit, "Slow down."},

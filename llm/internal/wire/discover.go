@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -17,7 +18,8 @@ import (
 )
 
 const (
-	discoveryTime = 3 * time.Second
+	discoveryTime    = 3 * time.Second
+	maxDiscoveryWait = 5 * time.Minute
 
 	// ollamaLoadTime bounds a wait that the first call would have had anyway.
 	ollamaLoadTime = 2 * time.Minute
@@ -43,23 +45,36 @@ func (l limits) apply(info *llm.Info) {
 	info.Price = cmp.Or(l.price, info.Price)
 }
 
+// A schedule spaces out the attempts at a server that fails: the second comes at
+// once, the third after a second, and then the wait doubles.
+type schedule struct {
+	due  time.Time
+	wait time.Duration
+}
+
+func (s schedule) next() schedule {
+	return schedule{time.Now().Add(s.wait), min(max(2*s.wait, time.Second), maxDiscoveryWait)}
+}
+
 // Discover implements [llm.Discoverer]. It fails only when ctx ends, and then
 // leaves the asking to the next caller.
 func (m *Model) Discover(ctx context.Context) error {
-	if m.spec.Window > 0 {
+	if m.discovered.Load() {
 		return nil
 	}
+	var turn schedule
 	select {
-	case _, open := <-m.undiscovered:
-		if !open {
-			return nil
-		}
+	case turn = <-m.turn:
+		defer func() { m.turn <- turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	found, assumed := m.probe(ctx)
+	if m.discovered.Load() || time.Now().Before(turn.due) {
+		return nil
+	}
+	p := prober{Model: m}
+	found, assumed := p.probe(ctx)
 	if err := ctx.Err(); err != nil {
-		m.undiscovered <- struct{}{}
 		return err
 	}
 	m.update(func(info *llm.Info) {
@@ -67,45 +82,52 @@ func (m *Model) Discover(ctx context.Context) error {
 		info.Assumed = info.Assumed || assumed
 		limits{0, m.spec.MaxOutput, m.spec.Price}.apply(info)
 	})
-	close(m.undiscovered)
+	m.discovered.Store(!p.failed || found.window > 0 && !assumed)
+	turn = turn.next()
 	return nil
 }
 
+// A prober makes one attempt at discovery.
+type prober struct {
+	*Model
+	failed bool // a request failed in a way that may pass
+}
+
 // probe tries each place where a known server states the window that it serves.
-func (m *Model) probe(parent context.Context) (found limits, assumed bool) {
+func (p *prober) probe(parent context.Context) (found limits, assumed bool) {
 	ctx, cancel := context.WithTimeout(parent, discoveryTime)
 	defer cancel()
-	if m.spec.Endpoint.Vendor {
-		return listed(document(m.spec.SDK.Send(ctx, http.MethodGet, "models/"+url.PathEscape(m.spec.Name), nil))), false
+	if p.spec.Endpoint.Vendor {
+		return listed(p.document(p.spec.SDK.Send(ctx, http.MethodGet, "models/"+url.PathEscape(p.spec.SentName), nil))), false
 	}
 
-	models := document(m.spec.SDK.Send(ctx, http.MethodGet, "models", nil))
-	if found = listed(m.entry(cmp.Or(models.Get("data").Raw, models.Raw), "id")); found.window > 0 {
+	models := p.document(p.spec.SDK.Send(ctx, http.MethodGet, "models", nil))
+	if found = listed(p.entry(cmp.Or(models.Get("data").Raw, models.Raw), "id")); found.window > 0 {
 		return found, false
 	}
 	// llama.cpp states the window of one slot.
-	props := m.ask(ctx, "props?model="+url.QueryEscape(m.spec.Name), nil)
+	props := p.ask(ctx, "props?model="+url.QueryEscape(p.spec.SentName), nil)
 	if found.window = Count(props.Get("default_generation_settings.n_ctx")); found.window > 0 {
 		return found, false
 	}
-	if loaded := m.ask(ctx, "api/ps", nil).Get("models"); loaded.IsArray() {
-		window := m.ollamaWindow(parent, loaded)
+	if loaded := p.ask(ctx, "api/ps", nil).Get("models"); loaded.IsArray() {
+		window := p.ollamaWindow(parent, loaded)
 		return limits{window: cmp.Or(window, ollamaWindow)}, window == 0
 	}
 	// LM Studio
-	found.window = Count(m.entry(m.ask(ctx, "api/v0/models", nil).Get("data").Raw, "id").Get("loaded_context_length"))
+	found.window = Count(p.entry(p.ask(ctx, "api/v0/models", nil).Get("data").Raw, "id").Get("loaded_context_length"))
 	return found, false
 }
 
 // ollamaWindow loads the model if need be, since Ollama settles its window only then.
-func (m *Model) ollamaWindow(ctx context.Context, loaded gjson.Result) int {
-	if !m.entry(loaded.Raw, "name").Exists() {
+func (p *prober) ollamaWindow(ctx context.Context, loaded gjson.Result) int {
+	if !p.entry(loaded.Raw, "name").Exists() {
 		ctx, cancel := context.WithTimeout(ctx, ollamaLoadTime)
 		defer cancel()
-		m.ask(ctx, "api/generate", JSON(map[string]string{"model": m.spec.Name}))
-		loaded = m.ask(ctx, "api/ps", nil).Get("models")
+		p.ask(ctx, "api/generate", JSON(map[string]string{"model": p.spec.SentName}))
+		loaded = p.ask(ctx, "api/ps", nil).Get("models")
 	}
-	return Count(m.entry(loaded.Raw, "name").Get("context_length"))
+	return Count(p.entry(loaded.Raw, "name").Get("context_length"))
 }
 
 // listed reads a model's entry as vLLM, OpenRouter, Groq, Mistral or Anthropic writes it.
@@ -133,9 +155,9 @@ func listed(entry gjson.Result) limits {
 }
 
 // entry returns the element of a JSON list whose field names the model.
-func (m *Model) entry(list, field string) (found gjson.Result) {
+func (p *prober) entry(list, field string) (found gjson.Result) {
 	gjson.Parse(list).ForEach(func(_, e gjson.Result) bool {
-		if name := e.Get(field).Str; strings.EqualFold(name, m.spec.Name) || strings.EqualFold(name, m.spec.Name+":latest") {
+		if name := e.Get(field).Str; strings.EqualFold(name, p.spec.SentName) || strings.EqualFold(name, p.spec.SentName+":latest") {
 			found = e
 		}
 		return !found.Exists()
@@ -144,26 +166,30 @@ func (m *Model) entry(list, field string) (found gjson.Result) {
 }
 
 // ask calls a server's own API, which lies beside /v1 and not under it.
-func (m *Model) ask(ctx context.Context, path string, body []byte) gjson.Result {
+func (p *prober) ask(ctx context.Context, path string, body []byte) gjson.Result {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
 	}
-	root := strings.TrimSuffix(m.spec.Endpoint.URL.String(), "/v1/")
+	root := strings.TrimSuffix(p.spec.Endpoint.URL.String(), "/v1/")
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(root, "/")+"/"+path, bytes.NewReader(body))
 	if err != nil {
 		return gjson.Result{}
 	}
-	return document(m.spec.Endpoint.Do(req))
+	return p.document(p.spec.Endpoint.Do(req))
 }
 
 // document reads a response as JSON. A server that does not tell yields an empty one.
-func document(res *http.Response, err error) gjson.Result {
-	if err != nil {
-		return gjson.Result{}
+func (p *prober) document(res *http.Response, err error) gjson.Result {
+	var data []byte
+	if err == nil {
+		defer res.Body.Close()
+		data, err = io.ReadAll(io.LimitReader(res.Body, maxEvent))
 	}
-	defer res.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(res.Body, maxEvent))
+	if err != nil {
+		failure := asError(err)
+		p.failed = p.failed || errors.Is(failure, llm.ErrUnavailable) || errors.Is(failure, llm.ErrRateLimit)
+	}
 	if err != nil || !json.Valid(data) {
 		return gjson.Result{}
 	}

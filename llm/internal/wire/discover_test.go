@@ -9,9 +9,11 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wiretest"
+	"github.com/agentteam/agentteam/llm/openai"
 )
 
 func discover(t *testing.T, m model) llm.Info {
@@ -112,6 +114,58 @@ func TestACancelledDiscoveryIsLeftToTheNextCaller(t *testing.T) {
 		}
 	}
 	if info := discover(t, m); info.Window != 5000 {
+		t.Errorf("got %+v", info)
+	}
+}
+
+// loading is a server that answers as down says until it is up.
+type loading struct {
+	down, up http.RoundTripper
+	ready    bool
+	attempts int
+}
+
+func (l *loading) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Path == "/v1/models" {
+		l.attempts++
+	}
+	if l.ready {
+		return l.up.RoundTrip(req)
+	}
+	return l.down.RoundTrip(req)
+}
+
+func TestAFailingServerIsAskedAgainEverMoreRarely(t *testing.T) {
+	for name, down := range map[string]http.RoundTripper{
+		"503":    wiretest.Play(wiretest.Answer{Status: http.StatusServiceUnavailable}).Client().Transport,
+		"silent": trickle{},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server := &loading{down: down, up: wiretest.Play(wiretest.Answer{Body: `{"data":[{"id":"m","max_model_len":5000}]}`}).Client().Transport}
+			m := connect(t, "chat", options{name: "m", url: wiretest.BaseURL, client: &http.Client{Transport: server}})
+			for range 300 {
+				discover(t, m)
+				time.Sleep(time.Second)
+			}
+			if server.attempts < 2 || server.attempts > 10 {
+				t.Errorf("%s: %d attempts in 300 steps", name, server.attempts)
+			}
+			server.ready = true
+			time.Sleep(5 * time.Minute)
+			if info := discover(t, m); info.Window != 5000 || info.Assumed {
+				t.Errorf("%s: got %+v", name, info)
+			}
+		})
+	}
+}
+
+func TestDiscoveryLooksUpTheNameThatIsSent(t *testing.T) {
+	script := wiretest.Play(wiretest.Answer{Body: `{"data":[{"id":"qwen","max_model_len":1},{"id":"prod","max_model_len":5000}]}`})
+	m, err := openai.NewWith(openai.Config{Model: "qwen", Deployment: "prod", BaseURL: wiretest.BaseURL, HTTPClient: script.Client()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info := discover(t, m); info.Window != 5000 || info.Name != "qwen" {
 		t.Errorf("got %+v", info)
 	}
 }

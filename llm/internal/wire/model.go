@@ -39,6 +39,7 @@ type SDK interface {
 // A Spec is what an adapter says of a model.
 type Spec struct {
 	Name     string
+	SentName string // by which the server knows the model
 	Endpoint *Endpoint
 	SDK      SDK
 	API      func(Rules) API
@@ -59,8 +60,9 @@ type Model struct {
 	info  atomic.Pointer[llm.Info]
 	rules atomic.Uint32
 
-	// undiscovered holds one token until discovery has run, and is then closed.
-	undiscovered chan struct{}
+	discovered atomic.Bool
+	// turn holds one schedule, which a caller takes for as long as it discovers.
+	turn chan schedule
 }
 
 // NewModel checks the user's settings and lays them over the model table.
@@ -82,10 +84,11 @@ func NewModel(spec Spec) (*Model, error) {
 	}
 	limits{spec.Window, spec.MaxOutput, spec.Price}.apply(&info)
 
-	m := &Model{spec: spec, undiscovered: make(chan struct{}, 1)}
+	m := &Model{spec: spec, turn: make(chan schedule, 1)}
 	m.info.Store(&info)
 	m.rules.Store(uint32(spec.Rules))
-	m.undiscovered <- struct{}{}
+	m.discovered.Store(spec.Window > 0)
+	m.turn <- schedule{}
 	return m, nil
 }
 

@@ -17,6 +17,7 @@ const (
 	Acknowledgement = "OK."
 	continuation    = "Continue."
 	noText          = "(empty)"
+	noImage         = "[an image was left out: this model reads only text]"
 )
 
 // restarted ends the origin of a reply to a prompt whose state the provider had
@@ -56,6 +57,9 @@ func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prom
 		p.Messages = slices.Clone(p.Messages)
 		p.Messages[0] = &llm.Message{Role: llm.User, Text: p.Messages[0].Text}
 	}
+	if rules.Has(NoImages) {
+		p.replaceImages()
+	}
 	if rules.Has(UniqueIDs) {
 		p.renameRepeatedIDs()
 	}
@@ -63,6 +67,19 @@ func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prom
 		p.alternate()
 	}
 	return p
+}
+
+// replaceImages puts a note in the place of each image.
+func (p *Prompt) replaceImages() {
+	p.Messages = slices.Clone(p.Messages)
+	for i, m := range p.Messages {
+		if len(m.Images) > 0 {
+			noted := m.Clone()
+			noted.Text = strings.TrimPrefix(m.Text+strings.Repeat("\n"+noImage, len(m.Images)), "\n")
+			noted.Images = nil
+			p.Messages[i] = noted
+		}
+	}
 }
 
 // alternate joins user messages that follow each other, and fills the other

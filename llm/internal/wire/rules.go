@@ -27,6 +27,7 @@ const (
 	NoReasoning                       // no assistant message has reasoning
 	SignedCalls                       // every turn of calls has a thought signature
 	BoundState                        // state is void once anything before it changes
+	NoImages                          // the model reads only text
 )
 
 // OpenAIOnly are the rules that change nothing in a request to another API.
@@ -57,6 +58,9 @@ var lessons = []struct {
 	{NoReasoning, refusalOf(`\breasoning(_content|_details)?\b`)},
 	{SignedCalls, pattern(`missing a .?thought_signature`)},
 	{BoundState, pattern(`bound to a different conversation`)},
+	// A complaint about one image, such as its format or size, must not match.
+	{NoImages, pattern(`image inputs? (is |are )?not supported|(not|that) support (image input|vision|multimodal|images(\.|$))|` +
+		`image_url is only supported by|unknown variant .image_url|not a multimodal model|missing data required for image input`)},
 }
 
 func refusalOf(field string) func() *regexp.Regexp {
