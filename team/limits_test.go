@@ -62,7 +62,17 @@ func TestAPanickingModelFailsOnlyItsMember(t *testing.T) {
 }
 
 func TestFailFastStopsTheSiblings(t *testing.T) {
-	model := script{"a": play(outOfQuota), "b": hang}.model()
+	working := make(chan struct{})
+	model := script{
+		"a": func(context.Context, *llm.Request) llmtest.Reply {
+			<-working
+			return outOfQuota
+		},
+		"b": func(ctx context.Context, req *llm.Request) llmtest.Reply {
+			close(working)
+			return hang(ctx, req)
+		},
+	}.model()
 	result, err := newTeam(t, team.Config{Model: model, FailFast: true, Members: members("a", "b"), Supervisor: &team.Member{}}).Run(t.Context(), "Go.")
 	if requireStatuses(t, result, memory.Failed, "a:failed b:stopped supervisor:pending"); !errors.Is(err, llm.ErrQuota) {
 		t.Error(err)
