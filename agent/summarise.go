@@ -119,7 +119,7 @@ func (s *Session) summariseInChunks(ctx context.Context, model llm.Model, g *gat
 // compaction does not make it again.
 func (s *Session) aside(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request) (string, error) {
 	key := fmt.Sprintf("%d:%d:%.8x", s.log.Totals.Steps, len(req.Messages), sha256.Sum256([]byte(req.Messages[len(req.Messages)-1].Text)))
-	if text, _ := s.log.Aside(key); text != "" {
+	if text := s.log.Aside(key); text != "" {
 		return text, nil
 	}
 	timeout := s.agent.config.Context.SummaryTimeout

@@ -156,11 +156,8 @@ func (v *View) HasOpenCalls() bool {
 // Started reports whether an open call has begun, and so may have had effects.
 func (v *View) Started(callID string) bool { return slices.Contains(v.started, callID) }
 
-// Aside returns the reply to a side call made since the last compaction.
-func (v *View) Aside(key string) (text string, ok bool) {
-	text, ok = v.asides[key]
-	return text, ok
-}
+// Aside returns the reply to a side call made since the last compaction, or "".
+func (v *View) Aside(key string) string { return v.asides[key] }
 
 // Answer returns the reply that ends the conversation, or nil if it is the model's turn.
 func (v *View) Answer() *Item {

@@ -41,7 +41,7 @@ func (g *Gate) Fit(v *memory.View, share int, summarise Summariser) (Verdict, er
 	}
 	limit, pinned := g.limit(), g.pinned(v)
 	if s.Tokens > limit && pinned+minRoom > limit {
-		return Verdict{}, g.fitError(v)
+		return Verdict{}, g.fitError(v, pinned)
 	}
 
 	d := newDraft(g, v, s, pinned)
@@ -59,7 +59,7 @@ func (g *Gate) Fit(v *memory.View, share int, summarise Summariser) (Verdict, er
 		d.report.Emergency = d.report.Emergency || failure != nil
 	}
 	if d.size() > limit {
-		return Verdict{}, g.fitError(v)
+		return Verdict{}, g.fitError(v, pinned)
 	}
 	if d.report.Emergency && failure == nil && !g.config.DisableAutoCompact {
 		failure = fmt.Errorf("strategy %s left the request too large", g.strategy.Name())
@@ -67,8 +67,8 @@ func (g *Gate) Fit(v *memory.View, share int, summarise Summariser) (Verdict, er
 	return Verdict{level, d.entry(reason), failure}, nil
 }
 
-func (g *Gate) fitError(v *memory.View) error {
-	return &policy.FitError{Model: g.Model.Name, Limit: g.scale.real(g.limit()), Pinned: g.scale.real(g.pinned(v)), Used: g.Ledger(v).Used}
+func (g *Gate) fitError(v *memory.View, pinned int) *policy.FitError {
+	return &policy.FitError{Model: g.Model.Name, Limit: g.scale.real(g.limit()), Pinned: g.scale.real(pinned), Used: g.Ledger(v).Used}
 }
 
 // plan asks the strategy, which may be anyone's code.

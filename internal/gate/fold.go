@@ -24,14 +24,6 @@ func (d *draft) episodeRoom() int {
 	return min(maxEpisodeTokens, max(0, min(d.limit(), max(d.before.Threshold, d.pinned+minRoom))-d.pinned)*3/10)
 }
 
-func (d *draft) episodeTokens(episodes []*memory.Episode) int {
-	size := 0
-	for _, e := range episodes {
-		size += d.count(e.Message)
-	}
-	return size
-}
-
 // fold moves the turns that p names into an episode. New episodes are added at
 // the end, so the earlier ones stay in the cached prefix.
 func (d *draft) fold(p policy.Plan, summarise Summariser) {

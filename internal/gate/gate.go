@@ -107,9 +107,9 @@ func (g *Gate) Admit(v *memory.View, m *llm.Message) error {
 	if pinned <= g.limit() {
 		return nil
 	}
-	used := g.Ledger(v).Used
-	used.History += g.count(m)
-	return &policy.FitError{Model: g.Model.Name, Limit: g.scale.real(g.limit()), Pinned: g.scale.real(pinned), Used: used}
+	err := g.fitError(v, pinned)
+	err.Used.History += g.count(m)
+	return err
 }
 
 // AtMost returns how many tokens the provider may count in a prompt of some size.
@@ -129,6 +129,14 @@ func (g *Gate) count(m *llm.Message) int {
 		return 0
 	}
 	return g.Counter.Message(m)
+}
+
+func (g *Gate) episodeTokens(episodes []*memory.Episode) int {
+	size := 0
+	for _, e := range episodes {
+		size += g.count(e.Message)
+	}
+	return size
 }
 
 // head returns the size of what comes before the episodes.
@@ -192,10 +200,7 @@ func (g *Gate) Ledger(v *memory.View) policy.Ledger {
 	if len(v.Facts) > 0 {
 		used.Memory = g.Counter.Count(memory.FactsText(v.Facts...))
 	}
-	size := g.head(v) + g.count(v.Standing)
-	for _, e := range v.Episodes {
-		size += g.count(e.Message)
-	}
+	size := g.head(v) + g.count(v.Standing) + g.episodeTokens(v.Episodes)
 	for _, turn := range g.weighAll(v) {
 		size += turn.Tokens
 		used.ToolOutputs += turn.ResultTokens
