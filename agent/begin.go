@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/cut"
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 // begin readies the session for the loop: the model's limits are known, and the

@@ -5,9 +5,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 // An EventKind says what happened, and so which fields of an [Event] are set.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/agentteam/agentteam/internal/cut"
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy/gate"
 	"github.com/agentteam/agentteam/tools"
 )
 

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/agentteam/agentteam/internal/account"
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/seat"
@@ -17,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 // A Session is one conversation with an agent. It does one thing at a time, and

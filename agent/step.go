@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/account"
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 // maxRefits bounds the retries after a provider has found a request too large.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/cut"
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 const (

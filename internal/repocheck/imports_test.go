@@ -33,8 +33,8 @@ func TestImportsRunDownwards(t *testing.T) {
 		"memory":    {"llm"},
 		"tools":     {"llm"},
 		"policy":    {"llm", "memory"},
-		"agent":     {"llm", "memory", "policy", "tools"},
-		"team":      {"llm", "memory", "policy", "tools", "agent", "sharedctx"},
+		"agent":     {"llm", "memory", "policy", "policy/gate", "tools"},
+		"team":      {"llm", "memory", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
 	also := map[string][]string{"team/teamfile": {"tools/builtin", "tools/mcp"}}

@@ -3,10 +3,10 @@ package history
 import (
 	"fmt"
 
-	"github.com/agentteam/agentteam/internal/gate"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/gate"
 )
 
 // A Ledger is what a prompt used of the window. A log does not hold the budget of each segment.

@@ -1,5 +1,7 @@
 // Package gate measures an agent's next request and makes it fit. It carries out
 // a strategy's plan, and leaves the model calls that a plan needs to its caller.
+//
+// It serves package agent. Programs should not depend on it: it changes freely.
 package gate
 
 import (
