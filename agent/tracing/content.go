@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory/episodic"
 )
 
 // maxTextBytes bounds one text in a span, since a tool's result may have megabytes.
@@ -36,7 +36,7 @@ func messages(ctx context.Context, finishReason string, all ...*llm.Message) str
 	for i, m := range all {
 		parts := []part{}
 		switch {
-		case episode.IsRecord(m):
+		case episodic.IsRecord(m):
 			// Its index lists a password without the label by which it could be redacted.
 			parts = append(parts, part{Type: "text", Content: m.Text[:strings.IndexByte(m.Text, ']')+1]})
 		case m.Role == llm.Tool:

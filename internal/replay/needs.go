@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/names"
 	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory/episodic"
 )
 
 // needs returns, for each step, the names that its calls use and that had been met
@@ -14,7 +14,7 @@ func (s *script) needs() [][]string {
 	pinned := s.system + "\n" + s.steps[0].said[0]
 	met := map[string]bool{}
 	meet := func(text string) {
-		for name := range names.In(text, names.LooksLikeJSON(text)) {
+		for name := range episodic.Names(text, episodic.LooksLikeJSON(text)) {
 			met[name] = true
 		}
 	}
@@ -24,7 +24,7 @@ func (s *script) needs() [][]string {
 			meet(text)
 		}
 		for _, c := range step.calls {
-			for name := range names.In(c.Arguments, true) {
+			for name := range episodic.Names(c.Arguments, true) {
 				if met[name] {
 					needs[i] = append(needs[i], name)
 				}

@@ -32,9 +32,9 @@ func TestImportsRunDownwards(t *testing.T) {
 		"sharedctx": {},
 		"memory":    {"llm"},
 		"tools":     {"llm"},
-		"policy":    {"llm", "memory"},
-		"agent":     {"llm", "memory", "policy", "policy/gate", "tools"},
-		"team":      {"llm", "memory", "policy", "policy/gate", "tools", "agent", "sharedctx"},
+		"policy":    {"llm", "memory", "memory/episodic"},
+		"agent":     {"llm", "memory", "memory/episodic", "policy", "policy/gate", "tools"},
+		"team":      {"llm", "memory", "memory/episodic", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
 	also := map[string][]string{"team/teamfile": {"tools/builtin", "tools/mcp"}}

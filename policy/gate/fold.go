@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/cut"
-	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/policy"
 )
 
@@ -62,8 +62,8 @@ func (d *draft) addMarker(fresh *memory.Episode) {
 	if from > 0 && d.episodes[from-1].Summary == "" && len(d.episodes[from-1].Traces) == 0 {
 		from--
 	}
-	joined := episode.Join(append(slices.Clone(d.episodes[from:]), fresh)...)
-	d.setEpisodes(from, len(d.episodes), joined, episode.Room{})
+	joined := episodic.Join(append(slices.Clone(d.episodes[from:]), fresh)...)
+	d.setEpisodes(from, len(d.episodes), joined, episodic.Room{})
 }
 
 func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Plan, summarise Summariser) {
@@ -75,12 +75,12 @@ func (d *draft) addRecord(fresh *memory.Episode, gone []memory.Turn, p policy.Pl
 	if p.StandIn >= policy.Summary {
 		absorbed := d.absorbedBySummary(room)
 		if summary := d.summariseTurns(absorbed, gone, p, summarise); summary != "" {
-			recorded = episode.Join(append(slices.Clone(d.episodes[absorbed:]), &recorded)...)
+			recorded = episodic.Join(append(slices.Clone(d.episodes[absorbed:]), &recorded)...)
 			recorded.Summary, from, d.report.Summary = summary, absorbed, true
 		}
 	}
 	// The index grows with what is folded, so that one listing cannot fill it.
-	d.setEpisodes(from, len(d.episodes), recorded, episode.Room{Total: room, Names: 300 + recorded.Tokens/8})
+	d.setEpisodes(from, len(d.episodes), recorded, episodic.Room{Total: room, Names: 300 + recorded.Tokens/8})
 }
 
 // absorbedBySummary returns the first episode that a new summary replaces: the
@@ -104,12 +104,12 @@ func (d *draft) mergeOldest(summarise Summariser) {
 	for upTo < len(d.episodes) && d.episodeTokens(d.episodes[upTo:]) > room/5 {
 		upTo++
 	}
-	merged := episode.Join(d.episodes[:upTo]...)
+	merged := episodic.Join(d.episodes[:upTo]...)
 	if merged.Summary != "" && upTo > len(settled) || d.Counter.Count(merged.Summary) > summaryCap(room) {
 		merged.Summary = cmp.Or(d.summariseEpisodes(upTo, summarise), merged.Summary)
 	}
 	size := room*4/5 - d.episodeTokens(d.episodes[upTo:])
-	d.setEpisodes(0, upTo, merged, episode.Room{Total: size, Names: size})
+	d.setEpisodes(0, upTo, merged, episodic.Room{Total: size, Names: size})
 }
 
 // settled returns how many episodes come before the notes that await a summary.
@@ -122,7 +122,7 @@ func (d *draft) settled() int {
 }
 
 // setEpisodes puts e in the place of some episodes, or after all of them.
-func (d *draft) setEpisodes(from, to int, e memory.Episode, room episode.Room) {
+func (d *draft) setEpisodes(from, to int, e memory.Episode, room episodic.Room) {
 	if limit := room.Total * 2 / 3; d.Counter.Count(e.Summary) > limit {
 		kept := cut.Limit{Tokens: limit, Counter: d.Counter, Handle: d.view.Len, Base: len(d.whole)} // in the compaction's own entry
 		d.whole, e.Summary = d.whole+e.Summary, cut.StartEnd(e.Summary, kept)
@@ -132,9 +132,9 @@ func (d *draft) setEpisodes(from, to int, e memory.Episode, room episode.Room) {
 }
 
 // names returns the index of the draft as it stands.
-func (d *draft) names() *episode.Index {
+func (d *draft) names() *episodic.Index {
 	if d.index == nil {
-		d.index = episode.NewIndex([]*llm.Message{d.view.System, d.view.Task}, d.episodes)
+		d.index = episodic.NewIndex([]*llm.Message{d.view.System, d.view.Task}, d.episodes)
 	}
 	return d.index
 }

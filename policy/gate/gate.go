@@ -8,10 +8,10 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/policy"
 )
 
@@ -33,7 +33,7 @@ type Gate struct {
 
 	turns   []policy.Turn     // the view's, as last weighed
 	era     [2]int            // the compaction and the user message after which that was
-	index   *episode.Index    // nil until it is needed
+	index   *episodic.Index   // nil until it is needed
 	indexOf []*memory.Episode // the episodes that it knows
 	split   struct {
 		setup         *memory.Setup

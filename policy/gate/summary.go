@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/episode"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/policy"
 )
 
@@ -40,7 +40,7 @@ func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, sum
 		a.Scope = fmt.Sprintf("the work above that comes after the record ending at #%d", d.episodes[from-1].To)
 	}
 	for _, e := range d.episodes[from:] {
-		a.Material = append(a.Material, episode.Gist(e))
+		a.Material = append(a.Material, episodic.Gist(e))
 	}
 	for _, turn := range turns {
 		for _, item := range turn {
@@ -52,7 +52,7 @@ func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, sum
 	if p.StandIn == policy.Digest {
 		a.Form = digestForm
 		if d.config.ConversationAnalyzer != policy.LLMOnly {
-			byRule = episode.Digest(d.view.Task.Text, turns)
+			byRule = episodic.Digest(d.view.Task.Text, turns)
 			a.Form += " Correct and complete this draft:\n" + byRule + "\n"
 		}
 		if d.config.ConversationAnalyzer == policy.RuleBased {
@@ -63,14 +63,14 @@ func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, sum
 		return summary
 	}
 	// A digest by rule knows only these turns, so it cannot replace earlier summaries.
-	return episode.Join(append(slices.Clone(d.episodes[from:]), &memory.Episode{Summary: byRule})...).Summary
+	return episodic.Join(append(slices.Clone(d.episodes[from:]), &memory.Episode{Summary: byRule})...).Summary
 }
 
 // summariseEpisodes returns one summary for the oldest episodes.
 func (d *draft) summariseEpisodes(upTo int, summarise Summariser) string {
 	a := Assignment{Form: pointsForm, MaxTokens: summaryCap(d.episodeRoom())}
 	for _, e := range d.episodes[:upTo] {
-		a.Material = append(a.Material, episode.Gist(e))
+		a.Material = append(a.Material, episodic.Gist(e))
 	}
 	if old := d.view.Episodes; upTo <= len(old) && slices.Equal(old[:upTo], d.episodes[:upTo]) {
 		a.Prefix, a.Scope = d.view.PromptUpTo(0), fmt.Sprintf("the records above, up to #%d", old[upTo-1].To)

@@ -1,9 +1,8 @@
-package episode
+package episodic
 
 import (
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/names"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -23,7 +22,7 @@ func NewIndex(pinned []*llm.Message, episodes []*memory.Episode) *Index {
 	x := &Index{places: map[string]place{}}
 	for _, m := range pinned {
 		if m != nil {
-			for name := range names.In(m.Text, false) {
+			for name := range Names(m.Text, false) {
 				x.places[name] = place{}
 			}
 		}
@@ -42,7 +41,7 @@ func NewIndex(pinned []*llm.Message, episodes []*memory.Episode) *Index {
 func (x *Index) meet(e *memory.Episode, text string, escaped bool, weight int) {
 	at := len(e.Traces) - 1
 	trace := &e.Traces[at]
-	for word := range names.In(text, escaped) {
+	for word := range Names(text, escaped) {
 		where, known := x.places[word]
 		if where.fold == x.fold {
 			list := e.Again

@@ -1,6 +1,8 @@
-// Package episode writes episodic memory without a model: notes on folded turns,
+// Package episodic writes episodic memory without a model: notes on folded turns,
 // the index of the names met in them, and the merging of old episodes.
-package episode
+//
+// It serves package gate. Programs should not depend on it: it changes freely.
+package episodic
 
 import (
 	"fmt"
@@ -8,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/agentteam/agentteam/internal/names"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
@@ -85,7 +86,7 @@ func (r *recorder) addCalls(turn memory.Turn) {
 		}
 		r.index.meet(&r.episode, call.Arguments, true, weightCalled)
 		r.index.meet(&r.episode, words, false, weightSaid)
-		r.index.meet(&r.episode, text, names.LooksLikeJSON(text), weight)
+		r.index.meet(&r.episode, text, LooksLikeJSON(text), weight)
 		words = ""
 	}
 }

@@ -1,6 +1,4 @@
-// Package names finds the ids, paths and code names in text: the exact strings
-// that a summary loses first and that a later tool call needs.
-package names
+package episodic
 
 import (
 	"iter"
@@ -31,9 +29,10 @@ var classes = func() (c [256]uint8) {
 	return c
 }()
 
-// In yields each name in text, as often as it occurs. With escaped set, the text
-// is JSON, in which a backslash and the letter after it separate words.
-func In(text string, escaped bool) iter.Seq[string] {
+// Names yields the ids, paths and code names in text, as often as each occurs: the
+// exact strings that a summary loses first and that a later call needs. With escaped
+// set, the text is JSON, in which a backslash and the letter after it separate words.
+func Names(text string, escaped bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(text); {
 			if classes[text[at]] == 0 {
