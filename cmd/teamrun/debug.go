@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentteam/agentteam/internal/inspect"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/replay"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/report"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/replay"
-	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/agentteam/agentteam/internal/progress"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
 )
 
 // outputFlags say how a run is shown.

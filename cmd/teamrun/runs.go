@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/progress"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"

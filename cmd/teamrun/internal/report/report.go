@@ -14,7 +14,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/inspect/history"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
 	"github.com/agentteam/agentteam/memory"
 )
 

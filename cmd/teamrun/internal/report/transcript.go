@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/inspect/history"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"

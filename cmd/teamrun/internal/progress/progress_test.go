@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/progress"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/replay"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/replay"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
