@@ -25,6 +25,7 @@ type Tool struct {
 	Timeout   time.Duration // zero for two minutes, negative for none
 
 	Idempotent    bool // a call that a crash interrupted may run again
+	Changes       bool // its calls change things: they run in order, and stay on record when the context is compacted
 	NeedsApproval bool // a person decides on each call
 	Critical      bool // its results stay in the prompt verbatim
 	Polls         bool // repeating a call with the same result is normal, not a loop
@@ -41,6 +42,10 @@ func (t Tool) Spec() *llm.ToolSpec {
 	}
 	return &llm.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema}
 }
+
+// MayChange reports whether the tool's calls are treated as changing things: it
+// sets Changes, or it needs approval.
+func (t Tool) MayChange() bool { return t.Changes || t.NeedsApproval }
 
 // A Call is one use of a tool.
 type Call struct {

@@ -31,7 +31,7 @@ type shellArgs struct {
 func (f folder) shellTool() tools.Tool {
 	tool := tools.New(shellName, "Run a command with "+shellProgram+" and return its output. "+
 		"Each call starts afresh in the folder, with no input.", f.shell)
-	tool.NeedsApproval = true
+	tool.Changes, tool.NeedsApproval = true, true
 	// The command's own timeout must come first, since that keeps its output.
 	tool.Timeout = maxSeconds*time.Second + time.Minute
 	return tool

@@ -19,7 +19,7 @@ type writeArgs struct {
 
 func (f folder) writeTool() tools.Tool {
 	tool := fileTool(f, writeName, "Create or replace a text file, and the folders above it.", write)
-	tool.NeedsApproval = true
+	tool.Changes, tool.NeedsApproval = true, true
 	return tool
 }
 

@@ -57,6 +57,7 @@ func (c *client) adapt(remote *sdk.Tool, name string) (tools.Tool, error) {
 		Description:   cmp.Or(remote.Description, remote.Title),
 		Schema:        schemaJSON,
 		Timeout:       c.server.Timeout,
+		Changes:       hints == nil || !hints.ReadOnlyHint,
 		NeedsApproval: c.server.NeedsApproval,
 		Idempotent:    c.server.TrustHints && hints != nil && (hints.ReadOnlyHint || hints.IdempotentHint),
 		Run: func(ctx context.Context, call tools.Call) (tools.Result, error) {
