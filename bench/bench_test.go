@@ -3,8 +3,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,6 +43,32 @@ func TestGoComparisonsRunAtATinySize(t *testing.T) {
 	for _, name := range []string{"step.cpu.prof", "agents.heap.prof", "resume.cpu.prof"} {
 		if info, err := os.Stat(filepath.Join(b.profiles, name)); err != nil || info.Size() == 0 {
 			t.Errorf("%s is missing or empty: %v", name, err)
+		}
+	}
+}
+
+// The run reads a passage, then more than a small window holds, and then quotes the passage.
+func TestTheRefereeBillsWhatHasToBeReadAgain(t *testing.T) {
+	const passage = "the ferry leaves the north quay at dawn and is back before the market closes at noon"
+	messages := []string{`{"role":"user","content":"Find the ferry."}`}
+	for _, result := range append([]string{passage}, slices.Repeat([]string{strings.Repeat("nothing here ", 500)}, 20)...) {
+		messages = append(messages,
+			`{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"read","arguments":"{}"}}]}`,
+			fmt.Sprintf(`{"role":"tool","tool_call_id":"c","content":%q}`, result))
+	}
+	b := tiny(t)
+	run := fmt.Sprintf(`{"messages":[%s,{"role":"assistant","content":%q}]}`, strings.Join(messages, ","), passage)
+	if err := os.WriteFile(filepath.Join(b.recorded, "ferry.json"), []byte(run), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for flags, want := range map[string]score{
+		"":                        {Served: 1},
+		"-window 8192":            {Rereads: 1},
+		"-window 8192 -no-reread": {},
+	} {
+		got, err := b.score(t.Context(), entrant{flags: flags, folder: ourDriver, args: []string{"-strategy", "truncate"}})
+		if err != nil || got.Finished != 1 || got.Served != want.Served || got.Rereads != want.Rereads {
+			t.Errorf("with %q: %+v, %v", flags, got, err)
 		}
 	}
 }

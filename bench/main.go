@@ -1,8 +1,8 @@
 // Bench measures agentteam beside its fastest peers, and prints the ratios and
 // their targets as Markdown. Run it from the repository's root:
 //
-//	go run -C bench . [-only NAME] [-runs N] [-profile DIR]
-//	go run -C bench . -referee [-python-peers] [-only TEXT]
+//	go run -C bench . [-only NAME] [-runs N] [-profile DIR] [-recorded DIR]
+//	go run -C bench . -referee -recorded DIR [-python-peers] [-only TEXT]
 //
 // Each measurement is a process of its own, and the sides take turns. Both play
 // one script, in internal/work, which checks that the work was done.
@@ -51,10 +51,10 @@ func run() (err error) {
 	only := flag.String("only", "", "only these, with commas between: "+strings.Join(names(), ", ")+
 		";\nwith -referee, only the lines that contain this text")
 	referee := flag.Bool("referee", false, "print the referee's scores instead")
-	pythonPeers := flag.Bool("python-peers", false, "with -referee, also install and score LangChain and PraisonAI")
+	pythonPeers := flag.Bool("python-peers", false, "with -referee, also install and score the peers in Python")
 	flag.IntVar(&b.runs, "runs", 0, "runs of each measurement (default 5, and fewer of the long ones)")
 	flag.StringVar(&b.profiles, "profile", "", "write CPU and heap profiles of our side to this `folder`, from one more run")
-	flag.StringVar(&b.recorded, "recorded", "../../shared/runs", "the `folder` of recorded runs")
+	flag.StringVar(&b.recorded, "recorded", "", "the `folder` of recorded runs, which the referee plays")
 	flag.Parse()
 	if flag.NArg() > 0 || b.runs < 0 {
 		return errors.New("bench takes no arguments, and -runs must be positive; see -help")
@@ -138,6 +138,9 @@ func hardware(ctx context.Context) string {
 
 // recordedRuns returns the files of the recorded runs, if there are any.
 func (b *bench) recordedRuns() []string {
+	if b.recorded == "" {
+		return nil
+	}
 	files, _ := filepath.Glob(filepath.Join(b.recorded, "*.json")) // a folder that makes a bad pattern has none
 	return files
 }

@@ -11,13 +11,15 @@ import (
 	"github.com/pkoukk/tiktoken-go-loader/assets"
 )
 
-// A pythonPeer is a package from PyPI, and the script that drives it.
+// A pythonPeer is the packages to install from PyPI, with spaces between, and the script that drives them.
 type pythonPeer struct{ name, requirement, script string }
 
 var (
-	tiktoken  = pythonPeer{"tiktoken", "tiktoken==0.14.0", "peers/tiktoken_count.py"}
-	langChain = pythonPeer{"langchain", "langchain[openai]==1.2.13", "peers/langchain_driver.py"}
-	praisonAI = pythonPeer{"praisonai", "praisonaiagents[llm]==1.7.0", "peers/praison_driver.py"}
+	tiktoken   = pythonPeer{"tiktoken", "tiktoken==0.14.0", "peers/tiktoken_count.py"}
+	langChain  = pythonPeer{"langchain", "langchain[openai]==1.7.1", "peers/langchain_driver.py"}
+	praisonAI  = pythonPeer{"praisonai", "praisonaiagents[llm]==1.7.17", "peers/praison_driver.py"}
+	deepAgents = pythonPeer{"deepagents", "deepagents==0.7.32 langchain-openai", "peers/deepagents_driver.py"}
+	strands    = pythonPeer{"strands", "strands-agents[openai]==1.72.0", "peers/strands_driver.py"}
 )
 
 // install puts the peer in a virtualenv of its own in the user's cache folder. It
@@ -34,7 +36,8 @@ func (p pythonPeer) install(ctx context.Context) (python string, env []string, e
 		_, _, err = execute(ctx, nil, "python3", "-m", "venv", venv)
 	}
 	if err == nil {
-		_, _, err = execute(ctx, nil, python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", p.requirement)
+		args := strings.Fields("-m pip install --quiet --disable-pip-version-check " + p.requirement)
+		_, _, err = execute(ctx, nil, python, args...)
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("%w, since it needs Python 3 and %s (%s)",

@@ -21,6 +21,9 @@ type score struct {
 	Reruns                            int `json:"tool_reruns"`
 	TaskLost                          int `json:"task_lost"`
 	ResultLost                        int `json:"result_lost"`
+	Rereads                           int
+	Served                            float64
+	ServedOwn                         float64 `json:"served_own"`
 	Grounding                         float64
 	FarGrounding                      float64 `json:"far_grounding"`
 	CPUPerStep                        float64 `json:"cpu_ms_per_step"`
@@ -38,7 +41,7 @@ type entrant struct {
 
 func (b *bench) needRecordedRuns() error {
 	if len(b.recordedRuns()) == 0 {
-		return fmt.Errorf("%w, since there are no recorded runs in %s; name their folder with -recorded", errSkipped, b.recorded)
+		return fmt.Errorf("%w, since it needs recorded runs; name a folder that has some with -recorded", errSkipped)
 	}
 	return nil
 }
@@ -70,7 +73,7 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 	var steps int
 	driver := func(folder, profile string) side {
 		return side{profile: profile, once: func(ctx context.Context, profile string) (work.Report, error) {
-			e := entrant{flags: "-chain", folder: folder}
+			e := entrant{flags: "-chain -no-reread", folder: folder} // so that both sides take the same steps
 			if profile != "" {
 				e.args = []string{"-profile", profile}
 			}
@@ -88,7 +91,7 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 	}
 	return findings{
 		lines: []line{{
-			work: "The referee with `-chain`, CPU of a step", against: einoPlain, unit: "ms", atMost: 1.0 / 3,
+			work: "The referee with `-chain -no-reread`, CPU of a step", against: einoPlain, unit: "ms", atMost: 1.0 / 3,
 			ours: all[0].cpu(time.Millisecond), theirs: all[1].cpu(time.Millisecond),
 		}},
 		note: fmt.Sprintf("%s recorded steps as one session, start-up included. We have the default context settings; "+
@@ -118,9 +121,11 @@ func entrants(pythonPeers bool) (all []entrant) {
 	add(entrant{name: "eino 0.9.24, clearing results at 25%", folder: einoDriver, args: []string{"-clear", "0.25"}}, "", small)
 	add(entrant{name: "eino 0.9.24, summary at 80%, given our summaries", folder: einoDriver, prose: true}, "", "-chain")
 	if pythonPeers {
-		add(entrant{name: "LangChain 1.2.13, summary at 80%", python: langChain}, "", small, "-window 8192", "-faults 7")
-		add(entrant{name: "LangChain 1.2.13, summary at 25%", python: langChain, args: []string{"0.25"}}, "")
-		add(entrant{name: "PraisonAI 1.7.0, context=True", python: praisonAI}, "") // its driver cannot be told a window
+		add(entrant{name: "LangChain 1.7.1, summary at 80%", python: langChain}, "", small, "-window 8192", "-faults 7")
+		add(entrant{name: "LangChain 1.7.1, summary at 25%", python: langChain, args: []string{"0.25"}}, "")
+		add(entrant{name: "PraisonAI 1.7.17, context=True", python: praisonAI}, "", small)
+		add(entrant{name: "deepagents 0.7.32", python: deepAgents}, "", small)
+		add(entrant{name: "Strands 1.72.0, auto", python: strands}, "", small, "-claim 32000")
 	}
 	return all
 }
@@ -134,8 +139,8 @@ func (b *bench) scoreboard(ctx context.Context, out io.Writer, only string, pyth
 	if len(chosen) == 0 {
 		return fmt.Errorf("no line of the referee's table contains %q", only)
 	}
-	fmt.Fprintf(out, "%s\nThe window is 128,000 unless stated. Bill and grounding cover only the steps that were played.\n\n", hardware(ctx))
-	printHeader(out, "Runtime", "Referee's flags", "Finished", "Steps played", "Bill", "Grounding", "Far",
+	fmt.Fprintf(out, "%s\nThe window is 128,000 unless stated. Bill, served text and grounding cover only the steps that were played.\n\n", hardware(ctx))
+	printHeader(out, "Runtime", "Referee's flags", "Finished", "Steps played", "Bill", "Served", "Own", "Re-reads", "Grounding", "Far",
 		"Overflows", "Malformed", "Tool reruns", "Task lost", "Result lost", "CPU ms a step")
 	var skipped error
 	for _, e := range chosen {
@@ -151,8 +156,11 @@ func (b *bench) scoreboard(ctx context.Context, out io.Writer, only string, pyth
 			flags = "`" + e.flags + "`"
 		}
 		printRow(out, e.name, flags, fmt.Sprintf("%d/%d", s.Finished, s.Sessions), thousands(s.Played),
-			fmt.Sprintf("%.2fM", float64(s.Bill)/1e6), fmt.Sprintf("%.3f", s.Grounding), fmt.Sprintf("%.3f", s.FarGrounding),
+			fmt.Sprintf("%.2fM", float64(s.Bill)/1e6), share(s.Served), share(s.ServedOwn), thousands(s.Rereads),
+			share(s.Grounding), share(s.FarGrounding),
 			thousands(s.Overflows), thousands(s.Malformed), thousands(s.Reruns), thousands(s.TaskLost), thousands(s.ResultLost), number(s.CPUPerStep))
 	}
 	return skipped
 }
+
+func share(x float64) string { return fmt.Sprintf("%.3f", x) }

@@ -20,11 +20,13 @@ import (
 )
 
 type settings struct {
-	window  int  // tokens the endpoint accepts, prompt and reply together
-	claim   int  // window the driver is told
-	faults  int  // every n-th request fails once; 0 for none
-	names   bool // summaries list identifiers instead of prose
-	verbose bool
+	window   int  // tokens the endpoint accepts, prompt and reply together
+	claim    int  // window the driver is told
+	faults   int  // every n-th request fails once; 0 for none
+	names    bool // summaries list identifiers instead of prose
+	noReread bool // the model never re-reads
+	verbose  bool
+	dump     string // folder for every request
 }
 
 func main() {
@@ -36,6 +38,8 @@ func main() {
 	flag.IntVar(&set.claim, "claim", 0, "the window the driver is told (default: the real one)")
 	flag.IntVar(&set.faults, "faults", 0, "fail every n-th request: 429, 500, cut reply, in turn")
 	flag.BoolVar(&set.names, "names", false, "answer side calls with the newest identifiers, a summariser's best case")
+	flag.BoolVar(&set.noReread, "no-reread", false, "go on even when a step uses text that the prompt no longer shows")
+	flag.StringVar(&set.dump, "dump", "", "write each step's first request to DIR/RUN/STEP.json")
 	flag.BoolVar(&set.verbose, "v", false, "print a score per session, and the driver's output")
 	flag.Parse()
 	if set.claim == 0 {
