@@ -1,21 +1,28 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/tools"
 )
 
 // A Decision answers a [memory.Approval]. The zero value denies it.
 type Decision struct {
 	Approve bool   `json:"approve"`
 	Reason  string `json:"reason,omitempty"` // the model reads it if the call is denied
+
+	// Always, with Approve, allows every undecided call of that tool, by any agent,
+	// for the rest of the run.
+	Always bool `json:"always,omitempty"`
 }
 
 // A ruling is a decision as it is stored. Rulings have a log of their own, so that
@@ -36,13 +43,16 @@ func rulingsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "d
 // Decide saves a decision, which takes effect when the run goes on. A call is
 // decided once: a different second decision is an error.
 func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d Decision) error {
+	if d.Always && !d.Approve {
+		return errors.New("a decision with Always must approve the call")
+	}
 	var earlier *ruling
 	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(r ruling) {
 		if r.Call == callOf(approval) {
 			earlier = &r
 		}
 	})
-	return rulings.Update(ctx, func() (*ruling, error) {
+	err := rulings.Update(ctx, func() (*ruling, error) {
 		switch {
 		case approval.Key == "":
 			return nil, errors.New("the approval names no call")
@@ -53,6 +63,20 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 		}
 		return nil, nil
 	})
+	if err != nil || !d.Always {
+		return err
+	}
+	return Allow(ctx, store, approval.Log.Run, approval.Tool)
+}
+
+func allowancesOf(run string) memory.LogID {
+	return logid.Bookkeeping(memory.LogID{Run: run}, "allowed")
+}
+
+// Allow lets every agent of a run call the tool of that name without approval from
+// now on. A call that was denied stays denied.
+func Allow(ctx context.Context, store memory.Store, run, tool string) error {
+	return journal.Append(ctx, store, allowancesOf(run), tool)
 }
 
 // Decide saves a decision on one of the session's approvals. Resume goes on from it.
@@ -60,24 +84,121 @@ func (s *Session) Decide(ctx context.Context, approval memory.Approval, d Decisi
 	return Decide(ctx, s.seat.Store, approval, d)
 }
 
-// checkApproval reports whether a call has been decided, and fails its job if it was denied.
-func (s *Session) checkApproval(ctx context.Context, j *job, waiting *pause) (decided bool, err error) {
+func (j *job) approval() memory.Approval {
+	return memory.Approval{Log: j.call.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments)}
+}
+
+// decision returns what has been decided about a call, or nil if it must wait for a person.
+func (s *Session) decision(ctx context.Context, j *job) (*Decision, error) {
+	if !j.tool.NeedsApproval {
+		return &Decision{Approve: true}, nil
+	}
 	rulings, err := journal.All[ruling](ctx, s.seat.Store, rulingsOf(s.seat.Log))
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	approval := memory.Approval{Log: s.seat.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments)}
-	call := callOf(approval)
-	at := slices.IndexFunc(rulings, func(r ruling) bool { return r.Call == call })
+	call := callOf(j.approval())
+	for _, r := range rulings {
+		if r.Call == call {
+			return &r.Decision, nil
+		}
+	}
+	allowed, err := journal.All[string](ctx, s.seat.Store, allowancesOf(s.ID()))
+	if err != nil || !slices.Contains(allowed, j.call.Name) {
+		return nil, err
+	}
+	return &Decision{Approve: true}, nil
+}
+
+// checkApproval reports whether a call has been decided, and fails its job if it was
+// denied or its preview shows that it cannot succeed.
+func (s *Session) checkApproval(ctx context.Context, j *job, waiting *pause) (decided bool, err error) {
+	decision, err := s.decision(ctx, j)
 	switch {
-	case at < 0:
-		waiting.approvals = append(waiting.approvals, approval)
-		s.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
-	case rulings[at].Approve:
-	case rulings[at].Reason == "":
+	case err != nil:
+		return false, err
+	case decision == nil:
+		preview, refusal := j.preview(ctx)
+		if refusal == nil {
+			return false, s.ask(ctx, j, preview, waiting)
+		}
+		s.refuse(ctx, j, refusal)
+		return true, ctx.Err()
+	case decision.Approve:
+	case decision.Reason == "":
 		j.err = errors.New("a person denied this call")
 	default:
-		j.err = errors.New("a person denied this call: " + rulings[at].Reason)
+		j.err = errors.New("a person denied this call: " + decision.Reason)
 	}
-	return at >= 0, nil
+	return true, nil
+}
+
+func (j *job) preview(ctx context.Context) (tools.Result, error) {
+	if j.tool.Preview == nil {
+		return tools.Result{}, nil
+	}
+	return tools.Tool{Run: j.tool.Preview, Timeout: j.tool.Timeout}.Invoke(ctx, j.call.Call)
+}
+
+// refuse fails a job with its preview's error. That may quote what the tool has read,
+// so it passes the hooks like any other result.
+func (s *Session) refuse(ctx context.Context, j *job, refusal error) {
+	_, err := s.agent.aroundTool(ctx, j.call, func(context.Context, ToolCall) (tools.Result, error) {
+		return tools.Result{}, refusal
+	})
+	j.err = cmp.Or(err, refusal)
+}
+
+// ask adds a call to those that wait. The versions that its preview rests on are
+// logged, so that the tool can refuse to do anything but what the person was shown.
+func (s *Session) ask(ctx context.Context, j *job, preview tools.Result, waiting *pause) error {
+	if len(preview.Seen) > 0 {
+		if err := s.log.Append(ctx, sighting{Versions: preview.Seen, PreviewOf: j.call.Key}.entries()...); err != nil {
+			return err
+		}
+	}
+	approval := j.approval()
+	approval.Preview = preview.Text
+	waiting.approvals = append(waiting.approvals, approval)
+	s.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
+	return nil
+}
+
+// askAhead asks about the calls that are held back, so that one pause serves a whole
+// reply. It stops at a call whose preview would be wrong until an earlier one has run.
+func (s *Session) askAhead(ctx context.Context, jobs []*job, waiting *pause) error {
+	touched := map[string]string{}
+	for i, j := range jobs {
+		if !j.changes() {
+			continue
+		}
+		if err := s.loadSeen(ctx, j); err != nil {
+			return err
+		}
+		preview, refusal := j.preview(ctx)
+		if refusal != nil || sharesKey(preview.Seen, touched) {
+			return ctx.Err()
+		}
+		maps.Copy(touched, preview.Seen)
+		if i == 0 {
+			continue // it has had its turn
+		}
+		decision, err := s.decision(ctx, j)
+		if err == nil && decision == nil {
+			err = s.ask(ctx, j, preview, waiting)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sharesKey(a, b map[string]string) bool {
+	for key := range a {
+		if _, shared := b[key]; shared {
+			return true
+		}
+	}
+	return false
 }

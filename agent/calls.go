@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/seat"
@@ -23,8 +24,11 @@ type job struct {
 	tool *tools.Tool
 
 	result tools.Result
+	seen   map[string]string // the tool's own Result.Seen, whatever a hook made of the result
 	err    error
 }
+
+func (j *job) changes() bool { return j.tool != nil && j.tool.MayChange() }
 
 // A pause is the error of an agent whose calls cannot all be answered yet.
 type pause struct{ approvals []memory.Approval }
@@ -41,30 +45,16 @@ func (p *pause) Unwrap() error { return ErrPaused }
 // answerCalls gives every open call a result, or returns why it cannot yet. It
 // serves a fresh reply, an approval and a restart alike.
 func (s *Session) answerCalls(ctx context.Context) error {
-	var jobs []*job
-	var waiting pause
-	for i, call := range s.log.LastAction()[0].Message.Calls {
-		if s.log.LastAction().Result(call.ID) != nil {
-			continue
-		}
-		step := s.log.Totals.Steps
-		j := &job{tool: s.agent.tool(call.Name), call: ToolCall{
-			Log: s.seat.Log, Step: step, ID: call.ID, Name: call.Name,
-			Call: tools.Call{Key: logid.CallKey(s.seat.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
-		}}
-		runnable, err := s.triage(ctx, j, &waiting)
-		if err != nil {
+	for jobs := s.openJobs(); len(jobs) > 0; {
+		var waiting pause
+		batch := nextBatch(jobs)
+		if err := s.answerBatch(ctx, batch, &waiting); err != nil {
 			return err
 		}
-		if runnable {
-			jobs = append(jobs, j)
+		if slices.ContainsFunc(batch, s.isOpen) {
+			return cmp.Or[error](s.askAhead(ctx, jobs, &waiting), &waiting)
 		}
-	}
-	if err := s.runJobs(ctx, jobs, &waiting); err != nil {
-		return err
-	}
-	if s.log.HasOpenCalls() {
-		return &waiting
+		jobs = jobs[len(batch):]
 	}
 	if err := s.capBatch(ctx); err != nil {
 		return err
@@ -72,8 +62,52 @@ func (s *Session) answerCalls(ctx context.Context) error {
 	return s.checkProgress(ctx)
 }
 
+func (s *Session) openJobs() []*job {
+	var jobs []*job
+	step := s.log.Totals.Steps
+	for i, call := range s.log.LastAction()[0].Message.Calls {
+		j := &job{tool: s.agent.tool(call.Name), call: ToolCall{
+			Log: s.seat.Log, Step: step, ID: call.ID, Name: call.Name,
+			Call: tools.Call{Key: logid.CallKey(s.seat.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
+		}}
+		if s.isOpen(j) {
+			jobs = append(jobs, j)
+		}
+	}
+	return jobs
+}
+
+func (s *Session) isOpen(j *job) bool { return s.log.LastAction().Result(j.call.ID) == nil }
+
+// nextBatch returns the leading jobs that may run side by side. A call that changes
+// things runs alone, so that every call finds what it would if all ran in order.
+func nextBatch(jobs []*job) []*job {
+	firstChange := slices.IndexFunc(jobs, (*job).changes)
+	if firstChange < 0 {
+		return jobs
+	}
+	return jobs[:max(firstChange, 1)]
+}
+
+func (s *Session) answerBatch(ctx context.Context, batch []*job, waiting *pause) error {
+	var ready []*job
+	for _, j := range batch {
+		runnable, err := s.triage(ctx, j, waiting)
+		if err != nil {
+			return err
+		}
+		if runnable {
+			ready = append(ready, j)
+		}
+	}
+	return s.runJobs(ctx, ready, waiting)
+}
+
 // triage answers a call that needs no tool to run, and reports whether one should.
 func (s *Session) triage(ctx context.Context, j *job, waiting *pause) (runnable bool, err error) {
+	if err := s.loadSeen(ctx, j); err != nil {
+		return false, err
+	}
 	switch {
 	case s.agent.config.hasOwnTool(j.call.Name):
 		return false, s.answerOwn(ctx, j)
@@ -130,12 +164,19 @@ func (s *Session) logStart(ctx context.Context, j *job) error {
 }
 
 func (s *Session) invoke(ctx context.Context, j *job) *job {
+	var seen atomic.Pointer[map[string]string] // a hook may call the tool from any goroutine
 	j.err = seat.Recovered(func() (err error) {
 		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, s), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
-			return j.tool.Invoke(ctx, call.Call)
+			call.Seen = j.call.Seen
+			result, err := j.tool.Invoke(ctx, call.Call)
+			seen.Store(&result.Seen)
+			return result, err
 		})
 		return err
 	})
+	if versions := seen.Load(); versions != nil && (j.err == nil || j.changes()) {
+		j.seen = *versions
+	}
 	return j
 }
 
@@ -156,7 +197,7 @@ func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
 	case j.err != nil && ctx.Err() != nil:
 		return nil
 	}
-	return s.logResult(ctx, j)
+	return s.logResult(ctx, j, sighting{Versions: j.seen, Changed: j.changes()}.entries()...)
 }
 
 // cancelOpenCalls closes the calls that a new message has overtaken.

@@ -43,6 +43,7 @@ type Session struct {
 	level       policy.Level
 	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
 	helpers     helpers
+	seen        seenVersions
 }
 
 // A Message is something a user says.

@@ -55,4 +55,7 @@ type Approval struct {
 	Key       string `json:"key"` // the call's key
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"` // exactly what the tool would be given
+
+	// Preview is the tool's account of what the call would do, such as a diff, if it gives one.
+	Preview string `json:"preview,omitempty"`
 }

@@ -27,8 +27,14 @@ type callKey struct{}
 
 // CallKey returns the [Call.Key] of the call that ctx belongs to, or "" outside one.
 func CallKey(ctx context.Context) string {
-	key, _ := ctx.Value(callKey{}).(string)
-	return key
+	call, _ := ctx.Value(callKey{}).(Call)
+	return call.Key
+}
+
+// Seen returns a version from the [Call.Seen] of the call that ctx belongs to, or "".
+func Seen(ctx context.Context, name string) string {
+	call, _ := ctx.Value(callKey{}).(Call)
+	return call.Seen[name]
 }
 
 type outcome struct {
@@ -48,7 +54,7 @@ func (t Tool) Invoke(ctx context.Context, call Call) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	callCtx := context.WithValue(ctx, callKey{}, call.Key)
+	callCtx := context.WithValue(ctx, callKey{}, call)
 	timeout := cmp.Or(t.Timeout, DefaultTimeout)
 	if timeout > 0 {
 		var cancel context.CancelFunc

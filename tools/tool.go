@@ -20,6 +20,10 @@ type Tool struct {
 	// Run does the work. The model reads an error as the call's result.
 	Run func(ctx context.Context, call Call) (Result, error)
 
+	// Preview, if set, tells the person who decides on a call what it would do, and
+	// changes nothing. Its error answers the call, and then nobody is asked.
+	Preview func(ctx context.Context, call Call) (Result, error)
+
 	Shape     Shape         // how a result that is too long is cut
 	MaxTokens int           // a cap on its results, below the agent's own
 	Timeout   time.Duration // zero for two minutes, negative for none
@@ -53,12 +57,21 @@ type Call struct {
 	// to services that take an idempotency key.
 	Key       string
 	Arguments json.RawMessage
+
+	// Seen is what the call may rely on: the newest version of each thing in the
+	// [Result.Seen] of the agent's earlier replies, of earlier changes in this reply,
+	// and of the call's own preview. Only a tool that changes things is given it.
+	Seen map[string]string
 }
 
 // A Result is what a tool gives the model.
 type Result struct {
 	Text   string
 	Images []llm.Image
+
+	// Seen gives, by name, the version of each thing that the call read or wrote, such
+	// as a file's hash. The agent keeps it in its log, and the model is not shown it.
+	Seen map[string]string
 }
 
 // ErrPending is returned by a tool that has no result yet. The agent pauses, and

@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/agentteam/agentteam/memory"
+)
+
+// sightingKey marks the records of an agent's log that hold a sighting.
+const sightingKey = "seen"
+
+// A sighting is a tool's Result.Seen as the log keeps it, so that it holds across
+// compactions, resumes and processes.
+type sighting struct {
+	Versions  map[string]string `json:"versions"`
+	Changed   bool              `json:"changed,omitempty"`    // the agent made these versions itself
+	PreviewOf string            `json:"preview_of,omitempty"` // a call's key: a person saw them, and they bind that call alone
+}
+
+// entries returns the record of a sighting, or none if nothing was seen.
+func (s sighting) entries() []memory.Entry {
+	if len(s.Versions) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(s) // strings always encode
+	return []memory.Entry{{Kind: memory.KindRecord, Key: sightingKey, Data: data}}
+}
+
+// seenVersions folds the sightings that precede a position in the log.
+type seenVersions struct {
+	versions map[string]string
+	before   int
+}
+
+// loadSeen gives a job that changes things its Call.Seen. A read in the same reply does
+// not count, since the model wrote the call without knowing that read's result.
+func (s *Session) loadSeen(ctx context.Context, j *job) error {
+	if !j.changes() {
+		return nil
+	}
+	records, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{From: s.seen.before, Kind: memory.KindRecord})
+	if err != nil {
+		return err
+	}
+	reply := s.log.LastAction()[0].Pos
+	earlier, inReply := map[string]string{}, map[string]string{}
+	maps.Copy(earlier, s.seen.versions)
+	for _, record := range records {
+		if record.Key != sightingKey {
+			continue
+		}
+		var seen sighting
+		if err := json.Unmarshal(record.Data, &seen); err != nil {
+			return fmt.Errorf("%w: entry %d: %w", memory.ErrFormat, record.Pos, err)
+		}
+		switch {
+		case record.Pos < reply && seen.PreviewOf == "":
+			maps.Copy(earlier, seen.Versions)
+		case seen.Changed || seen.PreviewOf == j.call.Key:
+			maps.Copy(inReply, seen.Versions)
+		}
+	}
+	s.seen = seenVersions{earlier, reply}
+	j.call.Seen = maps.Clone(earlier)
+	maps.Copy(j.call.Seen, inReply)
+	return nil
+}
