@@ -74,6 +74,10 @@ type Config struct {
 	// PeerTokens bounds the excerpts of peers' results in one prompt: a twentieth
 	// of the usable budget, and at most 1,000.
 	PeerTokens int
+
+	// Reset names fields, such as "RedactEmails", that a member of a team does not
+	// inherit. It is how a member turns off what its team has turned on.
+	Reset []string
 }
 
 // The built-in strategies.
@@ -139,6 +143,7 @@ func (c Config) Resolve() (Config, error) {
 		notNegative("peer tokens", c.PeerTokens),
 		notNegative("the summary timeout", c.SummaryTimeout),
 		c.Segments.check(),
+		checkReset(c.Reset),
 	}
 	if c.Custom == nil {
 		errs = append(errs, choose(&c.Strategy, "strategy", append(Strategies(), Off)...))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -152,7 +151,7 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 	config := agent.Config{
 		Name: m.Role, Model: firstModel(m.Model, cfg.Model), Fallback: cfg.Fallback,
 		Instructions: m.Instructions, Rules: m.Rules, Skills: m.Skills, Facts: slices.Concat(cfg.Facts, m.Facts),
-		Tools: m.Tools, Output: m.Output, Context: overlay(cfg.Context, m.Context),
+		Tools: m.Tools, Output: m.Output, Context: m.Context.Over(cfg.Context),
 		Limits: cfg.Limits, Client: cfg.Client, Hooks: cfg.Hooks, Logger: cfg.Logger,
 	}
 	if len(m.Delegates) > 0 {
@@ -178,9 +177,9 @@ func compileNested(outer *Config, m *Member) (node, error) {
 	cfg.Constraints, cfg.Facts = slices.Concat(outer.Constraints, cfg.Constraints), slices.Concat(outer.Facts, cfg.Facts)
 	cfg.Hooks, cfg.Fallback = slices.Concat(outer.Hooks, cfg.Hooks), firstModel(cfg.Fallback, outer.Fallback)
 	cfg.Output, cfg.MemberTimeout = cmp.Or(m.Output, cfg.Output), cmp.Or(m.Timeout, cfg.MemberTimeout, outer.MemberTimeout)
-	inherited := overlay(outer.Context, m.Context)
+	inherited := m.Context.Over(outer.Context)
 	inherited.Policy, inherited.SharedTokens = "", 0 // a ledger belongs to one team
-	cfg.Context = overlay(inherited, cfg.Context)
+	cfg.Context = cfg.Context.Over(inherited)
 
 	g, err := compile(cfg)
 	if err != nil {
@@ -195,20 +194,4 @@ func firstModel(model, otherwise llm.Model) llm.Model {
 		return model
 	}
 	return otherwise
-}
-
-// overlay returns base with the fields that over sets. Patterns to redact add up.
-func overlay(base, over policy.Config) policy.Config {
-	if over.Strategy != "" || over.Custom != nil {
-		base.Strategy, base.Custom = "", nil
-	}
-	patterns := slices.Concat(base.RedactPatterns, over.RedactPatterns)
-	to, from := reflect.ValueOf(&base).Elem(), reflect.ValueOf(&over).Elem()
-	for i := range from.NumField() {
-		if field := from.Field(i); !field.IsZero() {
-			to.Field(i).Set(field)
-		}
-	}
-	base.RedactPatterns = patterns
-	return base
 }

@@ -220,9 +220,8 @@ func (b *builder) toolsNamed(n name) (found []tools.Tool) {
 }
 
 func (b *builder) context(s *contextSpec) policy.Config {
-	changed := s.switches()
 	cfg := policy.Config{
-		Strategy: s.Strategy, DisableAutoCompact: changed["auto_compact"], CompactThreshold: s.CompactThreshold,
+		Strategy: s.Strategy, DisableAutoCompact: s.turnsOff("auto_compact", s.AutoCompact), CompactThreshold: s.CompactThreshold,
 		WorkingTokens: s.WorkingTokens, RecentTokens: s.RecentTokens, WindowMessages: s.WindowMessages,
 		ToolResultTokens: s.ToolResultTokens, OutputReserve: s.OutputReserve,
 		Segments: policy.Segments{
@@ -231,9 +230,9 @@ func (b *builder) context(s *contextSpec) policy.Config {
 		},
 		SummaryModel: b.model(s.SummaryModel), SummaryTimeout: s.SummaryTimeout,
 		ConversationCompaction: s.ConversationCompaction, ConversationAnalyzer: s.ConversationAnalyzer, ConversationMinRatio: s.ConversationMinRatio,
-		MonitorFormat: s.MonitorFormat, DisableRedaction: changed["redact_sensitive"],
+		MonitorFormat: s.MonitorFormat, DisableRedaction: s.turnsOff("redact_sensitive", s.RedactSensitive),
 		RedactPatterns: slices.Clone(s.RedactPatterns), RedactEmails: s.RedactEmails,
-		Policy: s.Policy, SharedTokens: s.SharedTokens, PeerTokens: s.PeerTokens,
+		Policy: s.Policy, SharedTokens: s.SharedTokens, PeerTokens: s.PeerTokens, Reset: s.resets(),
 	}
 	if s.MonitorEnabled {
 		cfg.MonitorPath = s.MonitorPath.text

@@ -72,7 +72,7 @@ func TestEverySettingArrivesAndTheTeamRuns(t *testing.T) {
 			ToolResultTokens: 3000, OutputReserve: 4000, SummaryModel: cfg.Fallback, SummaryTimeout: 30 * time.Second,
 			Segments:               policy.Segments{System: 1, Rules: 2, Skills: 3, Memory: 4, ToolSchemas: 1500, ToolOutputs: 6000, Buffer: 7},
 			ConversationCompaction: true, ConversationAnalyzer: "rule_based", ConversationMinRatio: 0.4, MonitorFormat: "json",
-			RedactPatterns: []string{`PLOT-\d+`}, RedactEmails: true, Policy: "shared", SharedTokens: 50000, PeerTokens: 500,
+			RedactPatterns: []string{`PLOT-\d+`}, RedactEmails: true, Policy: "shared", SharedTokens: 50000, PeerTokens: 500, Reset: []string{"DisableRedaction", "MonitorPath"},
 		}},
 		{cfg.Limits, policy.Limits{Steps: 50, Tokens: 100000, Dollars: 2.5, Time: time.Hour, Concurrency: policy.Unlimited, Depth: 2, Delegations: 9}},
 		{cfg.Model.(specified).spec, teamfile.ModelSpec{Name: "big", Window: 64000}},

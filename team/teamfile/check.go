@@ -1,6 +1,7 @@
 package teamfile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -154,12 +155,40 @@ func (c *checker) address(n name) string {
 	return ""
 }
 
-// switches returns the settings that are on or off, with true for one that is not at its default.
-func (s *contextSpec) switches() map[string]bool {
-	return map[string]bool{
-		"auto_compact": s.sets("auto_compact") && !s.AutoCompact, "redact_sensitive": s.sets("redact_sensitive") && !s.RedactSensitive,
-		"conversation_compaction": s.ConversationCompaction, "monitor_enabled": s.MonitorEnabled, "redact_emails": s.RedactEmails,
+// turnsOff reports whether the settings say false to a key whose value is given.
+func (s *contextSpec) turnsOff(key string, value bool) bool { return s.sets(key) && !value }
+
+// resets returns the fields of [policy.Config] that the settings put back to their defaults.
+func (s *contextSpec) resets() (fields []string) {
+	for field, reset := range map[string]bool{
+		"DisableAutoCompact":     s.AutoCompact,
+		"DisableRedaction":       s.RedactSensitive,
+		"ConversationCompaction": s.turnsOff("conversation_compaction", s.ConversationCompaction),
+		"MonitorPath":            s.turnsOff("monitor_enabled", s.MonitorEnabled),
+		"RedactEmails":           s.turnsOff("redact_emails", s.RedactEmails),
+	} {
+		if reset {
+			fields = append(fields, field)
+		}
 	}
+	slices.Sort(fields)
+	return fields
+}
+
+// inheritMonitor completes the pair of keys that are one setting in Go, from the
+// nearest settings that have the other key. It reports whether any has monitor_enabled.
+func (s *contextSpec) inheritMonitor(outer []*contextSpec) (switched bool) {
+	switched = s.sets("monitor_enabled")
+	if !switched && !s.sets("monitor_path") {
+		return false
+	}
+	for _, o := range slices.Backward(outer) {
+		if !switched && o.sets("monitor_enabled") {
+			s.MonitorEnabled, switched = o.MonitorEnabled, true
+		}
+		s.MonitorPath = cmp.Or(s.MonitorPath, o.MonitorPath)
+	}
+	return switched
 }
 
 // context checks settings that override those of outer, and returns all of them.
@@ -167,23 +196,16 @@ func (c *checker) context(s *contextSpec, outer []*contextSpec) []*contextSpec {
 	if s.line == 0 {
 		return outer
 	}
-	switches := s.switches()
-	for _, key := range slices.Sorted(maps.Keys(switches)) {
-		for _, o := range outer {
-			if s.sets(key) && !switches[key] && o.switches()[key] {
-				c.addf(s.lineOf(key), "%s cannot undo the setting on line %d; move that to the members that it is for", key, o.lineOf(key))
-			}
-		}
-	}
-	if switches["redact_sensitive"] {
+	if s.turnsOff("redact_sensitive", s.RedactSensitive) {
 		c.need(s.lineOf("redact_sensitive"), "turn redaction off, so that secrets can reach logs, events and snapshots")
 	}
+	switched := s.inheritMonitor(outer)
 	switch path := s.MonitorPath; {
 	case s.MonitorEnabled && path.text == "":
 		c.addf(s.lineOf("monitor_enabled"), "monitor_enabled needs a monitor_path beside it")
 	case s.MonitorEnabled:
 		c.need(path.line, "write to the file %q", path.text)
-	case path.text != "" && !s.sets("monitor_enabled"):
+	case path.text != "" && !switched:
 		c.addf(path.line, `monitor_path does nothing without "monitor_enabled: true"`)
 	}
 	if s.CompactThreshold > 1 {

@@ -35,7 +35,6 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		{one + "fail_fast: maybe", "true or false"},
 		{one + "constraints:\n- Note: this", "t.yaml:4: constraints takes a single value here; put quotes"},
 		{one + "context: {monitor_path: x}", "does nothing without"},
-		{one + "    context: {redact_sensitive: true}\ncontext: {redact_sensitive: false}", "t.yaml:3: redact_sensitive cannot undo the setting on line 4"},
 		{one + "context: {redact_patterns: '('}", "t.yaml:3: error parsing regexp"},
 		{one + "output: {type: object, requierd: [a]}", `did you mean "required"?`},
 		{one + "output: {properties: {a: {type: strng}}}", `did you mean "string"?`},
