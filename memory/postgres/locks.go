@@ -6,33 +6,31 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
+	"time"
 
-	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/agentteam/agentteam/memory"
 )
 
-// sessionSettings keep an idle session, and end that of a vanished machine within a minute.
-const sessionSettings = `SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
-	('idle_session_timeout', '0'), ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3')
-) AS wanted (name, value) USING (name)`
+// heartbeat is how often a holder shows the server that it lives, and learns whether its session does.
+const heartbeat = 2 * time.Second
 
-// locks holds all of a store's advisory locks in one session. Its statements
-// ignore the caller's context: to cancel one would end the session, and every lock.
+// locks holds all of a store's advisory locks in one session, which lasts while there are any.
 type locks struct {
-	cfg   *pgx.ConnConfig
+	pool  *pgxpool.Pool
 	store uint32
+	lost  sync.Map // of the runs that another process took while the session was down
 
 	mu      sync.Mutex
-	session *pgx.Conn
-	held    map[int64]bool // nil once closed; the server would grant a session the same lock twice
+	session *lockSession
+	held    map[string]bool // nil once closed; the server would grant a session the same lock twice
+	pulse   *time.Timer
 }
 
-func newLocks(cfg *pgx.ConnConfig, store uint32) *locks {
-	return &locks{cfg: cfg, store: store, held: map[int64]bool{}}
+func newLocks(pool *pgxpool.Pool, store uint32) *locks {
+	return &locks{pool: pool, store: store, held: map[string]bool{}}
 }
 
 func lockKey(store uint32, name string) int64 {
@@ -41,86 +39,128 @@ func lockKey(store uint32, name string) int64 {
 }
 
 func (l *locks) lock(run string) (unlock func(), err error) {
-	key := lockKey(l.store, run)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.held == nil {
 		return nil, errors.New("the store is closed")
 	}
-	if l.held[key] {
+	if l.held[run] {
 		return nil, memory.ErrBusy
 	}
-	switch locked, err := l.ask(`SELECT pg_try_advisory_lock($1)`, key); {
+	defer l.rest()
+	switch locked, err := l.ask(tryLock, run); {
 	case err != nil:
 		return nil, err
 	case !locked:
 		return nil, memory.ErrBusy
 	}
-	l.held[key] = true
-	return sync.OnceFunc(func() { l.unlock(key) }), nil
+	l.held[run] = true
+	return sync.OnceFunc(func() { l.unlock(run) }), nil
 }
 
-func (l *locks) unlock(key int64) {
+func (l *locks) unlock(run string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.held[key] {
+	if !l.held[run] {
 		return
 	}
-	delete(l.held, key)
-	if _, err := l.ask(`SELECT pg_advisory_unlock($1)`, key); err != nil {
+	defer l.rest()
+	delete(l.held, run)
+	_, lost := l.lost.LoadAndDelete(run)
+	if lost || len(l.held) == 0 {
+		return
+	}
+	if _, err := l.ask(releaseLock, run); err != nil {
 		l.disconnect() // which releases it
 	}
 }
 
-// ask runs a query in the session. It finds out that the session was lost only by
-// using it, and then asks again in a new one.
-func (l *locks) ask(query string, key int64) (answer bool, err error) {
-	try := func() error {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
-		defer cancel()
-		if err := l.connect(ctx); err != nil {
-			return err
-		}
-		return l.session.QueryRow(ctx, query, key).Scan(&answer)
+// check refuses a write to a run that this store has locked and another has taken over.
+func (l *locks) check(run string) error {
+	if _, lost := l.lost.Load(run); lost {
+		return fmt.Errorf("%w: the connection that held the run %q was lost, and another holds it now", memory.ErrConflict, run)
 	}
-	if err = try(); err != nil && l.session != nil && l.session.IsClosed() {
-		err = try()
-	}
-	return answer, err
+	return nil
 }
 
-// connect starts a session unless one is open, and takes back what locks it can.
-func (l *locks) connect(ctx context.Context) (err error) {
-	if l.session != nil && !l.session.IsClosed() {
-		return nil
+// rest ends a session that holds nothing, or else sets its next heartbeat.
+func (l *locks) rest() {
+	if l.pulse != nil {
+		l.pulse.Stop()
 	}
-	if l.session, err = pgx.ConnectConfig(ctx, l.cfg); err != nil {
+	if len(l.held) == 0 {
+		l.disconnect()
+		return
+	}
+	l.pulse = time.AfterFunc(heartbeat, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		defer l.rest()
+		if len(l.held) > 0 {
+			_, _ = l.ask(showLife, "") // the next beat tries again
+		}
+	})
+}
+
+// ask runs a query on a run's key. It finds out that the session was lost only by
+// using it, and then asks again in a new one.
+func (l *locks) ask(query, run string) (answer bool, err error) {
+	if l.session != nil {
+		answer, err = l.session.ask(query, lockKey(l.store, run))
+		if !l.session.conn.IsClosed() {
+			return answer, err
+		}
+		l.session = nil
+	}
+	if err := l.connect(); err != nil {
+		l.disconnect()
+		return false, err
+	}
+	return l.session.ask(query, lockKey(l.store, run))
+}
+
+// connect starts a session, and takes back what locks it can.
+func (l *locks) connect() (err error) {
+	l.session, err = openLockSession(l.pool.Config().ConnConfig)
+	if err != nil {
 		return err
 	}
-	if _, err = l.session.Exec(ctx, sessionSettings); err == nil {
-		_, err = l.session.Exec(ctx, `SELECT pg_try_advisory_lock(key) FROM unnest($1::bigint[]) AS key`, slices.Collect(maps.Keys(l.held)))
+	for run := range l.held {
+		if l.check(run) != nil {
+			continue
+		}
+		locked, err := l.session.ask(tryLock, lockKey(l.store, run))
+		if err != nil {
+			return err
+		}
+		if !locked {
+			l.lost.Store(run, true)
+		}
 	}
-	if err != nil {
-		l.disconnect()
+	return l.checkRoom()
+}
+
+// checkRoom refuses a session that has taken a pooler's last connection: no holder could then write.
+func (l *locks) checkRoom() error {
+	ctx, cancel := context.WithTimeout(context.Background(), l.pool.Config().ConnConfig.ConnectTimeout)
+	defer cancel()
+	err := l.pool.Ping(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("no connection is left for the logs; a pooler needs one for each process that has runs in progress, and at least one more: %w", err)
 	}
-	return err
+	return nil // a broken connection is the next statement's to report
 }
 
 func (l *locks) disconnect() {
-	if l.session == nil {
-		return
+	if l.session != nil {
+		l.session.close()
+		l.session = nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	// The server ends a session a moment after it is closed, and the runs must be free at once.
-	_, _ = l.session.Exec(ctx, `SELECT pg_advisory_unlock_all()`)
-	_ = l.session.Close(ctx)
-	l.session = nil
 }
 
 func (l *locks) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.disconnect()
 	l.held = nil
+	l.rest()
 }

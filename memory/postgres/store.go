@@ -4,11 +4,12 @@
 // of the connection's search_path. An append is one statement, and as durable as
 // the server's commits.
 //
-// Runs are claimed with advisory locks, all on one connection outside the pool.
-// That needs a session of its own, which a pooler in transaction mode does not
-// give, and room in the server's lock table: 64 locks for each of max_connections
-// by default. If that connection is lost, its runs are unclaimed until the store's
-// next Lock or unlock; a second writer still meets [memory.ErrConflict].
+// Runs are claimed with advisory locks, all on one connection outside the pool,
+// which stays in a transaction while it holds any. So the store works behind a
+// pooler in transaction mode, such as PgBouncer. The server's lock table has room
+// for 64 locks for each of max_connections by default. If that connection is lost,
+// the store takes its runs back within seconds; an append to one that another
+// process has taken up meanwhile is [memory.ErrConflict].
 package postgres
 
 import (
@@ -19,6 +20,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -48,6 +50,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 			"with special characters percent-encoded")
 	}
 	cfg.ConnConfig.ConnectTimeout = cmp.Or(cfg.ConnConfig.ConnectTimeout, patience)
+	if !strings.Contains(url, "default_query_exec_mode") {
+		// A named statement would stay behind on whichever connection a pooler had lent.
+		cfg.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {
 		return nil, fmt.Errorf("opening the PostgreSQL store: %w", err)
@@ -60,7 +66,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	return &Store{
 		pool:   pool,
 		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool), Holds: "position(%s::bytea IN folded) > 0"},
-		locks:  newLocks(cfg.ConnConfig, id),
+		locks:  newLocks(pool, id),
 	}, nil
 }
 
@@ -82,6 +88,9 @@ const insertEntries = `WITH claimed AS (%s)
 // unknown whether the entries were added.
 func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
 	if err := ctx.Err(); err != nil || len(entries) == 0 {
+		return err
+	}
+	if err := s.locks.check(log.Run); err != nil {
 		return err
 	}
 	b, err := sqlstore.NewBatch(log, entries)

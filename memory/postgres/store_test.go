@@ -153,6 +153,22 @@ func TestIntegrationLocksEndWithTheirSession(t *testing.T) {
 	wantLock(t, second, "taken over", nil)
 	wantLock(t, first, "new", nil)
 	wantLock(t, second, "taken back", memory.ErrBusy)
+
+	if err := first.Append(t.Context(), memory.LogID{Run: "taken over"}, memory.Entry{}); !errors.Is(err, memory.ErrConflict) {
+		t.Errorf("the former holder appended: %v", err)
+	}
+	must(t, first.Append(t.Context(), memory.LogID{Run: "taken back"}, memory.Entry{}))
+}
+
+func TestIntegrationHeldLocksDoNotHoldBackAVacuum(t *testing.T) {
+	s := newSchema(t)
+	wantLock(t, s.open(), "run", nil)
+	var sessions, withSnapshot int
+	must(t, s.admin.QueryRow(t.Context(), `SELECT count(*), count(coalesce(backend_xmin, backend_xid)) FROM pg_stat_activity
+		WHERE application_name = $1 AND state = 'idle in transaction'`, s.name).Scan(&sessions, &withSnapshot))
+	if sessions != 1 || withSnapshot != 0 {
+		t.Errorf("%d sessions are in a transaction, and %d have a snapshot; want 1 and 0", sessions, withSnapshot)
+	}
 }
 
 func TestErrorsHoldNoPassword(t *testing.T) {
