@@ -106,12 +106,6 @@ func (s *Store) Runs(ctx context.Context) ([]string, error) {
 	return runs, explain(s.path, err)
 }
 
-// Delete implements [memory.Store]. The run's pages are overwritten and reused;
-// the file does not shrink.
-func (s *Store) Delete(ctx context.Context, run string) error {
-	return explain(s.path, tables(s.writer.db).Delete(ctx, s, run))
-}
-
 // Lock implements [memory.Store], with a lock of the operating system.
 func (s *Store) Lock(ctx context.Context, run string) (unlock func(), err error) {
 	if err := ctx.Err(); err != nil {
