@@ -47,6 +47,7 @@ type Config struct {
 type Model struct {
 	model  *wire.Model
 	vendor bool // the server is Anthropic's
+	listed bool // the table has the model itself, and not just its family
 }
 
 // New returns the named model, with the key and base URL from ANTHROPIC_API_KEY
@@ -86,7 +87,7 @@ func NewWith(cfg Config) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("anthropic: %w", err)
 	}
-	return &Model{model, endpoint.Vendor}, nil
+	return &Model{model: model, vendor: endpoint.Vendor, listed: llm.Lookup(cfg.Model).Price != nil}, nil
 }
 
 // Info describes the model.
@@ -128,7 +129,7 @@ func (m *Model) generateText(ctx context.Context, req *llm.Request, onText func(
 // Discover asks the server for the model's limits, until it has an answer. It does
 // nothing when the window was given, or at Anthropic for a model that the table has.
 func (m *Model) Discover(ctx context.Context) error {
-	if m.vendor && !m.Info().Assumed {
+	if m.vendor && m.listed {
 		return nil
 	}
 	return m.model.Discover(ctx)

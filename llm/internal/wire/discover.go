@@ -9,12 +9,14 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/internal/catalog"
 )
 
 const (
@@ -156,8 +158,10 @@ func listed(entry gjson.Result) limits {
 
 // entry returns the element of a JSON list whose field names the model.
 func (p *prober) entry(list, field string) (found gjson.Result) {
+	names := []string{p.spec.SentName, p.spec.SentName + ":latest", catalog.WithoutRouting(p.spec.SentName)}
 	gjson.Parse(list).ForEach(func(_, e gjson.Result) bool {
-		if name := e.Get(field).Str; strings.EqualFold(name, p.spec.SentName) || strings.EqualFold(name, p.spec.SentName+":latest") {
+		listed := e.Get(field).Str
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, listed) }) {
 			found = e
 		}
 		return !found.Exists()

@@ -169,3 +169,14 @@ func TestDiscoveryLooksUpTheNameThatIsSent(t *testing.T) {
 		t.Errorf("got %+v", info)
 	}
 }
+
+func TestARoutingSuffixDoesNotHideAModelInTheList(t *testing.T) {
+	script := wiretest.Play(wiretest.Answer{Body: `{"data":[{"id":"acme/m","context_length":90000}]}`})
+	m, err := openai.NewWith(openai.Config{Model: "acme/m:nitro", BaseURL: wiretest.BaseURL, HTTPClient: script.Client()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info := discover(t, m); info.Window != 90000 {
+		t.Errorf("got %+v", info)
+	}
+}
