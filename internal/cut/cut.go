@@ -13,7 +13,7 @@ import (
 type Limit struct {
 	Tokens  int
 	Counter *tokens.Counter // nil counts in o200k_base
-	Handle  int             // if above zero, the log entry that holds the whole text
+	Handle  int             // the log entry that holds the whole text; at zero, no marker names recall
 	Base    int             // the text's byte offset within that entry
 }
 
@@ -37,7 +37,7 @@ func StartEnd(text string, l Limit) string {
 func Table(text string, l Limit) string {
 	c := newCutter(text, l, true)
 	if t := readTable(text); len(t.rows) > longTable {
-		if out, ok := c.table(t); ok {
+		if out, ok := c.table(t, sampleRows); ok {
 			return out
 		}
 	}
@@ -115,7 +115,8 @@ func (c *cutter) shorten() string {
 		})
 	}
 	if t, ok := detectTable(c.text); ok {
-		if out, ok := c.table(t); ok {
+		// Rows so long that whole ones leave much of the room empty are cut as text.
+		if out, ok := c.table(t, len(t.rows)); ok && c.Counter.Count(out) >= c.Tokens*3/4 {
 			return out
 		}
 	}
@@ -133,11 +134,25 @@ func (c *cutter) fit(render func(room int) string) (string, bool) {
 		}
 		size := c.Counter.Count(out)
 		if size <= c.Tokens {
-			return out, true
+			return c.fill(out, size, room, render), true
 		}
 		room = min(room-step, room*c.Tokens/size)
 	}
 	return "", false
+}
+
+// fill tries once more, with more room, if out leaves much of the limit unused.
+// The parts of a text can also count less together than apart.
+func (c *cutter) fill(out string, size, room int, render func(room int) string) string {
+	const enough, aim = 92, 98 // per cent of the limit
+	if size*100 >= c.Tokens*enough || size*2 < c.Tokens {
+		return out
+	}
+	fuller := render(room * (c.Tokens * aim / 100) / size)
+	if n := c.Counter.Count(fuller); n > size && n <= c.Tokens {
+		return fuller
+	}
+	return out
 }
 
 // fitOr falls back to the shorter of marker and the text.

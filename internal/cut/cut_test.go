@@ -155,6 +155,51 @@ func TestMarkerSaysWhereTheGapIs(t *testing.T) {
 	}
 }
 
+// shapes returns a text of each form, of n parts that hold a value each.
+func shapes(n int, value string) map[string]string {
+	return map[string]string{
+		"lines":        repeat(n, "%d "+value, "\n"),
+		"CSV":          "id,text\n" + repeat(n, "%d,"+value, "\n"),
+		"giant rows":   "id,text\n1,a\n" + repeat(3, "%d,"+strings.Repeat(value, n), "\n") + "\n5,b",
+		"Markdown":     "| id | text |\n|---|---|\n" + repeat(n, "| %d | "+value+" |", "\n"),
+		"JSON Lines":   repeat(n, `{"id":%d,"text":"`+value+`"}`, "\n"),
+		"array":        "[" + repeat(n, `{"id":%d,"text":"`+value+`"}`, ",") + "]",
+		"indented":     "[\n" + repeat(n, "  {\n    \"id\": %d,\n    \"text\": \""+value+"\"\n  }", ",\n") + "\n]",
+		"object":       "{" + repeat(n, `"key%d":"`+value+`"`, ",") + "}",
+		"nested":       `{"ok":true,"data":{"rows":[` + repeat(n, `[%d,"`+value+`"]`, ",") + "]}}",
+		"deep":         strings.Repeat(`{"a":`, 40) + "[" + repeat(n, `"%d `+value+`"`, ",") + "]" + strings.Repeat("}", 40),
+		"long key":     `{"` + repeat(n, "%d "+value, " ") + `":1}`,
+		"JSON string":  `"` + repeat(n, "%d "+value, `\n`) + `"`,
+		"CSV, in JSON": `{"csv":"id,text\n` + repeat(n, "%d,"+value, `\n`) + `"}`,
+	}
+}
+
+func TestACutUsesItsRoom(t *testing.T) {
+	for n, words := range map[int]int{1300: 3, 60: 150, 12: 700, 4: 3000} {
+		for name, text := range shapes(n, strings.Repeat("word ", words)) {
+			for _, room := range []int{1000, counter.Count(text) - 1} {
+				for _, out := range []string{cut.Start(text, limit(room)), cut.StartEnd(text, limit(room))} {
+					if size := counter.Count(out); size > room || size < room*3/4 || words == 3 && size < room*9/10 {
+						t.Errorf("%s of %d parts took %d tokens of %d", name, n, size, room)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWithoutAHandleNoMarkerNamesRecall(t *testing.T) {
+	for name, text := range shapes(100, "some words") {
+		for _, shorten := range []func(string, cut.Limit) string{cut.Start, cut.StartEnd, cut.Table, cut.Arguments} {
+			for _, room := range []int{0, 200} {
+				if out := shorten(text, cut.Limit{Tokens: room, Base: 9}); !strings.Contains(out, "left out") || strings.Contains(out, "recall") {
+					t.Errorf("%s in %d tokens: %s", name, room, out)
+				}
+			}
+		}
+	}
+}
+
 func TestLongLinesAreSplit(t *testing.T) {
 	text := "title\n" + strings.Repeat("word ", 5000) + "\nend"
 	if out := cut.StartEnd(text, limit(300)); counter.Count(out) < 290 {

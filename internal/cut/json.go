@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	maxDepth  = 24 // a value nested deeper stays whole or goes whole
+	maxDepth  = 24 // a value nested deeper is cut as text
 	maxRecord = 64 // an object with more members is a collection, whose keys matter less
+
+	leastQuoted = 4 // markers' worth of room, below which a value cut as text says no more than its stub
 
 	gapKey    = `"…":` // holds the marker in an object
 	jsonSpace = " \t\r\n"
@@ -118,7 +120,20 @@ func (c *cutter) value(s span, room, depth int) string {
 			return string(first) + out + c.text[s.end-1:s.end]
 		}
 	}
-	return c.stub(first, c.size(s))
+	if first == '"' || room < leastQuoted*c.markerSize() {
+		return c.stub(first, c.size(s))
+	}
+	return c.quoted(s, room)
+}
+
+// quoted cuts an array or an object that has no member to keep, as a string inside one.
+func (c *cutter) quoted(s span, room int) string {
+	head, tail := c.ends(c.of(s), room-c.markerSize(), "\n")
+	total := c.size(s)
+	marker := c.tokenMarker(total-c.Counter.Count(head)-c.Counter.Count(tail), total, s.start+len(head))
+	escaped, _ := json.Marshal(head + marker + tail) // a string always encodes
+	before, after := wrapping(c.text[s.start])
+	return before + string(escaped[1:len(escaped)-1]) + after
 }
 
 // characters cuts the inside of a JSON string.

@@ -70,6 +70,9 @@ func (c *cutter) choose(k container, share, room int) (head, tail []claim) {
 		cl := claim{member: m, size: c.sizeUpTo(m.span, room)}
 		cl.lead = c.sizeUpTo(span{m.start, m.value}, room)
 		cl.least = min(cl.size, cl.lead+worth)
+		if cl.least > share && share >= max(room/8, cl.lead+leastQuoted*c.markerSize()) {
+			cl.least = share // a stump after all, rather than so much room unused
+		}
 		if cl.least > share {
 			return cl, false
 		}

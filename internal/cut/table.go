@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	endRows   = 5  // kept at each end of a table
-	longTable = 20 // rows, header included, that [Table] leaves whole
+	sampleRows = 5  // that [Table] keeps at each end
+	longTable  = 20 // rows, header included, that [Table] leaves whole
 
 	delimiters = "\t|;," // the less likely to occur by chance, the earlier
 )
@@ -25,32 +25,61 @@ type table struct {
 	regular bool  // the first row names the columns of all the others
 }
 
-// table keeps the header and the rows at each end, fewer than five if need be.
-func (c *cutter) table(t table) (string, bool) {
+// table keeps the header and as many whole rows as fit, up to most from each end.
+func (c *cutter) table(t table, most int) (string, bool) {
 	rows := t.rows[t.headers:]
-	if len(rows) <= 2*endRows {
+	if len(rows) == 0 {
 		return "", false
 	}
-	for n := endRows; n > 0; n-- {
-		gap := span{rows[n], rows[len(rows)-n]}
-		head, tail := span{0, gap.start}, span{gap.end, len(c.text)}
-		if c.sizeUpTo(head, c.Tokens)+c.sizeUpTo(tail, c.Tokens) > c.Tokens {
-			continue
+	header := span{0, rows[0]}
+	frame := c.sizeUpTo(header, c.Tokens) + c.Counter.Count(c.listMarker(len(rows), len(rows), "rows", span{rows[0], len(c.text)})) + 1
+	return c.fit(func(room int) string {
+		head, tail := c.endRows(rows, most, room-frame)
+		if head+tail == 0 {
+			return ""
 		}
+		gap := span{rows[head], c.rowStart(rows, len(rows)-tail)}
 		lineBreak := "\n"
-		if strings.HasSuffix(c.of(head), "\r\n") {
+		if strings.HasSuffix(c.text[:gap.start], "\r\n") {
 			lineBreak = "\r\n"
 		}
-		out := c.of(head) + c.listMarker(len(rows)-2*n, len(rows), "rows", gap) + lineBreak + c.of(tail)
-		if c.Counter.Count(out) <= c.Tokens {
-			return out, true
-		}
-	}
-	return "", false
+		return c.text[:gap.start] + c.listMarker(len(rows)-head-tail, len(rows), "rows", gap) + lineBreak + c.text[gap.end:]
+	})
 }
 
-// detectTable reads text as a table only if it is clearly one: ten rows would be
-// a poor share of a log or of code.
+// endRows takes rows from each end in turn while they fit in room, and leaves at least one out.
+func (c *cutter) endRows(rows []int, most, room int) (head, tail int) {
+	take := func(i int) bool {
+		size := c.sizeUpTo(span{rows[i], c.rowStart(rows, i+1)}, max(room, 0))
+		if size > room || head+tail == len(rows)-1 {
+			return false
+		}
+		room -= size
+		return true
+	}
+	for headOpen, tailOpen := true, true; headOpen || tailOpen; {
+		headOpen = headOpen && head < most && take(head)
+		if headOpen {
+			head++
+		}
+		tailOpen = tailOpen && tail < most && take(len(rows)-1-tail)
+		if tailOpen {
+			tail++
+		}
+	}
+	return head, tail
+}
+
+// rowStart returns where row i starts, or the end of the text if there is none.
+func (c *cutter) rowStart(rows []int, i int) int {
+	if i == len(rows) {
+		return len(c.text)
+	}
+	return rows[i]
+}
+
+// detectTable reads text as a table only if it is clearly one: the lines of a
+// log or of code are not rows.
 func detectTable(text string) (table, bool) {
 	if first, _ := firstLines(text); !strings.ContainsAny(first, delimiters) {
 		return table{}, false

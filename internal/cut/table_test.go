@@ -25,15 +25,24 @@ func TestTablesKeepHeaderAndEnds(t *testing.T) {
 		want := fmt.Sprintf("%s[… 990 of 1000 rows (%d tokens) left out; recall handle=7 offset=%d …]%s%s",
 			head, counter.Count(text[len(head):len(text)-len(tail)]), len(head), tc.row[len(strings.TrimRight(tc.row, "\r\n")):], tail)
 
-		for _, got := range []string{cut.Start(text, limit(1000)), cut.StartEnd(text, limit(1000)), cut.Table(text, limit(1e6))} {
-			if got != want {
-				t.Errorf("%s: got\n%.600s\nwant\n%s", name, got, want)
+		if got := cut.Table(text, limit(1e6)); got != want {
+			t.Errorf("%s: got\n%.600s\nwant\n%s", name, got, want)
+		}
+
+		for _, got := range []string{cut.Start(text, limit(1000)), cut.StartEnd(text, limit(1000))} {
+			found := marker.FindStringSubmatch(got)
+			head, tail, _ := strings.Cut(got, found[0])
+			kept := 1000 - number(found[1])
+			wantHead := tc.header + repeat((kept+1)/2, tc.row, "")
+			wantTail := strings.TrimPrefix(text, tc.header+repeat(1000-kept/2, tc.row, ""))
+			if found[3] != "rows" || head != wantHead || strings.TrimLeft(tail, "\r\n") != wantTail || counter.Count(got) < 950 {
+				t.Errorf("%s: got %d tokens:\n%s", name, counter.Count(got), got)
 			}
 		}
 	}
 }
 
-func TestLookalikesUseTheWholeLimit(t *testing.T) {
+func TestLookalikesAreNotTables(t *testing.T) {
 	for name, text := range map[string]string{
 		"Python log":     repeat(500, "2026-01-02 10:00:00,%03d INFO started", "\n"),
 		"piped log":      repeat(500, "INFO | worker | job %d done", "\n"),
@@ -46,7 +55,7 @@ func TestLookalikesUseTheWholeLimit(t *testing.T) {
 		"ragged":         "a,b\n" + repeat(500, "%d,x\nmore", "\n"),
 		"document":       "a|b\n-|-\n1|2\n\n" + repeat(500, "Sentence %d.", "\n"),
 	} {
-		if out := cut.StartEnd(text, limit(1000)); counter.Count(out) < 900 {
+		if out := cut.StartEnd(text, limit(1000)); strings.Contains(out, " rows ") {
 			t.Errorf("%s was taken for a table:\n%s", name, out)
 		}
 	}
