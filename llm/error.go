@@ -28,6 +28,9 @@ type Error struct {
 
 	RetryAfter time.Duration // how long the provider asked us to wait
 
+	Usage  Usage // what the provider had reported when the attempt failed
+	Unsent bool  // no connection was made, so nothing can have been billed
+
 	// What an overflow revealed; zero where the provider did not say.
 	Window   int // the limit on prompt and reply together
 	MaxInput int // the limit on the prompt alone

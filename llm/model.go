@@ -47,16 +47,6 @@ type Response struct {
 	Stop    Stop
 }
 
-// Stop says why a reply ended.
-type Stop string
-
-// The reasons. A reply has tool calls if its message does, whatever the reason.
-const (
-	StopEnd     Stop = "end"
-	StopLength  Stop = "length" // cut off by the output cap: its last call is not whole
-	StopRefusal Stop = "refusal"
-)
-
 // Usage counts the tokens of one call or of many.
 type Usage struct {
 	Input      int `json:"input_tokens"`                 // the whole prompt, Cached and CacheWrite included

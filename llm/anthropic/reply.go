@@ -112,17 +112,13 @@ func (a *assembler) readUsage(usage gjson.Result) {
 func (a *assembler) readStop(reason string) error {
 	switch reason {
 	case "":
-	case "max_tokens":
-		a.reply.Stop = llm.StopLength
-	case "refusal":
-		a.reply.Stop = llm.StopRefusal
 	case "model_context_window_exceeded":
 		return &llm.Error{
 			Kind: llm.ErrOverflow, Code: reason, Message: "the reply ran into the end of the context window",
 			Window: a.reply.Usage.Total(), Prompt: a.reply.Usage.Input,
 		}
 	default:
-		a.reply.Stop = llm.StopEnd
+		a.reply.Stop = llm.StopFor(reason)
 	}
 	return nil
 }

@@ -78,6 +78,10 @@ func stopReason(resp *llm.Response, end, calls, length, refusal string) string {
 		return length
 	case resp.Stop == llm.StopRefusal:
 		return refusal
+	case resp.Stop == llm.StopPaused:
+		return "pause_turn"
+	case resp.Stop != llm.StopEnd && resp.Stop != "":
+		return string(resp.Stop)
 	case len(resp.Message.Calls) > 0:
 		return calls
 	}

@@ -110,15 +110,11 @@ func (a *chatAssembler) readMessage(message gjson.Result, whole bool) {
 func (a *chatAssembler) readFinish(reason string) error {
 	switch reason = strings.ToLower(reason); {
 	case reason == "":
-	case reason == "length", reason == "model_length", reason == "max_tokens":
-		a.reply.Stop = llm.StopLength
 	case reason == "error", reason == "abort", reason == "network_error", reason == "insufficient_system_resource",
 		strings.Contains(reason, "malformed_function_call"):
 		return wire.Unavailable("the server broke off the reply: %s", reason)
-	case strings.HasPrefix(reason, "content_filter"), reason == "sensitive":
-		a.reply.Stop = llm.StopRefusal
-	default:
-		a.reply.Stop = cmp.Or(a.reply.Stop, llm.StopEnd)
+	case a.reply.Stop == "", llm.StopFor(reason) != llm.StopEnd: // a closing "stop" does not undo an earlier reason
+		a.reply.Stop = llm.StopFor(reason)
 	}
 	return nil
 }

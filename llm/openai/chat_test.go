@@ -173,6 +173,11 @@ func TestTheEndOfAReplyIsJudgedByWhatArrived(t *testing.T) {
 		"an error in the choice": {wiretest.Stream(text, `{"choices":[{"error":{"code":502,"message":"Lost."},"finish_reason":"stop"}]}`), ""},
 		"length, then stop":      {wiretest.Stream(text, finish("length"), finish("stop")), llm.StopLength},
 		"a cut call at the cap":  {wiretest.Stream(cut, finish("tool_calls"), `{"usage":{"prompt_tokens":9,"completion_tokens":1000}}`), llm.StopLength},
+		"a filter":               {wiretest.Stream(text, finish("SAFETY")), llm.StopRefusal},
+		"a named filter":         {wiretest.Stream(text, finish("content_filter: RECITATION")), llm.StopRefusal},
+		"a pause":                {wiretest.Stream(text, finish("pause_turn")), llm.StopPaused},
+		"another word for stop":  {wiretest.Stream(text, finish("eos_token")), llm.StopEnd},
+		"unknown, then stop":     {wiretest.Stream(text, finish("OTHER"), finish("stop")), "other"},
 		"a refusal":              {deltas(`{"refusal":"No."}`), llm.StopRefusal},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -138,9 +138,6 @@ func (a *responsesAssembler) reasoning(item gjson.Result) json.RawMessage {
 }
 
 func (a *responsesAssembler) readResponse(response gjson.Result, status string) error {
-	if report := response.Get("error"); report.IsObject() {
-		return wire.Failure(report)
-	}
 	// These are the items of a reply that was not streamed, or that a stream never finished.
 	skip := a.done
 	a.reply.Each(response.Get("output"), func(item gjson.Result) {
@@ -158,10 +155,15 @@ func (a *responsesAssembler) readResponse(response gjson.Result, status string) 
 	}
 	a.reply.StateTokens = cmp.Or(count("output_tokens_details.reasoning_tokens"), a.plainBytes/bytesPerToken)
 
+	if report := response.Get("error"); report.IsObject() {
+		return wire.Failure(report)
+	}
 	switch reason := response.Get("incomplete_details.reason").Str; {
-	case reason == "content_filter", status == "completed" && a.refused:
+	case status == "completed" && a.refused:
 		a.reply.Stop = llm.StopRefusal
-	case status == "incomplete", reason != "",
+	case reason != "" && llm.StopFor(reason) != llm.StopEnd:
+		a.reply.Stop = llm.StopFor(reason)
+	case status == "incomplete",
 		a.reply.MaxOutput > 0 && a.reply.Usage.Output == max(a.reply.MaxOutput, minOutput): // llama.cpp calls that completed too.
 		a.reply.Stop = llm.StopLength
 	case status == "completed":

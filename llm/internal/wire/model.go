@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -130,6 +131,8 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 		failure := asError(err)
 		if reply.Text() != "" || !try.cure(failure, req, m.spec.Barred) {
 			failure.Code, failure.Message = m.spec.Endpoint.scrub(failure.Code), m.spec.Endpoint.scrub(failure.Message)
+			dial, _ := errors.AsType[*net.OpError](err)
+			failure.Usage, failure.Unsent = reply.Usage, dial != nil && dial.Op == "dial"
 			return nil, failure
 		}
 	}
