@@ -21,9 +21,11 @@ type Message struct {
 	Role   Role    `json:"role"`
 	Text   string  `json:"text,omitempty"`
 	Images []Image `json:"images,omitempty"` // on User and Tool messages
+	Files  []File  `json:"files,omitempty"`  // on User and Tool messages
 
-	Calls []ToolCall `json:"calls,omitempty"` // on Assistant messages
-	State *State     `json:"state,omitempty"` // on Assistant messages
+	Calls     []ToolCall `json:"calls,omitempty"`     // on Assistant messages
+	State     *State     `json:"state,omitempty"`     // on Assistant messages
+	Citations []Citation `json:"citations,omitempty"` // on Assistant messages
 
 	CallID  string `json:"call_id,omitempty"`  // the call that a Tool message answers
 	IsError bool   `json:"is_error,omitempty"` // that call failed
@@ -35,8 +37,8 @@ type Message struct {
 // with m: replace them, do not write to them.
 func (m *Message) Clone() *Message {
 	return &Message{
-		Role: m.Role, Text: m.Text, Images: m.Images,
-		Calls: m.Calls, State: m.State, CallID: m.CallID, IsError: m.IsError,
+		Role: m.Role, Text: m.Text, Images: m.Images, Files: m.Files,
+		Calls: m.Calls, State: m.State, Citations: m.Citations, CallID: m.CallID, IsError: m.IsError,
 	}
 }
 
@@ -53,6 +55,14 @@ type ToolCall struct {
 type Image struct {
 	MediaType string `json:"media_type"` // such as "image/png"
 	Data      []byte `json:"data"`
+}
+
+// A Citation is a source that a hosted tool found and a reply draws on.
+type Citation struct {
+	URL   string `json:"url,omitempty"`
+	Title string `json:"title,omitempty"`
+	Quote string `json:"quote,omitempty"` // the source's words, if the provider gives them
+	Text  string `json:"text,omitempty"`  // the reply's words that it belongs to
 }
 
 // State is what a provider wants back with an assistant message, such as

@@ -1,6 +1,9 @@
 package llm
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+)
 
 // A Model answers requests. Implementations are safe for concurrent use.
 type Model interface {
@@ -31,6 +34,14 @@ type Request struct {
 	// MaxOutput caps the reply, hidden reasoning included. Zero leaves it to the adapter.
 	MaxOutput int
 
+	Settings Settings
+	// Output is a JSON Schema for the reply's text. An adapter has the provider
+	// enforce it where it can, so the caller must still ask for it and check it.
+	Output json.RawMessage
+	// AnswerDue says that the reply needs no tool. It lets Output be enforced by a
+	// server on which that stops the model from calling any.
+	AnswerDue bool
+
 	// Stable is how many leading messages will outlive the next compaction: the
 	// place for a cache breakpoint, besides the end.
 	Stable int
@@ -45,6 +56,13 @@ type Response struct {
 	Message *Message
 	Usage   Usage // zero if the provider reported none
 	Stop    Stop
+
+	Bill Bill
+	// Hosted says that the provider ran tools of its own. Usage then counts what
+	// they gave the model, and does not tell the size of the request.
+	Hosted bool
+	// Warning says what the model had to do without, if the user would want to know.
+	Warning string
 }
 
 // Usage counts the tokens of one call or of many.
