@@ -13,6 +13,9 @@ type Info struct {
 	Encoding string `json:"encoding,omitempty"` // tiktoken's name for its tokenizer; empty if it has another
 	Reasons  bool   `json:"reasons,omitempty"`  // hidden reasoning uses up part of the output cap
 	Price    *Price `json:"price,omitempty"`    // nil if unknown
+
+	NoTools  bool `json:"no_tools,omitempty"`  // it refuses a request that has any tools
+	NoStream bool `json:"no_stream,omitempty"` // its replies come whole
 }
 
 // A Price is in US dollars per million tokens.

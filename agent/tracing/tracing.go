@@ -8,8 +8,6 @@ package tracing
 import (
 	"context"
 	"errors"
-	"net/url"
-	"strconv"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -69,10 +67,13 @@ func (t *tracer) start(ctx context.Context, kind trace.SpanKind, operation attri
 		trace.WithAttributes(operation, semconv.GenAIConversationID(log.Run), semconv.GenAIAgentName(log.Agent)))
 }
 
+// agentSpanKey finds an agent's span from its model calls, past the spans of other hooks.
+type agentSpanKey struct{}
+
 func (t *tracer) agent(ctx context.Context, log memory.LogID, next agent.WorkFunc) error {
-	ctx, span := t.start(ctx, trace.SpanKindInternal, semconv.GenAIOperationNameInvokeAgent, log.Agent, log)
+	ctx, span := t.start(ctx, trace.SpanKindInternal, semconv.GenAIOperationNameInvokeAgent, log.Agent, log, unknownProvider)
 	defer span.End()
-	result, err := next(ctx)
+	result, err := next(context.WithValue(ctx, agentSpanKey{}, span))
 	if result != nil {
 		span.SetAttributes(statusKey.String(string(result.Status)))
 	}
@@ -81,8 +82,13 @@ func (t *tracer) agent(ctx context.Context, log memory.LogID, next agent.WorkFun
 }
 
 func (t *tracer) model(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
-	ctx, span := t.start(ctx, trace.SpanKindClient, semconv.GenAIOperationNameChat, call.Model.Name, call.Log, append(provider(call.Model.Endpoint),
-		semconv.GenAIRequestModel(call.Model.Name), semconv.GenAIRequestMaxTokens(call.Request.MaxOutput),
+	provider, server := describeEndpoint(call.Model.Endpoint)
+	model := semconv.GenAIRequestModel(call.Model.Name)
+	if agentSpan, ok := ctx.Value(agentSpanKey{}).(trace.Span); ok && !call.Summary {
+		agentSpan.SetAttributes(provider, model) // only now is it known which model the agent is on
+	}
+	ctx, span := t.start(ctx, trace.SpanKindClient, semconv.GenAIOperationNameChat, call.Model.Name, call.Log, append(server,
+		provider, model, semconv.GenAIRequestStream(!call.Model.NoStream), semconv.GenAIRequestMaxTokens(call.Request.MaxOutput),
 		stepKey.Int(call.Step), summaryKey.Bool(call.Summary))...)
 	defer span.End()
 	if t.captures(span) {
@@ -149,26 +155,6 @@ func errorType(err error) attribute.KeyValue {
 		}
 	}
 	return semconv.ErrorTypeOther
-}
-
-// provider describes an endpoint. A server that is no known vendor's goes by its host.
-func provider(endpoint string) []attribute.KeyValue {
-	u, err := url.Parse(endpoint)
-	if err != nil || u.Hostname() == "" {
-		return []attribute.KeyValue{semconv.GenAIProviderNameKey.String("unknown")}
-	}
-	name := semconv.GenAIProviderNameKey.String(u.Hostname())
-	switch u.Hostname() {
-	case "api.openai.com":
-		name = semconv.GenAIProviderNameOpenAI
-	case "api.anthropic.com":
-		name = semconv.GenAIProviderNameAnthropic
-	}
-	port, err := strconv.Atoi(u.Port())
-	if err != nil {
-		port = map[string]int{"http": 80, "https": 443}[u.Scheme]
-	}
-	return []attribute.KeyValue{name, semconv.ServerAddress(u.Hostname()), semconv.ServerPort(port)}
 }
 
 func finishReason(resp *llm.Response) string {

@@ -173,3 +173,38 @@ func TestAPauseIsNoError(t *testing.T) {
 		t.Errorf("the status is %q", got)
 	}
 }
+
+func TestAgentsAndCallsNameTheirProvider(t *testing.T) {
+	for endpoint, want := range map[string]string{
+		"https://eu.api.openai.com/v1":                            "openai",
+		"https://example.openai.azure.com/openai/v1":              "azure.ai.openai",
+		"https://bedrock-runtime.eu-west-1.amazonaws.com/v1":      "aws.bedrock",
+		"https://us-east5-aiplatform.googleapis.com/v1":           "gcp.vertex_ai",
+		"https://generativelanguage.googleapis.com/v1beta/openai": "gcp.gemini",
+		"https://api.deepseek.com":                                "deepseek",
+		"https://api.groq.com/openai/v1":                          "groq",
+		"https://api.mistral.ai/v1":                               "mistral_ai",
+		"https://api.x.ai/v1":                                     "x_ai",
+		"https://openrouter.ai/api/v1":                            "openrouter.ai",
+	} {
+		model := llmtest.New(llmtest.Say("Done.")) // in this process: the endpoint is only a label
+		model.Spec.Endpoint = endpoint
+		spans := tracedAgent(t, tracing.Config{}, agent.Config{Model: model}, "Go.")
+		for _, span := range spans[:2] {
+			if got := attribute(span, "gen_ai.provider.name"); got != want {
+				t.Errorf("%s at %s has the provider %q, want %q", span.Name, endpoint, got, want)
+			}
+		}
+	}
+}
+
+func TestACallSaysWhetherItStreams(t *testing.T) {
+	for _, streams := range []bool{true, false} {
+		model := llmtest.New(llmtest.Say("Done."))
+		model.Spec.NoStream = !streams
+		spans := tracedAgent(t, tracing.Config{}, agent.Config{Model: model}, "Go.")
+		if got := attribute(spans[0], "gen_ai.request.stream"); got != fmt.Sprint(streams) {
+			t.Errorf("gen_ai.request.stream is %q, want %v", got, streams)
+		}
+	}
+}
