@@ -11,9 +11,6 @@ func NewContext(ctx context.Context, r *Redactor) context.Context {
 
 // FromContext returns the context's redactor, or else one with the default rules.
 func FromContext(ctx context.Context) *Redactor {
-	if r, _ := ctx.Value(contextKey{}).(*Redactor); r != nil {
-		return r
-	}
-	r, _ := New(Config{}) // only a pattern can fail
-	return r
+	r, _ := ctx.Value(contextKey{}).(*Redactor)
+	return r.OrDefault()
 }

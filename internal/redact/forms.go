@@ -13,48 +13,49 @@ var keyForms = [...]struct {
 	least  int
 	also   string
 }{
-	{"sk-", 16, "-_"},        // OpenAI, Anthropic, and many compatible services
-	{"AIza", 30, "-_"},       // Google
-	{"ya29.", 20, "-_."},     // Google OAuth
-	{"GOCSPX-", 20, "-_"},    // Google OAuth clients
-	{"AKIA", 16, ""},         // AWS
-	{"ASIA", 16, ""},         // AWS sessions
-	{"ghp_", 20, ""},         // GitHub: personal,
-	{"gho_", 20, ""},         // OAuth,
-	{"ghu_", 20, ""},         // user,
-	{"ghs_", 20, ""},         // server,
-	{"ghr_", 20, ""},         // refresh,
-	{"github_pat_", 20, "_"}, // and fine-grained
-	{"glpat-", 20, "-_"},     // GitLab
-	{"gsk_", 30, ""},         // Groq
-	{"xai-", 30, ""},         // xAI
-	{"hf_", 30, ""},          // Hugging Face
-	{"npm_", 30, ""},         // npm
-	{"sk_live_", 16, ""},     // Stripe
-	{"xoxb-", 20, "-"},       // Slack bots
-	{"xoxp-", 20, "-"},       // Slack users
-	{"eyJhbGci", 20, "-_."},  // JSON Web Tokens that start with their algorithm,
-	{"eyJ0eXAi", 20, "-_."},  // their type,
-	{"eyJraWQi", 20, "-_."},  // or their key
+	{"sk-", 16, "-_"},           // OpenAI, Anthropic, and many compatible services
+	{"AIza", 30, "-_"},          // Google
+	{"ya29.", 20, "-_."},        // Google OAuth
+	{"GOCSPX-", 20, "-_"},       // Google OAuth clients
+	{"AKIA", 16, ""},            // AWS
+	{"ASIA", 16, ""},            // AWS sessions
+	{"ghp_", 20, ""},            // GitHub: personal,
+	{"gho_", 20, ""},            // OAuth,
+	{"ghu_", 20, ""},            // user,
+	{"ghs_", 20, ""},            // server,
+	{"ghr_", 20, ""},            // refresh,
+	{"github_pat_", 20, "_"},    // and fine-grained
+	{"glpat-", 20, "-_"},        // GitLab
+	{"gsk_", 30, ""},            // Groq
+	{"xai-", 30, ""},            // xAI
+	{"hf_", 30, ""},             // Hugging Face
+	{"npm_", 30, ""},            // npm
+	{"sk_live_", 16, ""},        // Stripe
+	{"xoxb-", 20, "-"},          // Slack bots
+	{"xoxp-", 20, "-"},          // Slack users
+	{"xapp-", 20, "-"},          // Slack apps
+	{"rk_live_", 16, ""},        // Stripe, restricted
+	{"whsec_", 24, ""},          // webhooks
+	{"pypi-AgE", 40, "-_"},      // PyPI
+	{"SG.", 60, "-_."},          // SendGrid
+	{"hvs.", 24, "-_"},          // Vault
+	{"dop_v1_", 40, ""},         // DigitalOcean
+	{"dckr_pat_", 20, "-_"},     // Docker Hub
+	{"shpat_", 30, ""},          // Shopify
+	{"pplx-", 40, ""},           // Perplexity
+	{"AGE-SECRET-KEY-", 50, ""}, // age
+	{"eyJhbGci", 20, "-_."},     // JSON Web Tokens that start with their algorithm,
+	{"eyJ0eXAi", 20, "-_."},     // their type,
+	{"eyJraWQi", 20, "-_."},     // or their key
 }
 
 const shortestKey = len("sk-") + 16
 
-// vendorKeys looks only into words that are long enough for a key. It tries the far
-// end of each candidate first, and so skips most bytes.
 func vendorKeys(s string, hide func(start, end int)) {
-	for start := 0; start+shortestKey <= len(s); {
-		i := start + shortestKey
-		for i > start && isWord(s[i-1], "-_.") {
-			i--
-		}
-		if i == start {
-			i = skip(s, start, "-_.")
-			from := max(0, start-1) // the sign before it may start an escape
-			keysIn(s[from:i], func(start, end int) { hide(from+start, from+end) })
-		}
-		start = i
-	}
+	longWords(s, shortestKey, "-_.", func(start, end int) {
+		from := max(0, start-1) // the sign before it may start an escape
+		keysIn(s[from:end], func(start, end int) { hide(from+start, from+end) })
+	})
 }
 
 func keysIn(s string, hide func(start, end int)) {
@@ -121,41 +122,6 @@ func urlPasswords(s string, hide func(start, end int)) {
 			} else if len(user) >= 20 {
 				hide(start, start+len(user))
 			}
-		}
-		return at
-	})
-}
-
-// privateKeys finds the body of a PEM private key, even if a cut took one of its ends.
-func privateKeys(s string, hide func(start, end int)) {
-	const (
-		dashes = "-----"
-		body   = "+/=\\\r\n"
-	)
-	// label returns the end of the line of dashes that starts at s[at], if it names a private key.
-	label := func(at int) (int, bool) {
-		end := skip(s, at+len(dashes), " ")
-		return end + len(dashes), strings.Contains(s[at:end], "PRIVATE KEY") && strings.HasPrefix(s[end:], dashes)
-	}
-	each(s, dashes+"BEGIN ", func(at int) int {
-		start, ok := label(at)
-		if !ok {
-			return at
-		}
-		if i := strings.Index(s[start:], dashes); i >= 0 && strings.HasPrefix(s[start+i:], dashes+"END ") {
-			hide(start, start+i)
-		} else {
-			hide(start, skip(s, start, body))
-		}
-		return start
-	})
-	each(s, dashes+"END ", func(at int) int {
-		if _, ok := label(at); ok {
-			start := at
-			for start > 0 && isWord(s[start-1], body) {
-				start--
-			}
-			hide(start, at)
 		}
 		return at
 	})

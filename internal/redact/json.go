@@ -27,9 +27,10 @@ func isJSON(s string) bool {
 }
 
 // json redacts the strings and numbers of valid JSON, and changes no other byte.
-func (r *Redactor) json(s string, layers int) string {
+func (p *pass) json(s string, layers int) string {
 	var edits []edit
-	named := ordinary // what the last key says of its value, or of the items of its array
+	named := ordinary         // what the last key says of its value, or of the items of its array
+	key, pair := "", ordinary // in {"name": "PASSWORD", "value": "v"}, the name speaks for the value
 	for start, end := 0, 0; start < len(s); start = end {
 		var value string
 		switch c := s[start]; {
@@ -41,7 +42,7 @@ func (r *Redactor) json(s string, layers int) string {
 			value = s[start:end]
 		default:
 			if end++; c == '{' || c == '}' {
-				named = ordinary
+				named, pair = ordinary, ordinary
 			}
 			continue
 		}
@@ -49,10 +50,17 @@ func (r *Redactor) json(s string, layers int) string {
 		isKey := strings.HasPrefix(strings.TrimLeft(s[end:], " \t\r\n"), ":")
 		clean := placeholder
 		if isKey || !named.covers(value) {
-			clean = r.redact(value, layers+1)
+			clean = p.redact(value, layers+1)
+		} else {
+			p.hidden = append(p.hidden, value)
 		}
-		if isKey {
-			named = secrecyOf(value)
+		switch {
+		case isKey && endsIn(value, "value"):
+			key, named = value, max(pair, secrecyOf(value))
+		case isKey:
+			key, named = value, secrecyOf(value)
+		case (endsIn(key, "name") || endsIn(key, "key")) && !strings.Contains(value, " "):
+			pair = secrecyOf(value)
 		}
 		if clean != value {
 			edits = append(edits, edit{start, end, quote(clean)})
@@ -60,6 +68,8 @@ func (r *Redactor) json(s string, layers int) string {
 	}
 	return apply(s, edits)
 }
+
+func endsIn(s, word string) bool { return strings.EqualFold(s[max(0, len(s)-len(word)):], word) }
 
 func unquote(literal string) string {
 	value := literal[1 : len(literal)-1]

@@ -11,20 +11,68 @@ type secrecy int
 const (
 	ordinary secrecy = iota
 	doubtful         // a secret if it looks like one: a "token" may be a parser's
+	likely           // a secret unless it is a small number: DB_PASSWORD_PROD, but PASSWORD_TRIES too
 	secret
 )
 
 // Names are matched by how they end, without regard to case or punctuation.
 var (
 	secretNames = [...]string{
-		"password", "passwords", "passwd", "passphrase", "secret", "authorization",
+		"password", "passwords", "passwd", "passphrase", "secret", "authorization", "requirepass", "masterauth",
 		"apikey", "apikeys", "accesskey", "accountkey", "privatekey", "secretkey",
+		"encryptionkey", "signingkey", "masterkey", "presharedkey", "storepass", "keypass", "dbpass",
 		"accesstoken", "apitoken", "authtoken", "refreshtoken", "sessiontoken",
 	}
 	doubtfulNames = [...]string{"token", "auth", "cookie", "credential", "credentials"}
+
+	// After a secret's name, these words name something about it, as in PASSWORD_FILE.
+	aspects = strings.Fields(`age algorithm arn at auth authentication budget changed chars command count days dir enabled encoder encryption
+		endpoint env error expiration expires expiry field file format header hint id ids input label len length limit manager max message
+		method min mode name names path pattern policy prefix prompt provider ref regex required reset rotation rules size stdin store
+		strength timeout ttl type uri url usage var version`)
 )
 
+// secrecyOf judges a name by its end, or by what comes before words that only say
+// which secret it is, as in API_KEY_2 and passwordForStaging.
 func secrecyOf(name string) secrecy {
+	named := secrecyOfEnd(name)
+	const maxQualifiers = 4
+	for range maxQualifiers {
+		start := lastWordOf(name)
+		if named > doubtful || start == 0 {
+			break
+		}
+		rest := strings.TrimRight(name[:start], "_-")
+		before := secrecyOfEnd(rest)
+		if before > named {
+			if isAspect(name[start:]) {
+				break
+			}
+			named = min(before, likely)
+		} else if len(rest) >= len("pwd") && isAspect(name[start:]) {
+			break
+		}
+		name = rest
+	}
+	return named
+}
+
+func isAspect(word string) bool {
+	return slices.ContainsFunc(aspects, func(aspect string) bool { return len(aspect) == len(word) && strings.EqualFold(aspect, word) })
+}
+
+// lastWordOf returns where the last word or number of a name starts.
+func lastWordOf(name string) int {
+	for i := len(name) - 1; i > 0; i-- {
+		before, c := name[i-1], name[i]
+		if !isWord(before, "") || isDigit(before) != isDigit(c) || before >= 'a' && c <= 'Z' {
+			return i
+		}
+	}
+	return 0
+}
+
+func secrecyOfEnd(name string) secrecy {
 	var buffer [16]byte // holds the longest ending
 	start := len(buffer)
 	for i := len(name) - 1; i >= 0 && start > 0; i-- {
@@ -38,11 +86,11 @@ func secrecyOf(name string) secrecy {
 	}
 	switch {
 	case slices.ContainsFunc(secretNames[:], ends),
-		strings.HasSuffix(name, "_PASS"), strings.HasSuffix(name, "_TOKEN"),
+		strings.HasSuffix(name, "_PASS"), strings.HasSuffix(name, "_PW"), strings.HasSuffix(name, "_TOKEN"),
 		ends("pwd") && name != "PWD" && name != "OLDPWD":
 		return secret
 	case slices.ContainsFunc(doubtfulNames[:], ends),
-		name == "pass", strings.HasSuffix(name, "_pass"), strings.HasSuffix(name, "_KEY"):
+		name == "pass", strings.HasSuffix(name, "_pass"), strings.HasSuffix(name, "Pass"), strings.HasSuffix(name, "_KEY"):
 		return doubtful
 	}
 	return ordinary
@@ -60,14 +108,24 @@ func isSecretParameter(name string) bool {
 
 // covers reports whether a value under such a name is to be hidden.
 func (s secrecy) covers(value string) bool {
-	return (s == secret || s == doubtful && looksRandom(value)) && !isStandIn(value)
+	const smallNumber = len("9999")
+	switch s {
+	case ordinary:
+		return false
+	case doubtful:
+		return looksRandom(value) && !isStandIn(value)
+	case likely:
+		return len(value) > smallNumber && !isStandIn(value)
+	default:
+		return !isStandIn(value)
+	}
 }
 
 // isStandIn reports whether value only stands where a secret would: a type, a
 // keyword, or a reference to a variable.
 func isStandIn(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "null", "nil", "none", "str", "string", "required", "missing":
+	case "", "true", "false", "null", "nil", "none", "str", "&str", "string", "required", "missing", "|", "|-", ">", ">-":
 		return true
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")

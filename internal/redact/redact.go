@@ -1,7 +1,7 @@
 // Package redact hides credentials in text that is shown or logged: vendors' API
 // keys, bearer and Basic credentials, passwords in URLs and assignments, and
-// private keys. It goes by their form, so it misses a secret that looks like a word
-// and has no name beside it.
+// private keys. It goes by their form or their label, so it misses a secret that
+// looks like a word and has no name beside it, unless that is [Known].
 package redact
 
 import (
@@ -23,6 +23,8 @@ type Config struct {
 // A Redactor is safe for concurrent use. A nil Redactor changes nothing.
 type Redactor struct {
 	all, custom []finder
+	emails      bool
+	known       *Known // nil if it learns nothing
 }
 
 // A finder calls hide with the bounds of each secret of one kind in s. It takes
@@ -31,10 +33,7 @@ type finder func(s string, hide func(start, end int))
 
 // New returns a Redactor, or an error for a pattern that does not compile.
 func New(cfg Config) (*Redactor, error) {
-	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, assignments, flags}}
-	if cfg.Emails {
-		r.all = append(r.all, emails)
-	}
+	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, labels, commands}, emails: cfg.Emails}
 	for _, pattern := range cfg.Patterns {
 		re, err := regexp.Compile(pattern)
 		if err != nil {
@@ -50,13 +49,46 @@ func New(cfg Config) (*Redactor, error) {
 	return r, nil
 }
 
+// OrDefault returns r, or a Redactor with the default rules if r is nil.
+func (r *Redactor) OrDefault() *Redactor {
+	if r == nil {
+		r, _ = New(Config{}) // only a pattern can fail
+	}
+	return r
+}
+
+// Sharing returns a Redactor with r's rules that adds each secret it meets to known,
+// and hides all that are there.
+func (r *Redactor) Sharing(known *Known) *Redactor {
+	if r == nil {
+		return nil
+	}
+	shared := *r
+	shared.known = known
+	return &shared
+}
+
+// Learn adds the secrets in s to those that r shares.
+func (r *Redactor) Learn(s string) {
+	if r != nil && s != "" {
+		p := pass{rules: r}
+		p.redact(s, 0)
+		r.known.learn(p.hidden)
+	}
+}
+
 // String returns s with "[redacted]" for each secret. If s is JSON or JSON Lines,
 // so is the result, and patterns apply to each decoded string and each number.
 func (r *Redactor) String(s string) string {
 	if r == nil {
 		return s
 	}
-	return r.redact(s, 0)
+	p := pass{rules: r, known: r.known}
+	clean := p.redact(s, 0)
+	if r.known.learn(p.hidden) {
+		return p.redact(s, 0) // s itself may repeat them
+	}
+	return clean
 }
 
 // Error returns err with its text redacted. [errors.Is] and [errors.As] reach the
@@ -80,19 +112,17 @@ type redactedError struct {
 func (e *redactedError) Error() string { return e.text }
 func (e *redactedError) Unwrap() error { return e.err }
 
-// redact is String for text that is quoted in so many layers of JSON.
-func (r *Redactor) redact(s string, layers int) string {
-	if layers < maxLayers && isJSON(s) {
-		return r.json(s, layers)
-	}
+// A pass goes through one text.
+type pass struct {
+	rules  *Redactor
+	known  *Known
+	hidden []string // the secrets that it has recognised
+}
 
-	// Most of the strings in JSON are too short for a key and have no other clue.
-	finders := r.all
-	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@-") && !strings.Contains(s, "earer ") && !strings.Contains(s, "asic ") {
-		finders = r.custom
-	}
-	if len(finders) == 0 {
-		return s
+// redact is String for text that is quoted in so many layers of JSON.
+func (p *pass) redact(s string, layers int) string {
+	if layers < maxLayers && isJSON(s) {
+		return p.json(s, layers)
 	}
 
 	var edits []edit
@@ -101,10 +131,22 @@ func (r *Redactor) redact(s string, layers int) string {
 			edits = append(edits, edit{start, end, placeholder})
 		}
 	}
+	// Most of the strings in JSON are too short for a key and have no other clue.
+	finders := p.rules.all
+	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@- <(") {
+		finders = p.rules.custom
+	}
 	for _, find := range finders {
 		find(s, hide)
 	}
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	for _, e := range edits {
+		p.hidden = append(p.hidden, s[e.start:e.end])
+	}
+	if p.rules.emails {
+		emails(s, hide)
+	}
+	p.known.find(s, hide)
+	sortEdits(edits)
 	return apply(s, edits)
 }
 
@@ -112,6 +154,10 @@ func (r *Redactor) redact(s string, layers int) string {
 type edit struct {
 	start, end int
 	text       string
+}
+
+func sortEdits(edits []edit) {
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 }
 
 // apply makes edits, which are in order. One that overlaps another extends it.

@@ -45,6 +45,30 @@ func afterEscape(s string, i int) bool {
 	return i >= 2 && s[i-2] == '\\' && strings.IndexByte("nrt", s[i-1]) >= 0
 }
 
+// afterAnyEscape returns i, or the place after it if s[i] is the letter of an escape.
+func afterAnyEscape(s string, i int) int {
+	if i < len(s) && afterEscape(s, i+1) {
+		return i + 1
+	}
+	return i
+}
+
+// longWords visits the words of at least so many bytes. It tries the far end of
+// each candidate first, and so skips most bytes.
+func longWords(s string, least int, also string, visit func(start, end int)) {
+	for start := 0; start+least <= len(s); {
+		i := start + least
+		for i > start && isWord(s[i-1], also) {
+			i--
+		}
+		if i == start {
+			i = skip(s, start, also)
+			visit(start, i)
+		}
+		start = i
+	}
+}
+
 // startsWord reports whether no letter or digit comes before s[i], other than in an
 // escape of JSON or of a URL.
 func startsWord(s string, i int) bool {

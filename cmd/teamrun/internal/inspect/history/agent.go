@@ -29,11 +29,11 @@ type Agent struct {
 	Steps       []Step       `json:"steps,omitempty"`
 	Compactions []Compaction `json:"compactions,omitempty"`
 
-	secrets *secrets
+	run *Run
 }
 
-// Redact is like [Run.Redact], and also hides a secret of this log that recurs without its label.
-func (a *Agent) Redact(text string) string { return a.secrets.redact(text) }
+// Redact is [Run.Redact].
+func (a *Agent) Redact(text string) string { return a.run.Redact(text) }
 
 // A Step is a model call that was answered.
 type Step struct {
@@ -69,7 +69,7 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 		return nil, err
 	}
 	f := r.newFold()
-	a := &Agent{AgentResult: *result, secrets: f.secrets}
+	a := &Agent{AgentResult: *result, run: r}
 	for e, err := range memory.Entries(ctx, r.store, r.log(a.Path), 0) {
 		before := f.view
 		if err == nil {
@@ -91,7 +91,6 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 	if f.view.Setup != nil {
 		a.Model, a.Ledger, a.Episodes = f.view.Setup.Model.Name, f.ledger(), f.episodes(f.view.Episodes, nil)
 	}
-	a.Output, a.Error = f.redact(a.Output), f.redact(a.Error)
 	for _, fact := range f.view.Facts {
 		// As one text, since it may be the key that shows the value to be a password.
 		a.Facts = append(a.Facts, f.redact(fact.Key+": "+fact.Value))

@@ -23,16 +23,18 @@ type fold struct {
 	config policy.Config
 	gate   *gate.Gate
 	sent   Ledger // of the request that the newest reply answered
-	*secrets
+	run    *Run
 }
 
-func (r *Run) newFold() *fold { return &fold{secrets: &secrets{r, map[string]bool{}}} }
+func (r *Run) newFold() *fold { return &fold{run: r} }
+
+func (f *fold) redact(text string) string { return f.run.Redact(text) }
 
 func (f *fold) apply(e *memory.Entry) error {
 	if f.gate == nil && (isReply(e) || e.Kind == memory.KindTask) {
 		return fmt.Errorf("%w: entry %d comes before any setup", memory.ErrFormat, e.Pos)
 	}
-	if f.learn(e); isReply(e) {
+	if isReply(e) {
 		f.sent = f.ledger()
 		req := f.view.Prompt()
 		size, _ := f.gate.Check(req) // it was sent, so it fitted

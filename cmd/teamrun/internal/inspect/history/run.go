@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
@@ -33,7 +32,7 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{Result: *result, store: store}
-	if r.redactor, err = r.newRedactor(ctx); err != nil {
+	if err := r.learnSecrets(ctx); err != nil {
 		return nil, err
 	}
 	r.Labels, r.Approvals = nil, nil
@@ -71,37 +70,4 @@ func loadLone(ctx context.Context, store memory.Store, id string, unknown error)
 	return r, err
 }
 
-// newRedactor hides what any agent of the run was told to, since results travel between them.
-func (r *Run) newRedactor(ctx context.Context) (*redact.Redactor, error) {
-	var config redact.Config
-	for _, a := range r.Agents {
-		entries, err := r.store.Read(ctx, r.log(a.Path), memory.Query{Kind: memory.KindSetup})
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range entries {
-			if e.Setup != nil {
-				config.Patterns = append(config.Patterns, e.Setup.RedactPatterns...)
-				config.Emails = config.Emails || e.Setup.RedactEmails
-			}
-		}
-	}
-	slices.Sort(config.Patterns)
-	config.Patterns = slices.Compact(config.Patterns)
-	return redact.New(config)
-}
-
 func (r *Run) log(path string) memory.LogID { return memory.LogID{Run: r.RunID, Agent: path} }
-
-// Redact hides the secrets in a text of the run. Shorten a text only afterwards:
-// half a secret is not recognised.
-func (r *Run) Redact(text string) string {
-	text = r.redactor.String(text)
-	// Showing a text drops its control characters, which may join a secret that they split.
-	if shown := plain.Text(text); shown != text {
-		if redacted := r.redactor.String(shown); redacted != shown {
-			return redacted
-		}
-	}
-	return text
-}

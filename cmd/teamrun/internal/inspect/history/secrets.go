@@ -1,78 +1,66 @@
 package history
 
 import (
-	"regexp"
-	"strings"
+	"context"
+	"fmt"
+	"slices"
 
+	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 )
 
-// word matches what an episode or a model repeats of a text: a name, an id or a value.
-var word = regexp.MustCompile(`\w[\w./@-]{2,}\w`)
-
-// secrets hides, wherever they recur in a log, the words that redaction hid once.
-// An episode lists a password without the label that gave it away, and a cut may
-// leave half of a key.
-type secrets struct {
-	run   *Run
-	words map[string]bool
-}
-
-func (s *secrets) learn(e *memory.Entry) {
-	s.learnFrom(e.Full)
-	if e.Message != nil {
-		s.learnFrom(e.Message.Text)
-		for _, call := range e.Message.Calls {
-			s.learnFrom(call.Arguments)
+// learnSecrets reads every log, since a secret that one holds with its label may
+// recur without it in any other. The stored secrets would do only for a run that
+// was made with today's rules.
+func (r *Run) learnSecrets(ctx context.Context) error {
+	rules, err := r.rules(ctx)
+	if err != nil {
+		return err
+	}
+	r.redactor = rules.Sharing(new(redact.Known))
+	r.redactor.Learn(r.Task)
+	for _, a := range r.Agents {
+		for e, err := range memory.Entries(ctx, r.store, r.log(a.Path), 0) {
+			if err != nil {
+				return fmt.Errorf("reading the log of %s: %w", a.Path, err)
+			}
+			secrets.Learn(r.redactor, &e)
 		}
 	}
+	return nil
 }
 
-func (s *secrets) learnFrom(text string) {
-	redacted := s.run.Redact(text)
-	if redacted == text {
-		return
-	}
-	words := func(text string) []string {
-		return word.FindAllString(strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(text), -1)
-	}
-	shown := map[string]bool{}
-	for _, w := range words(redacted) {
-		shown[w] = true
-	}
-	for _, w := range words(text) {
-		if !shown[w] {
-			s.words[w] = true
+// rules hide what any agent of the run was told to, since results travel between them.
+func (r *Run) rules(ctx context.Context) (*redact.Redactor, error) {
+	var config redact.Config
+	for _, a := range r.Agents {
+		entries, err := r.store.Read(ctx, r.log(a.Path), memory.Query{Kind: memory.KindSetup})
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range entries {
+			if e.Setup != nil {
+				config.Patterns = append(config.Patterns, e.Setup.RedactPatterns...)
+				config.Emails = config.Emails || e.Setup.RedactEmails
+			}
 		}
 	}
+	slices.Sort(config.Patterns)
+	config.Patterns = slices.Compact(config.Patterns)
+	return redact.New(config)
 }
 
-func (s *secrets) redact(text string) string {
-	if text = s.run.Redact(text); len(s.words) == 0 {
-		return text
-	}
-	var b strings.Builder
-	done := 0
-	for _, at := range word.FindAllStringIndex(text, -1) {
-		if w := text[at[0]:at[1]]; s.words[w] || isBesideCut(text, at[0], at[1]) && s.hasPart(w) {
-			b.WriteString(text[done:at[0]] + "[redacted]")
-			done = at[1]
+// Redact hides the secrets in a text of the run. Shorten a text only afterwards:
+// half a secret is not recognised.
+func (r *Run) Redact(text string) string {
+	text = r.redactor.String(text)
+	// Showing a text drops its control characters, which may join a secret that they split.
+	if shown := plain.Text(text); shown != text {
+		if redacted := r.redactor.String(shown); redacted != shown {
+			return redacted
 		}
 	}
-	return b.String() + text[done:]
-}
-
-// isBesideCut looks for the ellipsis with which every cut is marked.
-func isBesideCut(text string, start, end int) bool {
-	const reach = len(`\n[…-`)
-	return strings.Contains(text[max(0, start-reach):min(end+reach, len(text))], "…")
-}
-
-func (s *secrets) hasPart(part string) bool {
-	for w := range s.words {
-		if strings.HasPrefix(w, part) || strings.HasSuffix(w, part) {
-			return true
-		}
-	}
-	return false
+	return text
 }

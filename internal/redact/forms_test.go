@@ -1,0 +1,145 @@
+package redact_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	pemfile "encoding/pem"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/cryptotest"
+
+	"github.com/agentteam/agentteam/internal/redact"
+)
+
+// numbered shows a text as read_file does.
+func numbered(text string) string {
+	var out strings.Builder
+	for i, line := range strings.Split(text, "\n") {
+		fmt.Fprintf(&out, "%d\t%s\n", i+1, line)
+	}
+	return out.String()
+}
+
+func TestLabelledSecretsAreHidden(t *testing.T) {
+	r := redactor(t, redact.Config{})
+	for _, form := range []string{
+		"DB_PASSWORD_PROD=§", "API_KEY_2=§", "password2: §", `passwordForStaging = "§"`, "SECRET_KEY_BASE=§", "GITHUB_TOKEN_CI=§", "MYSQL_PW=§",
+		"spring.datasource.password=§", `{"db_password_prod": "§"}`, "DB_PASS_EU_WEST=§",
+		"<password>§</password>", `<wsse:Password Type="text">§</wsse:Password>`, "<db.password>\n  §\n</db.password>", "<apiKey><![CDATA[§]]></apiKey>",
+		`<add key="DbPassword" value="§"/>`, `<property name="hibernate.connection.password">§</property>`, `<string name="api_key">§</string>`,
+		"<name>jdo.ConnectionPassword</name>\n<value>§</value>", "<key>Password</key>\n\t<string>§</string>", `<user name="ada" password="§"/>`,
+		"ENV DB_PASSWORD §", `ENV DB_PASSWORD "§"`, "ARG NPM_TOKEN §", "setenv DB_PASSWORD §", "set -gx API_KEY §", `#define WIFI_PASSWORD "§"`,
+		"env:\n  - name: DB_PASSWORD\n    value: §\n", `[{"name":"DB_PASSWORD","value":"§"}]`, `{"ParameterKey":"DbPassword","ParameterValue":"§"}`,
+		"password: |\n  §\nuser: ada", "variable \"db_password\" {\n  type = string\n  default = \"§\"\n}",
+		"machine example.com login ada password §", "machine example.com\n  password §\n", "port 6379\nrequirepass §",
+		"CREATE USER ada WITH PASSWORD '§';", "CREATE USER ada IDENTIFIED BY '§';",
+		"define('DB_PASSWORD', '§');", `os.Setenv("API_KEY", "§")`, `os.getenv("DB_PASSWORD", "§")`, `process.env.DB_PASSWORD || "§"`, "echo ${DB_PASSWORD:-§}",
+		`source.setPassword("§");`, `password: str = "§"`, `var password string = "§"`, `const PASSWORD: &str = "§";`, `char password[] = "§";`,
+		`secret = b"§"`, `password = """§"""`, `password <- "§"`, "DB_PASSWORD ?= §", "const apiKey =\n  \"§\";",
+		"db:\n  password: my long § # old\n", "mysql -u root -p§ shop", "curl -s -u ada:§ localhost", "sshpass -p § ssh host", "redis-cli -a § ping", "ada:§@tcp(db:3306)/shop",
+	} {
+		for _, value := range []string{"marma" + "lade", noise(9) + "!"} {
+			for _, wrap := range []func(string) string{strings.Clone, numbered, inJSON, func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }} {
+				got := r.String(wrap(strings.Replace(form, "§", value, 1)))
+				if strings.Contains(got, value[:5]) || !strings.Contains(got, "[redacted]") {
+					t.Errorf("%q became %q", form, got)
+				}
+			}
+		}
+	}
+}
+
+func TestWhatIsAboutASecretStays(t *testing.T) {
+	r := redactor(t, redact.Config{})
+	for _, text := range []string{
+		"PASSWORD_FILE=/run/secrets/db", "password_min_length: 12", "PASSWORD_TRIES=3", "secretName: tls-cert", "token_url: https://example.com/oauth2",
+		"PasswordAuthentication no", "Password reset", "Secret Santa", "set the password before you start", `<input type="password" name="password"/>`,
+		"<password>${DB_PASSWORD}</password>", "ENV DB_PASSWORD $DB_PASSWORD", `fields("password", "api_key")`, "mysql -u root -p shop", "password string",
+		"sha256: " + strings.Repeat("0a1b", 16), "src/main/java/com/example/billing/invoices/InvoiceLineController",
+	} {
+		if got := r.String(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+// keyFiles returns private keys that are made for the test, and open nothing.
+func keyFiles(t *testing.T) (files []string) {
+	cryptotest.SetGlobalRandom(t, 1)
+	long, _ := rsa.GenerateKey(rand.Reader, 2048)
+	curve, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	_, short, _ := ed25519.GenerateKey(rand.Reader)
+	for _, key := range []any{long, curve, short} {
+		der, err := x509.MarshalPKCS8PrivateKey(key)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, string(pemfile.EncodeToMemory(&pemfile.Block{Type: "PRIVATE" + " KEY", Bytes: der})))
+	}
+	return files
+}
+
+func TestAnyLinesOfAPrivateKeyAreHidden(t *testing.T) {
+	r := redactor(t, redact.Config{})
+	margins := []string{"§\n", "§\r\n", "12\t§\n", "deploy/key.txt:12:§\n", "    §\n", "+§\n", `  "§\n" +` + "\n", `§\n`, "# §\n"}
+	for _, file := range keyFiles(t) {
+		lines := strings.Split(strings.TrimSpace(file), "\n")
+		for from := range lines {
+			for _, count := range []int{2, 3, 20, len(lines)} {
+				for _, margin := range margins {
+					part, text := lines[from:min(from+count, len(lines))], ""
+					for _, line := range part {
+						text += strings.Replace(margin, "§", line, 1)
+					}
+					got := r.String(text) + r.String(inJSON(text))
+					for _, line := range part {
+						if !strings.HasPrefix(line, "-") && strings.Contains(got, line) {
+							t.Fatalf("%d lines from line %d, as %q, became %q", count, from, margin, got)
+						}
+					}
+				}
+			}
+		}
+		for _, whole := range []string{base64.StdEncoding.EncodeToString([]byte(file)), strings.Join(lines[1:len(lines)-1], "")} {
+			if got := r.String("DATA=" + whole); got != "DATA=[redacted]" {
+				t.Errorf("a key on one line became %q", got)
+			}
+		}
+	}
+}
+
+func TestACertificateStays(t *testing.T) {
+	text := string(pemfile.EncodeToMemory(&pemfile.Block{Type: "CERTIFICATE", Bytes: []byte(noise(300))}))
+	if got := redactor(t, redact.Config{}).String(numbered(text)); got != numbered(text) {
+		t.Errorf("it became %q", got)
+	}
+}
+
+func TestKnownSecretsAreHiddenWithoutTheirLabel(t *testing.T) {
+	var known redact.Known
+	reader, peer := redactor(t, redact.Config{}).Sharing(&known), redactor(t, redact.Config{}).Sharing(&known)
+	long := "Zebra" + noise(20) + "Yak"
+	reader.Learn("DB_PASSWORD=" + long + "\nPIN_SECRET=4711\nurl: db://ada:a%26b%20c9@host\npassword = cfg.Password\nsecret=secret\npassphrase: 'two long words'")
+	for text, want := range map[string]string{
+		"It is " + long + ".":                      "It is [redacted].",
+		"x" + long + "y":                           "x[redacted]y",
+		long[:12] + "\n[… cut …]\n" + long[15:]:    "[redacted]\n[… cut …]\n[redacted]",
+		`{"n":4711,"m":47110,"s":"a\u0026b c9"}`:   `{"n":"[redacted]","m":47110,"s":"[redacted]"}`,
+		"say two long words, not two words":        "say [redacted], not two words",
+		"the secret is in cfg.Password":            "the secret is in cfg.Password",
+		"use tangerine, since API_KEY=tangerine ;": "use [redacted], since API_KEY=[redacted] ;",
+	} {
+		if got := peer.String(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+	if got := redactor(t, redact.Config{}).Sharing(new(redact.Known)).String(long); got != long {
+		t.Errorf("another run made it %q", got)
+	}
+}

@@ -1,0 +1,140 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A layout is a way to write a value beside its name, other than a plain assignment.
+// Both patterns start at the name; the group that matches in after is the value.
+type layout struct{ before, after *regexp.Regexp }
+
+// How far from a name its layout is looked for.
+const (
+	reachBefore = 24
+	reachAfter  = 1024
+)
+
+var layouts = sync.OnceValue(func() (all []layout) {
+	// A line may start with a path and a number, as a tool shows it.
+	const newline = `[ \t]*\r?\n(?:\S*\d+[\t:-])?[ \t]*`
+	expand := strings.NewReplacer(
+		"QUOTED", `(?:"""\s*([^"]+?)\s*"""|[@br]?"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|\x60([^\x60\n]+)\x60)`,
+		"BARE", `([^\s"'<]\S*)`,
+		"TEXT", `GAP(?:<!\[CDATA\[(.+?)\]\]>|([^<\n]*[^<\s]))GAP</`,
+		"NEWLINE", newline,
+		"EOL", `[ \t]*(?:\r?\n|$)`,
+	)
+	compile := func(pattern string) *regexp.Regexp {
+		return regexp.MustCompile(strings.ReplaceAll(expand.Replace(pattern), "GAP", `(?:`+newline+`|[ \t])*`))
+	}
+	for _, l := range [][2]string{
+		{`<[\w:.]*`, `(?:\s[^<>]*[^/<>])?>TEXT`},                                                                                                 // <password>v</password>
+		{`=\s*["'][\w:.]*`, `["'][^<>]*?(?:\s(?i:value|content)\s*=\s*QUOTED|>(?:GAP<value>)?TEXT)`},                                             // <add key="password" value="v"/>
+		{`>[\w.-]*`, `</\w+>GAP<(?:value|string)>TEXT`},                                                                                          // <key>password</key><string>v</string>
+		{`(?i:name|key)["']?\s*[:=]\s*["']?[\w.]*`, `["']?,?GAP["']?(?i:(?:parameter)?value)["']?\s*[:=] *(?:QUOTED|BARE)`},                      // name: PASSWORD, value: v
+		{`variable "`, `"\s*\{[^{}]*?default\s*=\s*QUOTED`},                                                                                      // Terraform
+		{`(?:\b(?:ENV|ARG|env|[Ss]et[Ee]nv|SetEnv|setx|set(?: -\w+)?)|#define)[ \t]+[\w.]*`, `[ \t]+(?:QUOTED|([^\s"'=]\S*)EOL)`},                // ENV PASSWORD v
+		{`\bENV[ \t]+`, `[ \t]+([^\s"'=](?:[^\n\\]*[^\s\\])?)`},                                                                                  // which takes the rest of its line
+		{`(?:\A|\n|\d[\t:]|\blogin \S+ )[ \t]*`, `[ \t]+(?:QUOTED;?|([^\s"'=:(]\S*))EOL`},                                                        // .netrc, redis.conf
+		{`(?i:with|set|encrypted|login) `, ` +'([^'\n]+)'`},                                                                                      // WITH PASSWORD 'v'
+		{`[(,]\s*["'][\w.]*`, `["']\s*(?:,\s*(?:default\s*=\s*)?QUOTED\s*\)|\)\s*(?:or|\|\||\?\?)\s*QUOTED)`},                                    // define('PASSWORD', 'v')
+		{`\.`, `\s*(?:\|\||\?\?)\s*QUOTED`},                                                                                                      // env.PASSWORD || "v"
+		{`\$\{`, `:[-=]([^}\s]+)\}`},                                                                                                             // ${PASSWORD:-v}
+		{`\.`, `\(\s*QUOTED\s*\)`},                                                                                                               // .setPassword("v")
+		{``, `(?:\[\d*\]|\??: *&?(?:'static )?[\w.]+(?:\[\w*\])?\??| string| As String)? *(?:[?+]?=|<-)GAP(?:\[\]byte\(|\w*Secret\w*\()?QUOTED`}, // password: str = "v"
+		{``, ` *[?+]= *BARE`}, // Make
+		{`[\n\t] +`, `: +(\w[^\s:,]*(?: [^\s:,#]+)+)(?: +#.*)?EOL`}, // several words in YAML
+		{``, `: *[|>][+-]?NEWLINE(\S[^\r\n]*)`},                     // a YAML block
+	} {
+		all = append(all, layout{compile(`(?:` + l[0] + `)$`), compile(`^(?:` + l[1] + `)`)})
+	}
+	return all
+})
+
+// labels finds the values of secret names in the layouts of config files and source code.
+func labels(s string, hide func(start, end int)) {
+	eachSecretName(s, func(start, end int, named secrecy) {
+		before, after := s[max(0, start-reachBefore):start], s[end:min(len(s), end+reachAfter)]
+		for _, l := range layouts() {
+			from, to := group(l.after.FindStringSubmatchIndex(after))
+			if named.covers(after[from:to]) && !isLabel(after[from:to]) && l.before.MatchString(before) && !isPhraseEnd(s[start:end], after[:from], after[from:to]) {
+				hide(end+from, end+to)
+			}
+		}
+	})
+}
+
+// isPhraseEnd tells a heading such as "Password reset" from a line of a config file.
+func isPhraseEnd(name, between, value string) bool {
+	return strings.TrimSpace(between) == "" && isLetters(name) && isLetters(value) && (isAspect(value) || isMixed(name))
+}
+
+// group returns the bounds of the first group that took part in a match.
+func group(match []int) (start, end int) {
+	for i := 2; i < len(match); i += 2 {
+		if match[i] >= 0 {
+			return match[i], match[i+1]
+		}
+	}
+	return 0, 0
+}
+
+// eachSecretName visits the names in s that may be a secret's. It finds them by three letters of their main word.
+func eachSecretName(s string, visit func(start, end int, named secrecy)) {
+	for i := 0; i+3 <= len(s); i++ {
+		const lower = 'a' - 'A'
+		switch [3]byte{s[i] | lower, s[i+1] | lower, s[i+2] | lower} {
+		case [3]byte{'p', 'a', 's'}, [3]byte{'p', 'w', 'd'}, [3]byte{'s', 'e', 'c'}, [3]byte{'k', 'e', 'y'}, [3]byte{'t', 'o', 'k'}, [3]byte{'a', 'u', 't'}:
+			start, end := skipBack(s, i, "_-"), skip(s, i, "_-")
+			named := secrecyOf(s[start:end])
+			inProse := named == doubtful && isLetters(s[start:end]) && strings.HasPrefix(s[end:], " ")
+			if named != ordinary && !inProse {
+				visit(start, end, named)
+			}
+			i = max(i, end-1)
+		}
+	}
+}
+
+// A phrase is a command or a statement that holds a password with no name beside it.
+// Its pattern starts at its clue.
+type phrase struct {
+	clues   []string
+	pattern *regexp.Regexp
+}
+
+var phrases = sync.OnceValue(func() []phrase {
+	const word = `(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'\\]+))`
+	return []phrase{
+		{[]string{"IDENTIFIED ", "identified "}, regexp.MustCompile(`^(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")`)},
+		{[]string{"mysql", "mariadb"}, regexp.MustCompile(`^\w+(?: [^\n|;]*?)? -p` + word)},
+		{[]string{"sshpass ", "docker login "}, regexp.MustCompile(`^[^\n|;]*? -p ?` + word)},
+		{[]string{"redis-cli "}, regexp.MustCompile(`^[^\n|;]*? -a ` + word)},
+		{[]string{"curl "}, regexp.MustCompile(`^(?:[^\n|;]|\\\n)*?\s(?:-u|--user)[ =]?\\?["']?[^\s:]*:([^\s"'\\]+)`)},
+	}
+})
+
+func commands(s string, hide func(start, end int)) {
+	for _, p := range phrases() {
+		for _, clue := range p.clues {
+			each(s, clue, func(at int) int {
+				from, to := group(p.pattern.FindStringSubmatchIndex(s[at:min(len(s), at+reachAfter)]))
+				if secret.covers(s[at+from : at+to]) {
+					hide(at+from, at+to)
+				}
+				return at + to
+			})
+		}
+	}
+	// The address of Go's MySQL driver has no scheme.
+	each(s, "@tcp(", func(at int) int {
+		from := max(0, at-reachAfter)
+		from += strings.LastIndexAny(s[from:at], " \t\n"+quotes) + 1
+		if _, password, ok := strings.Cut(s[from:at], ":"); ok && secret.covers(password) && password != "%s" {
+			hide(at-len(password), at)
+		}
+		return at
+	})
+}

@@ -1,0 +1,98 @@
+// Package secrets keeps the secrets that a run has come across, so that each is
+// hidden in all that any of its agents shows, in any process and after a resume.
+package secrets
+
+import (
+	"context"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A Run is the secrets of one run. They are stored in a log of their own, beside
+// the logs that they came from, so that a resume need not read those again.
+type Run struct {
+	redact.Known
+
+	store   memory.Store
+	remote  bool
+	journal *journal.Journal[[]string]
+}
+
+// Of returns a run's secrets, which [Run.Sync] loads. remote says that other
+// processes work on the run at the same time.
+func Of(store memory.Store, run string, remote bool) *Run {
+	r := &Run{store: store, remote: remote}
+	place := journal.Place{Store: store, Log: logid.Bookkeeping(memory.LogID{Run: run}, "secrets"), Remote: true}
+	r.journal = journal.New(place, func(found []string) { r.Add(found...) })
+	return r
+}
+
+// Sync reads the secrets that other processes have stored.
+func (r *Run) Sync(ctx context.Context) error { return r.journal.Read(ctx, func() {}) }
+
+// Open opens an agent's log. The secrets that rules find in an entry are known to
+// the whole run before the entry is saved, and so before anyone can repeat them.
+func (r *Run) Open(ctx context.Context, id memory.LogID, rules *redact.Redactor) (*memory.Log, error) {
+	rules = rules.OrDefault().Sharing(&r.Known) // its peers redact even if it does not
+	log, err := memory.Open(ctx, watched{r.store, r, rules}, id)
+	if err != nil || log.Task == nil {
+		return log, err
+	}
+	// An earlier release, or other rules, may have written it.
+	for _, m := range log.Prompt().Messages {
+		Learn(rules, &memory.Entry{Message: m})
+	}
+	return log, nil
+}
+
+// Learn shows rules every text of an entry.
+func Learn(rules *redact.Redactor, e *memory.Entry) {
+	rules.Learn(e.Full)
+	if e.Message != nil {
+		if e.Full == "" {
+			rules.Learn(e.Message.Text)
+		}
+		for _, call := range e.Message.Calls {
+			rules.Learn(call.Arguments)
+		}
+	}
+	if e.Fact != nil {
+		rules.Learn(e.Fact.Key + "=" + e.Fact.Value)
+	}
+	if e.Setup != nil {
+		rules.Learn(e.Setup.Instructions + "\n" + e.Setup.Rules + "\n" + e.Setup.Skills)
+	}
+}
+
+// watched is a store as one agent's log sees it.
+type watched struct {
+	memory.Store
+	run   *Run
+	rules *redact.Redactor
+}
+
+func (w watched) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
+	for i := range entries {
+		Learn(w.rules, &entries[i])
+	}
+	if err := w.run.save(ctx); err != nil {
+		return err
+	}
+	return w.Store.Append(ctx, log, entries...)
+}
+
+func (r *Run) save(ctx context.Context) error {
+	fresh := r.Unsaved()
+	switch {
+	case len(fresh) > 0:
+		if err := r.journal.Update(ctx, func() (*[]string, error) { return &fresh, nil }); err != nil {
+			return err
+		}
+	case r.remote:
+		return r.Sync(ctx)
+	}
+	return nil
+}
