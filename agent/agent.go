@@ -67,8 +67,8 @@ type Skill struct {
 type Agent struct {
 	config   Config
 	redactor *redact.Redactor
-	prompt   memory.Setup    // without model and tools
-	specs    []*llm.ToolSpec // of config.Tools, place for place
+	prompt   memory.Setup // without model and tools
+	toolbox  *toolbox
 }
 
 // New checks cfg and returns its agent.
@@ -100,10 +100,7 @@ func build(cfg Config) (a *Agent, err error) {
 	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 
-	a = &Agent{config: cfg, prompt: promptOf(&cfg)}
-	for _, tool := range cfg.Tools {
-		a.specs = append(a.specs, tool.Spec())
-	}
+	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools)}
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
 	}

@@ -44,7 +44,7 @@ func (s *Session) delegate(ctx context.Context, helper *Agent, brief string) (st
 	defer s.helpers.working.Done()
 
 	place := &seat.Seat{
-		Store: s.seat.Store, Account: s.seat.Account, Depth: s.seat.Depth + 1,
+		Store: s.seat.Store, Account: s.seat.Account, Secrets: s.seat.Secrets, Depth: s.seat.Depth + 1,
 		Log:   memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Log.Agent, logid.Delegated(helper.config.Name, tools.CallKey(ctx)))},
 		Brief: func(context.Context) (seat.Brief, error) { return seat.Brief{Task: brief}, nil },
 	}

@@ -19,6 +19,7 @@ import (
 // log has its task and today's setup.
 func (s *Session) begin(ctx context.Context) error {
 	s.helpers.open()
+	s.offered = s.agent.followSources(ctx)
 	if s.gate == nil || s.onFallback {
 		s.onFallback = false
 		s.useModel(s.agent.config.Model)

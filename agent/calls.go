@@ -11,7 +11,6 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/internal/suggest"
-	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -214,21 +213,6 @@ func (s *Session) cancelOpenCalls(ctx context.Context) error {
 		}
 	}
 	return s.log.Append(ctx, entries...)
-}
-
-func (a *Agent) tool(name string) *tools.Tool {
-	if at := slices.IndexFunc(a.specs, func(spec *llm.ToolSpec) bool { return spec.Name == name }); at >= 0 {
-		return &a.config.Tools[at]
-	}
-	return nil
-}
-
-func (a *Agent) toolNames() []string {
-	names := make([]string, len(a.specs))
-	for i, spec := range a.specs {
-		names[i] = spec.Name
-	}
-	return names
 }
 
 // answerOwn answers a call of one of the agent's own tools. They work on the log,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/policy/gate"
@@ -17,7 +18,7 @@ type EventKind string
 const (
 	Started        EventKind = "started"         // the agent starts or resumes
 	Request        EventKind = "request"         // Ledger: a step is about to call the model
-	Text           EventKind = "text"            // Text: a fragment of the reply, as the model wrote it
+	Text           EventKind = "text"            // Text: a fragment of the reply
 	Retry          EventKind = "retry"           // Text: why; the fragments since Request are void
 	Reply          EventKind = "reply"           // Text: the whole reply, now saved
 	ToolStarted    EventKind = "tool_started"    // Tool, and its arguments in Text
@@ -29,8 +30,8 @@ const (
 	Finished       EventKind = "finished"        // Result, whatever its status
 )
 
-// An Event is something that happened to an agent. Its Text is redacted, except in
-// a fragment, where a secret may be split. Approval and Result are exact.
+// An Event is something that happened to an agent. Its Text is redacted; in a
+// fragment, of the secrets that the run has come across. Approval and Result are exact.
 type Event struct {
 	Kind   EventKind     `json:"kind"`
 	Agent  string        `json:"agent"` // its name, or its path in a team
@@ -51,12 +52,27 @@ func (s *Session) announce(e Event) {
 	if s.emit == nil {
 		return
 	}
-	e.Agent, e.Totals = s.seat.Log.Agent, s.log.Totals
-	if e.Kind != Text {
-		e.Text = s.agent.redactor.String(e.Text)
+	switch e.Kind {
+	case Text:
+		s.announceFragment(s.fragments.Write(s.redactor(), e.Text))
+		return
+	case Started, Retry: // what was held back may be half a secret
+		s.fragments = redact.Stream{}
+	default:
+		s.announceFragment(s.fragments.Flush(s.redactor()))
 	}
+	e.Agent, e.Totals, e.Text = s.seat.Log.Agent, s.log.Totals, s.redactor().String(e.Text)
 	s.emit(e)
 }
+
+func (s *Session) announceFragment(text string) {
+	if text != "" {
+		s.emit(Event{Kind: Text, Agent: s.seat.Log.Agent, Totals: s.log.Totals, Text: text})
+	}
+}
+
+// redactor returns the agent's rules, with all the secrets that its run has come across.
+func (s *Session) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.seat.Secrets.Known) }
 
 func (s *Session) finished(result *Result) Event {
 	return Event{Kind: Finished, Agent: s.seat.Log.Agent, Totals: result.Totals, Result: result}
@@ -68,7 +84,7 @@ func (s *Session) line(e *zerolog.Event) *zerolog.Event {
 }
 
 func (s *Session) warn(err error) {
-	text := s.agent.redactor.String(err.Error())
+	text := s.redactor().String(err.Error())
 	s.line(s.agent.config.Logger.Warn()).Msg(text)
 	s.announce(Event{Kind: Warning, Text: text})
 }
@@ -96,7 +112,7 @@ func (s *Session) announceVerdict(v gate.Verdict) {
 		s.announce(Event{Kind: LevelChanged, Level: v.Level})
 	}
 	if v.Failure != nil {
-		text := s.agent.redactor.String(v.Failure.Error())
+		text := s.redactor().String(v.Failure.Error())
 		s.line(logger.Error()).Str("error", text).Msg("the strategy failed")
 		s.announce(Event{Kind: Warning, Text: text})
 	}

@@ -23,7 +23,7 @@ func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
 		defer stop()
 	}
 	if len(s.agent.config.Hooks) > 0 {
-		ctx = redact.NewContext(ctx, s.agent.redactor)
+		ctx = redact.NewContext(ctx, s.agent.redactor.OrDefault().Sharing(&s.seat.Secrets.Known))
 	}
 	s.emit, s.repairs, s.repeats = emit, 0, repeats{}
 	s.announce(Event{Kind: Started})
@@ -69,6 +69,9 @@ func (s *Session) loop(ctx context.Context) error {
 		if err := s.readBoard(ctx); err != nil {
 			return err
 		}
+		if err := s.offerCurrentTools(ctx); err != nil {
+			return err
+		}
 		if err := s.step(ctx); err != nil {
 			return err
 		}
@@ -95,14 +98,14 @@ func (s *Session) finish(ctx context.Context, err error) (*Result, error) {
 		if p, ok := errors.AsType[*pause](err); ok {
 			outcome.Approvals = p.approvals
 		}
-		err = s.agent.redactor.Error(err)
+		err = s.redactor().Error(err)
 		outcome.Error = err.Error()
 	}
 
 	// After a conflict the log is another writer's, and so is the place in the pool.
 	if !errors.Is(err, memory.ErrConflict) {
 		if saveErr := s.leave(ctx, &outcome); saveErr != nil {
-			err = s.agent.redactor.Error(saveErr)
+			err = s.redactor().Error(saveErr)
 			outcome.Status, outcome.Error = memory.Stopped, err.Error()
 		}
 	}

@@ -55,7 +55,7 @@ func (s *Session) snapshot(ctx context.Context) (snapshot policy.Snapshot, err e
 		Time: time.Now(), Run: s.ID(), Agent: s.seat.Log.Agent, Model: s.gate.Model.Name, Step: s.log.Totals.Steps,
 		Ledger: ledger, Level: ledger.Level(), Episodes: len(s.log.Episodes), Compactions: slices.Clone(s.compactions),
 	}
-	redactor := s.agent.redactor
+	redactor := s.redactor()
 	for _, fact := range s.log.Facts {
 		// Together, since it may be the key that shows the value to be a password.
 		if line := fact.Key + "=" + fact.Value; redactor.String(line) != line {

@@ -30,7 +30,7 @@ func (s *Session) schemaRoom() int {
 }
 
 func (s *Session) loadsToolsOnDemand() bool {
-	specs := s.agent.specs
+	specs := s.agent.specs()
 	return !s.gate.Off() && len(specs) > fewTools && (len(specs) > maxTools || s.gate.Counter.Tools(specs) > s.schemaRoom())
 }
 
@@ -44,7 +44,7 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 			own[0] = sharedRecallSpec
 		}
 	}
-	all := s.agent.specs
+	all := s.agent.specs()
 	if !s.loadsToolsOnDemand() {
 		return append(own, all...)
 	}
@@ -89,7 +89,7 @@ func (s *Session) findTools(arguments []byte) (string, []memory.Entry, error) {
 	if json.Unmarshal(arguments, &args) != nil || strings.TrimSpace(args.Query) == "" {
 		return "", nil, errors.New("give a query")
 	}
-	found := bestTools(s.agent.specs, args.Query)
+	found := bestTools(s.agent.specs(), args.Query)
 	if len(found) == 0 {
 		return "No tool matches; try other words.", nil, nil
 	}

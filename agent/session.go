@@ -11,7 +11,9 @@ import (
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/internal/stream"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -34,6 +36,8 @@ type Session struct {
 	onFallback bool
 
 	emit        func(Event) // nil if nobody listens
+	fragments   redact.Stream
+	offered     *toolset // to the model, at its last step
 	unlogged    memory.Spend
 	deadline    deadline
 	paging      paging
@@ -144,8 +148,14 @@ func (s *Session) exclusively(ctx context.Context, do func() error) error {
 		return err
 	}
 	defer unlock()
+	if s.seat.Secrets == nil {
+		s.seat.Secrets = secrets.Of(s.seat.Store, s.ID(), false)
+	}
+	if err := s.seat.Secrets.Sync(ctx); err != nil {
+		return err
+	}
 	if s.log == nil {
-		s.log, err = memory.Open(ctx, s.seat.Store, s.seat.Log)
+		s.log, err = s.seat.Secrets.Open(ctx, s.seat.Log, s.agent.redactor)
 	} else {
 		err = s.log.CatchUp(ctx)
 	}
@@ -163,7 +173,7 @@ func (a *Agent) unstarted(run string, err error) (*Result, error) {
 
 // Work runs the agent in its place in a larger run. It is for package team.
 func (a *Agent) Work(ctx context.Context, place *seat.Seat, emit func(Event)) (*Result, error) {
-	log, err := memory.Open(ctx, place.Store, place.Log)
+	log, err := place.Secrets.Open(ctx, place.Log, a.redactor)
 	if err != nil {
 		result, err := a.unstarted(place.Log.Run, err)
 		result.Status = memory.Stopped // the store's fault, not the agent's

@@ -175,7 +175,7 @@ func (s *Session) takeSpend() *memory.Spend {
 }
 
 func (s *Session) retrying(err error, wait time.Duration) {
-	text := s.agent.redactor.String(err.Error())
+	text := s.redactor().String(err.Error())
 	s.line(s.agent.config.Logger.Warn()).Str("error", text).Dur("wait", wait).Msg("retrying a model call")
 	s.announce(Event{Kind: Retry, Text: text})
 }

@@ -121,7 +121,7 @@ func (d *driver) ask(ctx context.Context, approval memory.Approval) {
 			return d.team.Decide(ctx, approval, decision)
 		})
 		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
-			d.team.config.Logger.Warn().Str("run", d.id).Err(d.team.redactor.Error(err)).Msg("an approval stays undecided")
+			d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
 		}
 		d.send(func() { d.asking-- })
 		return nil

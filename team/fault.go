@@ -40,17 +40,17 @@ func kindsOf(err error) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(faultKinds)), func(kind string) bool { return !errors.Is(err, faultKinds[kind]) })
 }
 
-func (t *AgentTeam) faultOf(err error) *fault {
+func (r *run) faultOf(err error) *fault {
 	if err == nil {
 		return nil
 	}
-	f := &fault{Text: t.redactor.String(err.Error()), Kinds: kindsOf(err)}
+	f := &fault{Text: r.redactor().String(err.Error()), Kinds: kindsOf(err)}
 	f.Limit, _ = errors.AsType[*policy.LimitError](err)
 	f.Fit, _ = errors.AsType[*policy.FitError](err)
 	if refusal, ok := errors.AsType[*llm.Error](err); ok {
 		if kinds := kindsOf(refusal); len(kinds) > 0 {
 			f.Model = &modelFault{*refusal, kinds[0]}
-			f.Model.Message = t.redactor.String(refusal.Message)
+			f.Model.Message = r.redactor().String(refusal.Message)
 		}
 	}
 	return f

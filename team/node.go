@@ -121,7 +121,7 @@ func sections(inputs []seat.Input) string {
 
 // conclude logs how a node that is not an agent has ended.
 func (p *place) conclude(ctx context.Context, status memory.Status, output string, reason error) (*report, error) {
-	rep := &report{Report: schedule.Report{Status: status}, output: output, err: p.run.team.redactor.Error(reason)}
+	rep := &report{Report: schedule.Report{Status: status}, output: output, err: p.run.redactor().Error(reason)}
 	outcome := memory.Outcome{Status: status, Output: output}
 	if rep.err != nil {
 		outcome.Error = rep.err.Error()

@@ -126,7 +126,7 @@ func (s *Share) Visit(ctx context.Context, job schedule.Job) (_ schedule.Report,
 		if !s.causes.lacks(job.Path, rep.Status) {
 			return nil, nil
 		}
-		return &setback{job.Path, rep.Status, s.run.team.faultOf(rep.err)}, nil
+		return &setback{job.Path, rep.Status, s.run.faultOf(rep.err)}, nil
 	})
 }
 

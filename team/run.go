@@ -12,7 +12,9 @@ import (
 	"github.com/agentteam/agentteam/internal/board"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/schedule"
+	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -24,15 +26,19 @@ type run struct {
 	turn    *turn             // nil unless other processes work on it too
 	emit    func(agent.Event) // nil if nobody listens
 	account *account.Account
+	secrets *secrets.Run
 	commons cache[commons]
 	items   cache[[]string]
 }
 
 func (t *AgentTeam) newRun(id string, h *header, shared *turn) *run {
-	r := &run{team: t, id: id, header: h, turn: shared}
+	r := &run{team: t, id: id, header: h, turn: shared, secrets: secrets.Of(t.store, id, shared != nil)}
 	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
 }
+
+// redactor returns the team's rules, with all the secrets that the run has come across.
+func (r *run) redactor() *redact.Redactor { return r.team.redactor.Sharing(&r.secrets.Known) }
 
 // ledgerAt says where to keep reservations. They outlive no turn, so they are
 // stored only for other processes to see.
@@ -75,6 +81,9 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 		return nil, err
 	}
 	r := t.newRun(id, stored.Header, shared)
+	if err := r.secrets.Sync(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.account.Restore(ctx, t.store, id, 0); err != nil {
 		return nil, err
 	}
@@ -84,6 +93,9 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 // visit does one job. Whatever keeps the runtime from doing it stops the run.
 func (r *run) visit(ctx context.Context, job schedule.Job) *report {
 	p, err := r.locate(job.Path)
+	if err == nil && r.turn != nil {
+		err = r.secrets.Sync(ctx)
+	}
 	var rep *report
 	if err == nil {
 		rep, err = p.visit(ctx, job.Ended)
@@ -159,12 +171,12 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 	default:
 		err = errors.Join(errors.New(root.Error), cause)
 	}
-	if err = r.team.redactor.Error(err); err != nil {
+	if err = r.redactor().Error(err); err != nil {
 		result.Error = err.Error()
 	}
-	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Fault: r.team.faultOf(err)}
+	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Fault: r.faultOf(err)}
 	if saveErr := journal.Append(ctx, r.team.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
-		err = errors.Join(err, r.team.redactor.Error(saveErr))
+		err = errors.Join(err, r.redactor().Error(saveErr))
 		result.Status, result.Error = memory.Partial, err.Error()
 	}
 	return result, err

@@ -36,7 +36,7 @@ func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.St
 	}
 	sent := &delegations{from: p, ended: ended}
 	result, err := w.agent.Work(context.WithValue(ctx, delegationsKey{}, sent), &seat.Seat{
-		Store: p.run.team.store, Log: p.log(), Account: p.run.account, Depth: p.depth, Timeout: w.timeout,
+		Store: p.run.team.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets, Depth: p.depth, Timeout: w.timeout,
 		Board: commons.board, Pool: commons.pool, Team: team.path,
 		Brief: func(ctx context.Context) (seat.Brief, error) { return w.brief(ctx, p) },
 		Knows: func(author string) bool { return w.knows(p, team, author) },

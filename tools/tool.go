@@ -34,6 +34,8 @@ type Tool struct {
 	Critical      bool // its results stay in the prompt verbatim
 	Polls         bool // repeating a call with the same result is normal, not a loop
 
+	Source *Source // the changing set that it is one of, if any
+
 	spec *llm.ToolSpec // as New made it
 	err  error         // why New could not make the tool
 }

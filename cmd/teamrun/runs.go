@@ -13,6 +13,7 @@ import (
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
@@ -77,7 +78,12 @@ func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
 		case asJSON:
 			objects = append(objects, runJSONOf(halted(run)))
 		default:
-			status, task := string(run.Status), redactor.String(run.Task)
+			found := secrets.Of(store, id, false)
+			if err := found.Sync(ctx); err != nil {
+				unread = append(unread, fmt.Errorf("the run %s: %w", id, err))
+				continue
+			}
+			status, task := string(run.Status), redactor.Sharing(&found.Known).String(run.Task)
 			if run.Status == memory.Running {
 				status = "partial (not ended)"
 			}

@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	pemfile "encoding/pem"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/cryptotest"
@@ -118,6 +119,25 @@ func TestACertificateStays(t *testing.T) {
 	text := string(pemfile.EncodeToMemory(&pemfile.Block{Type: "CERTIFICATE", Bytes: []byte(noise(300))}))
 	if got := redactor(t, redact.Config{}).String(numbered(text)); got != numbered(text) {
 		t.Errorf("it became %q", got)
+	}
+}
+
+func TestFragmentsHideASecretHoweverTheySplitIt(t *testing.T) {
+	r := redactor(t, redact.Config{}).Sharing(new(redact.Known))
+	r.Learn("password: 'open séame 9'")
+	text := "So: open séame 9, open doors, open séame 9 or open"
+	for size := 1; size <= len(text); size++ {
+		var stream redact.Stream
+		got := ""
+		for fragment := range slices.Chunk([]rune(text), size) {
+			got += stream.Write(r, string(fragment))
+		}
+		if got += stream.Flush(r); got != "So: [redacted], open doors, [redacted] or open" {
+			t.Errorf("fragments of %d made %q", size, got)
+		}
+	}
+	if got := new(redact.Stream).Write(r, "At last"); got != "At last" {
+		t.Errorf("only %q was shown at once", got)
 	}
 }
 

@@ -93,7 +93,7 @@ func keyLines(s string, hide func(start, end int)) {
 		hide(start, end)
 		if next, ok := nextLine(s, end); ok {
 			from, to := lastWord(s, lineEnd(s, next))
-			if last := s[from:to]; from >= next && len(last)%4 == 0 && (isMixed(last) || strings.HasSuffix(last, "=")) {
+			if last := s[from:to]; from >= next && isBase64(last) && (isMixed(last) || strings.HasSuffix(last, "=")) {
 				hide(from, to)
 			}
 		}
@@ -106,6 +106,9 @@ func isKeyLine(word string) bool {
 	fits := func(width int) bool { return width == pem || width == openSSH || width == mime }
 	return (fits(len(word)) || word[0] == '+' && fits(len(word)-1)) && isMixed(word) && !isWords(word)
 }
+
+// isBase64 goes by length, and allows for the sign of a line in a diff.
+func isBase64(word string) bool { return len(word)%4 == 0 || len(word)%4 == 1 && word[0] == '+' }
 
 // shortestEncodedKey is the base64 of an Ed25519 key.
 const shortestEncodedKey = 64
@@ -154,13 +157,15 @@ func lineEnd(s string, i int) int {
 
 // nextLine returns where the line after that of s[i] starts.
 func nextLine(s string, i int) (start int, ok bool) {
-	switch end := lineEnd(s, i); {
-	case strings.HasPrefix(s[end:], "\n"):
-		return end + 1, true
-	case strings.HasPrefix(s[end:], `\n`):
-		return end + 2, true
+	end := lineEnd(s, i)
+	escaped := strings.HasPrefix(s[end:], `\n`)
+	if escaped { // in source code, the line may end once more
+		end += len(`\n`)
 	}
-	return 0, false
+	if after := skipAny(s, end, "\r +,\\"+quotes); strings.HasPrefix(s[after:], "\n") {
+		return after + 1, true
+	}
+	return end, escaped
 }
 
 // lastWord returns the bounds of the base64 that ends the line which ends at s[end].

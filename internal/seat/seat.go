@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/board"
 	"github.com/agentteam/agentteam/internal/pool"
+	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -22,6 +23,7 @@ type Seat struct {
 	Store   memory.Store
 	Log     memory.LogID
 	Account *account.Account
+	Secrets *secrets.Run
 	Depth   int           // the delegations between it and the root
 	Timeout time.Duration // after which it has failed; zero for none
 

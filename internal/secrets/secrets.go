@@ -85,14 +85,13 @@ func (w watched) Append(ctx context.Context, log memory.LogID, entries ...memory
 }
 
 func (r *Run) save(ctx context.Context) error {
-	fresh := r.Unsaved()
-	switch {
-	case len(fresh) > 0:
-		if err := r.journal.Update(ctx, func() (*[]string, error) { return &fresh, nil }); err != nil {
-			return err
-		}
-	case r.remote:
-		return r.Sync(ctx)
+	if !r.remote && len(r.Unsaved()) == 0 {
+		return nil
 	}
-	return nil
+	return r.journal.Update(ctx, func() (*[]string, error) {
+		if found := r.Unsaved(); len(found) > 0 {
+			return &found, nil
+		}
+		return nil, nil
+	})
 }
