@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/tools"
 )
 
 // An Output makes an agent answer in JSON that matches a Go type or a schema. An answer
-// that does not is sent back with the reason, up to three times.
+// that does not, or that leaves in doubt which value it means, is sent back with the
+// reason, up to three times.
 type Output struct {
 	schema json.RawMessage
 	match  func([]byte) error
@@ -82,27 +83,23 @@ func (o *Output) rules() []string {
 	return []string{"Your final answer must be only JSON that matches this schema: " + string(o.schema)}
 }
 
-func (o *Output) validate(answer string) error {
+// read returns the value in an answer, without the fence or the words that models
+// put around it. With no Output, that is the answer itself.
+func (o *Output) read(answer string) (string, error) {
 	if o == nil {
-		return nil
+		return answer, nil
 	}
-	if err := o.match([]byte(o.extract(answer))); err != nil {
-		return fmt.Errorf("it must be only JSON that matches the schema (%w)", err)
+	value, err := reply.Value(reply.Split(answer).Answer, o.match)
+	if err != nil {
+		return "", fmt.Errorf("it must be only JSON that matches the schema (%w)", err)
 	}
-	return nil
+	return value, nil
 }
 
-// extract returns the JSON in an answer, without the fence or the words that models put around it.
+// extract returns the value in an answer that was accepted.
 func (o *Output) extract(answer string) string {
-	if o == nil {
-		return answer
+	if value, err := o.read(answer); err == nil {
+		return value
 	}
-	if _, fenced, ok := strings.Cut(answer, "```"); ok && !json.Valid([]byte(answer)) {
-		answer = strings.TrimPrefix(fenced[:max(0, strings.LastIndex(fenced, "```"))], "json")
-	}
-	start, end := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]")
-	if 0 <= start && start < end && !json.Valid([]byte(answer)) {
-		answer = answer[start : end+1]
-	}
-	return strings.TrimSpace(answer)
+	return answer
 }

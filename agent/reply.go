@@ -58,7 +58,8 @@ func (s *Session) flawIn(resp *llm.Response) error {
 	case strings.TrimSpace(resp.Message.Text) == "":
 		return errors.New("it is empty")
 	}
-	return s.agent.config.Output.validate(resp.Message.Text)
+	_, err := s.agent.config.Output.read(resp.Message.Text)
+	return err
 }
 
 // vetCalls makes a reply with calls fit to be sent back, and returns the results

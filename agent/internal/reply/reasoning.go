@@ -1,0 +1,126 @@
+package reply
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// A tagPair encloses reasoning that a server left in a reply's text.
+type tagPair struct {
+	open, close string
+	prefilled   bool // some chat templates write open themselves, so that the reply has only close
+}
+
+var reasoningTags = []tagPair{
+	{"<think>", "</think>", true},
+	{"<thinking>", "</thinking>", false},
+	{"<thought>", "</thought>", false},
+	{"<reasoning>", "</reasoning>", false},
+	{"<seed:think>", "</seed:think>", true},
+	{"[THINK]", "[/THINK]", true},
+	{"◁think▷", "◁/think▷", true},
+	{"<|begin_of_thought|>", "<|end_of_thought|>", true},
+	{"<|START_THINKING|>", "<|END_THINKING|>", true},
+	{"<|channel>thought", "<channel|>", true},
+	{"<|channel|>analysis<|message|>", "<|channel|>final<|message|>", true},
+}
+
+var (
+	// mention matches what follows an opening tag that is the subject of a sentence.
+	mention = regexp.MustCompile(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
+
+	prefillingModel = regexp.MustCompile(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
+)
+
+// A Text is the text of a reply, taken apart.
+type Text struct {
+	Reasoning string
+	Answer    string
+	Untagged  bool // the reasoning had no opening tag
+}
+
+// Split sets the reasoning at the start of text apart. Tags anywhere else are part
+// of the answer. Reasoning that is never closed leaves no answer.
+func Split(text string) Text {
+	t := Text{Answer: text}
+	if _, tagged := opening(text); !tagged {
+		t = splitUntagged(text)
+	}
+	for {
+		tags, tagged := opening(t.Answer)
+		body := strings.TrimPrefix(trimStart(t.Answer), tags.open)
+		if !tagged || mention.MatchString(body) {
+			return t
+		}
+		reasoning, answer := cutUnquoted(body, tags.close)
+		t.Reasoning, t.Answer = strings.TrimSpace(t.Reasoning+"\n"+reasoning), trimStart(answer)
+	}
+}
+
+// OmitsOpeningTag reports whether a model is of a family whose templates open its reasoning for it.
+func OmitsOpeningTag(model string) bool { return prefillingModel.MatchString(model) }
+
+// opening returns the tags that text starts with.
+func opening(text string) (tagPair, bool) {
+	text = trimStart(text)
+	for _, tags := range reasoningTags {
+		if strings.HasPrefix(text, tags.open) {
+			return tags, true
+		}
+	}
+	return tagPair{}, false
+}
+
+func splitUntagged(text string) Text {
+	for _, tags := range reasoningTags {
+		if !tags.prefilled {
+			continue
+		}
+		before, after := cutUnquoted(text, tags.close)
+		if before != text && endsThought(before) && !strings.Contains(before, tags.open) && !json.Valid([]byte(unfenced(text))) {
+			return Text{Reasoning: strings.TrimSpace(before), Answer: trimStart(after), Untagged: true}
+		}
+	}
+	return Text{Answer: text}
+}
+
+// endsThought reports whether a tag after text is outside any sentence or code.
+func endsThought(text string) bool {
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	words := strings.TrimRight(line, " \t")
+	switch {
+	case inCode(text), strings.HasSuffix(words, "("):
+		return false
+	case words == "", words == line:
+		return true
+	}
+	return strings.ContainsAny(words[len(words)-1:], ".!?}]")
+}
+
+// cutUnquoted cuts text around the first tag that is not in quotation marks.
+func cutUnquoted(text, tag string) (before, after string) {
+	for from := 0; ; {
+		at := strings.Index(text[from:], tag)
+		if at < 0 {
+			return text, ""
+		}
+		at += from
+		from = at + len(tag)
+		quoted := at > 0 && from < len(text) && text[at-1] == text[from] && strings.ContainsAny(text[from:from+1], "`\"'")
+		if !quoted || strings.HasPrefix(text[from:], fence) {
+			return text[:at], text[from:]
+		}
+	}
+}
+
+// inCode reports whether text ends inside a fenced block or a code span.
+func inCode(text string) bool {
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	return inFence(text) || strings.Count(strings.ReplaceAll(line, fence, ""), "`")%2 == 1
+}
+
+func inFence(text string) bool { return strings.Count(text, fence)%2 == 1 }
+
+func trimStart(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }
