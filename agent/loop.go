@@ -66,6 +66,9 @@ func (s *Session) loop(ctx context.Context) error {
 		if limit := s.agent.config.Limits.Steps; s.log.Totals.Steps-s.log.Earlier.Steps >= limit {
 			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
 		}
+		if err := s.readAnswers(ctx); err != nil {
+			return err
+		}
 		if err := s.readBoard(ctx); err != nil {
 			return err
 		}

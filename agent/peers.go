@@ -28,6 +28,11 @@ func (s *Session) readBoard(ctx context.Context) error {
 		}
 	}
 
+	for _, result := range results {
+		if result.Replaces != "" {
+			peers.Excerpts = strings.Replace(peers.Excerpts, result.Replaces, "", 1)
+		}
+	}
 	news := s.excerpts(results, peers)
 	peers.Excerpts, peers.LeftOut = peers.Excerpts+news.Excerpts, max(peers.LeftOut, news.LeftOut)
 	peers.ResultsRead += len(results)
@@ -50,7 +55,7 @@ func (s *Session) excerpts(results []board.Result, told memory.Peers) (news memo
 	}
 	var lines strings.Builder
 	for i, result := range results {
-		if result.Author == s.seat.Log.Agent || s.seat.Knows(result.Author) {
+		if result.Outdated || result.Author == s.seat.Log.Agent || s.seat.Knows(result.Author) {
 			continue
 		}
 		if room -= counter.Message(result.Line); room < 0 {

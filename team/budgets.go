@@ -22,7 +22,8 @@ func (t *AgentTeam) Budgets() (budgets []MemberBudget, err error) {
 	walk = func(role string, n node, inner *AgentTeam) {
 		switch n := n.(type) {
 		case *worker:
-			budget, failed := n.agent.Budget()
+			a, _ := n.agent() // compile has made it
+			budget, failed := a.Budget()
 			if budgets = append(budgets, MemberBudget{role, budget}); failed != nil && err == nil {
 				err = fmt.Errorf("%s: %w", role, failed)
 			}

@@ -45,6 +45,10 @@ func compile(cfg Config) (g *group, err error) {
 	if err := placeOutput(&cfg, g.finals); err != nil {
 		return nil, err
 	}
+	typeLists(cfg.Members)
+	if writer := answerWriter(&cfg, g.finals); writer != nil {
+		g.typed = writer.Output != nil || writer.typed() && !writer.fansOut()
+	}
 
 	for _, m := range cfg.Members {
 		if g.members[m.Role], err = g.compileMember(&cfg, m); err != nil {
@@ -95,15 +99,20 @@ func arrange(cfg *Config) error {
 	return nil
 }
 
+// answerWriter returns the member whose result is the team's answer, or nil if several make it up.
+func answerWriter(cfg *Config, finals []string) *Member {
+	if cfg.Supervisor != nil || len(finals) != 1 {
+		return cfg.Supervisor
+	}
+	return &cfg.Members[slices.IndexFunc(cfg.Members, func(m Member) bool { return m.Role == finals[0] })]
+}
+
 // placeOutput gives the team's output type to the member that writes the answer.
 func placeOutput(cfg *Config, finals []string) error {
 	if cfg.Output == nil {
 		return nil
 	}
-	writer := cfg.Supervisor
-	if writer == nil && len(finals) == 1 {
-		writer = &cfg.Members[slices.IndexFunc(cfg.Members, func(m Member) bool { return m.Role == finals[0] })]
-	}
+	writer := answerWriter(cfg, finals)
 	if writer == nil || writer.Output != nil || writer.fansOut() {
 		return errors.New("a team with an Output needs a supervisor, or one last member, that has no Output or items of its own")
 	}
@@ -158,14 +167,18 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 		// First, so that it stays loaded however many tools follow.
 		config.Tools = slices.Insert(slices.Clip(m.Tools), 0, delegateTool(cfg.Members, m.Delegates))
 	}
-	a, err := agent.New(config)
-	if err != nil {
+	w := &worker{
+		agent: lazyAgent(config), group: g, member: of, role: role,
+		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: len(m.Delegates) > 0,
+	}
+	if _, err := w.agent(); err != nil {
 		return nil, err
 	}
 	if g.context.Policy == policy.Shared {
 		g.sharers = append(g.sharers, sharer{config.Model, config.Context})
 	}
-	return &worker{agent: a, group: g, member: of, role: role, timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour))}, nil
+	w.digester = digesterFor(w, config)
+	return w, nil
 }
 
 // compileNested builds a member's team anew, within the outer team's run and rules.

@@ -86,7 +86,8 @@ type Member struct {
 	OnCall bool
 
 	// Items runs it once for each item, side by side. ItemsFrom takes the items
-	// from another member's result instead: a JSON list, or one on each line.
+	// from another member's result instead. That member is asked for a JSON list,
+	// unless it has an Output: a list, or an object with one.
 	Items     []string
 	ItemsFrom string
 

@@ -88,7 +88,9 @@ func TestFailFastReachesNestedTeams(t *testing.T) {
 func TestAResultThatNamesNoOneListStartsNoItems(t *testing.T) {
 	for list, want := range map[string]string{`{"a":[1],"b":[2]}`: "lister:done each:failed", `{"files":null}`: "lister:done each:done"} {
 		result, _ := newTeam(t, team.Config{
-			Model: script{"lister": play(llmtest.Say(list))}.model(), Members: []team.Member{{Role: "lister"}, {Role: "each", ItemsFrom: "lister"}},
+			Model: script{"lister": play(llmtest.Say(list))}.model(), Members: []team.Member{
+				{Role: "lister", Output: agent.OutputOf[map[string][]int]()}, {Role: "each", ItemsFrom: "lister"},
+			},
 		}).Run(t.Context(), "Go.")
 		if statuses(result) != want {
 			t.Errorf("from %s: %s", list, statuses(result))

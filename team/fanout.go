@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,14 +41,26 @@ func (f *fanOut) itemsAt(ctx context.Context, p *place) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		return parseItems(source.Output)
+		items, err := itemsIn(source.Output)
+		if err != nil {
+			return nil, fmt.Errorf("the result of %s %w: %w", f.from, errNoList, err)
+		}
+		return items, nil
 	})
+}
+
+func itemNames(count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = strconv.Itoa(i + 1)
+	}
+	return names
 }
 
 func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	items, err := f.itemsAt(ctx, p)
 	if errors.Is(err, errNoList) {
-		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("the result of %s %w", f.from, err))
+		return p.conclude(ctx, memory.Failed, "", err)
 	}
 	if err != nil {
 		return nil, err
@@ -55,13 +68,18 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 	if len(items) > MaxMembers {
 		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("%s listed %d items, and a member may have %d", f.from, len(items), MaxMembers))
 	}
-	names, children := make([]string, len(items)), make([]schedule.Child, len(items))
-	for i := range items {
-		names[i] = strconv.Itoa(i + 1)
-		children[i].Name = names[i]
+	names := itemNames(len(items))
+	var children []schedule.Child
+	for i, name := range names {
+		if f.from == "" || items[i] != "" {
+			children = append(children, schedule.Child{Name: name})
+		}
 	}
-	if len(ended) < len(items) {
+	if len(ended) < len(children) {
 		return waitFor(children...), nil
+	}
+	if ended, err = f.skipEmpty(ctx, p, names, ended); err != nil {
+		return nil, err
 	}
 
 	inputs, values := make([]seat.Input, len(items)), make([]string, len(items))
@@ -86,6 +104,23 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 	default:
 		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("of its items, %w", missing))
 	}
+}
+
+// skipEmpty ends the items that did not run because their place in the list is
+// empty, as that of a failed item is in the result of another fan-out.
+func (f *fanOut) skipEmpty(ctx context.Context, p *place, names []string, ended map[string]memory.Status) (map[string]memory.Status, error) {
+	all := make(map[string]memory.Status, len(names))
+	for _, name := range names {
+		all[name] = cmp.Or(ended[name], memory.Skipped)
+		if all[name] != memory.Skipped {
+			continue
+		}
+		outcome := memory.Outcome{Status: memory.Skipped, Error: "the list of " + f.from + " has nothing in this place"}
+		if err := p.run.logOutcome(ctx, p.childLog(name), &outcome); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }
 
 func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (seat.Brief, error) {

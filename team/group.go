@@ -22,6 +22,7 @@ type group struct {
 	context  policy.Config
 	client   *llm.Client
 	failFast bool
+	typed    bool // its answer is JSON
 
 	members    map[string]*member
 	supervisor *member

@@ -61,24 +61,6 @@ func TestALateResultArrivesAsANoteAtTheNextStep(t *testing.T) {
 	})
 }
 
-func TestFullResultsShareTheReadersRoomWithHandlesForTheRest(t *testing.T) {
-	model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
-		switch {
-		case roleOf(req) != "supervisor":
-			return llmtest.Say(filler(1000) + roleOf(req) + " ends")
-		case replies(req) == 0:
-			return llmtest.Call("recall", `{"query":"m199 ends"}`)
-		}
-		return llmtest.Say("final")
-	})
-	model.Spec.Window = 8192
-	result := run(t, team.Config{Model: model, Members: numbered(200, team.Member{}), Supervisor: &team.Member{}})
-	requireContains(t, lastSeenBy(model, "supervisor"), "## m0\n", "more results left out; recall handle=2 offset=", "handle=2 offset=")
-	if totals := result.Agent("supervisor").Totals; totals.Compactions > 0 {
-		t.Errorf("%+v", totals)
-	}
-}
-
 func TestUnderSharedFactsAreCommonAndRecallReachesPeers(t *testing.T) {
 	model := script{
 		"author": play(llmtest.Call("remember", `{"key":"host","value":"db-7"}`), llmtest.Call("dig", "{}"), llmtest.Say("author result")),

@@ -191,7 +191,7 @@ func shortfall(names []string, ended map[string]memory.Status) error {
 	var missing []string
 	for _, name := range names {
 		if status := ended[name]; status != memory.Done {
-			missing = append(missing, name+" "+map[memory.Status]string{memory.Partial: "is partial", memory.Failed: "failed", memory.Skipped: "was skipped"}[status])
+			missing = append(missing, name+" "+verbFor(status))
 		}
 	}
 	switch {

@@ -20,6 +20,8 @@ type Result struct {
 	Status memory.Status `json:"status"`
 	Output string        `json:"output"`
 	Error  string        `json:"error,omitempty"`
+	// Missing is all the work that a partial or failed run has not done.
+	Missing []Gap `json:"missing,omitempty"`
 
 	Spend     memory.Spend      `json:"spend"`  // of all agents, across resumes
 	Agents    []AgentResult     `json:"agents"` // in the team's order, each followed by those below it
@@ -52,7 +54,7 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 		return nil, err
 	}
 	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
-	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Task: h.Task, Labels: h.Labels, Started: h.Started}
+	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing, Task: h.Task, Labels: h.Labels, Started: h.Started}
 
 	logs, err := store.Logs(ctx, runID)
 	if err != nil {
@@ -75,6 +77,7 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 			}
 		}
 	}
+	r.settle()
 	return r, nil
 }
 
@@ -108,28 +111,34 @@ func inOrder(roster []signature, logs []string) []string {
 }
 
 // compareNames orders siblings by the numbers that they end in, which count items,
-// rounds and steps, and then by name.
+// rounds and steps, and then by name. Digests come last.
 func compareNames(a, b string) int {
+	stageA, partA := digestPlace(a)
+	stageB, partB := digestPlace(b)
+	if stageA+stageB > 0 {
+		return cmp.Or(stageA-stageB, partA-partB)
+	}
 	number := func(name string) string { return name[len(strings.TrimRight(name, "0123456789.")):] }
 	stepA, callA, _ := strings.Cut(number(a), ".")
 	stepB, callB, _ := strings.Cut(number(b), ".")
 	return cmp.Or(len(stepA)-len(stepB), strings.Compare(stepA, stepB), len(callA)-len(callB), strings.Compare(callA, callB), strings.Compare(a, b))
 }
 
-// lostBrief returns an agent that was sent a brief and failed, unless its sender
-// has since had a result from the same role.
-func (r *Result) lostBrief() *AgentResult {
-	madeUp := map[string]bool{}
-	for i := range slices.Backward(r.Agents) {
-		if a := &r.Agents[i]; logid.IsDelegated(a.Path) {
-			role := a.Path[:strings.LastIndexByte(a.Path, '@')]
-			if a.Status == memory.Failed && !madeUp[role] {
-				return a
-			}
-			madeUp[role] = madeUp[role] || a.Status == memory.Done
+// settle gives the work that was under way the status of a run that has ended for now.
+// A team, a fan-out or a review loop logs no outcome until it is over.
+func (r *Result) settle() {
+	if r.Status == memory.Running {
+		return
+	}
+	status := memory.Stopped
+	if r.Status == memory.Paused {
+		status = memory.Paused
+	}
+	for i := range r.Agents {
+		if a := &r.Agents[i]; a.Status == memory.Running {
+			a.Status = status
 		}
 	}
-	return nil
 }
 
 // workSoFar joins the results that no larger result has taken in.
@@ -137,7 +146,7 @@ func (r *Result) workSoFar() string {
 	var inputs []seat.Input
 	within := ""
 	for i := range r.Agents {
-		if a := &r.Agents[i]; a.Status.Answered() && (within == "" || !strings.HasPrefix(a.Path, within)) {
+		if a := &r.Agents[i]; a.Status.Answered() && !isDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
 			inputs, within = append(inputs, input(a.Path, &a.Outcome)), a.Path+"/"
 		}
 	}

@@ -36,7 +36,7 @@ func TestAPauseAtDepthRepeatsNothingWhenItIsResumed(t *testing.T) {
 	cfg := guarded(t, &counter, &deploys)
 	cfg.Store = memory.NewInMemory()
 	result, err := newTeam(t, cfg).Run(t.Context(), "Go.")
-	requireStatuses(t, result, memory.Paused, "inner:running inner/supervisor:paused inner/supervisor/child@1.1:paused other:done last:pending")
+	requireStatuses(t, result, memory.Paused, "inner:paused inner/supervisor:paused inner/supervisor/child@1.1:paused other:done last:pending")
 	if !errors.Is(err, team.ErrPaused) || len(result.Approvals) != 1 || result.Approvals[0].Arguments != `{"n":3}` {
 		t.Fatal(err, result.Approvals)
 	}

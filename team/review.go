@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -19,8 +20,8 @@ const (
 )
 
 type verdict struct {
-	Approved bool   `json:"approved"`
-	Feedback string `json:"feedback"`
+	Approved bool   `json:"approved" jsonschema:"true only if the draft needs no change"`
+	Feedback string `json:"feedback,omitempty" jsonschema:"what must change, if it is not approved"`
 }
 
 // A reviewLoop alternates a writer and a critic. Its children are "draft-1",
@@ -98,6 +99,6 @@ func (l *reviewLoop) briefFor(ctx context.Context, p *place, name string) (seat.
 		return brief, err
 	}
 	brief.Task = paragraphs(brief.Task, "Your last draft was not approved. Write it again, in full, as the review asks.")
-	brief.Inputs = append(brief.Inputs, input("your last draft", draft), seat.Input{Title: "its review", Text: verdictIn(review).Feedback})
+	brief.Inputs = append(brief.Inputs, input("your last draft", draft), seat.Input{Title: "its review", Text: cmp.Or(verdictIn(review).Feedback, "The reviewer gave no reason.")})
 	return brief, nil
 }

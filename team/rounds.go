@@ -2,9 +2,6 @@ package team
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,7 +13,7 @@ import (
 
 // A supervisor answers from one set of results. When a resume has made up for a
 // failure, the answer is written afresh in another round, by "supervisor@2". The
-// rounds are logged as digests of those results.
+// rounds are logged as fingerprints of those results.
 
 func roundsLog(p *place) memory.LogID { return logid.Bookkeeping(p.log(), "rounds") }
 
@@ -33,21 +30,17 @@ func (g *group) roundFor(ctx context.Context, p *place, answered []string) (stri
 	if err != nil {
 		return "", err
 	}
-	hash := sha256.New()
-	for _, in := range inputs {
-		_, _ = fmt.Fprintln(hash, len(in.Title), len(in.Text), in.Title, in.Text)
-	}
-	digest := hex.EncodeToString(hash.Sum(nil)[:8])
+	results := fingerprint(inputs)
 
 	var rounds []string
 	place := journal.Place{Store: p.run.team.store, Log: roundsLog(p), Remote: true}
 	err = journal.New(place, func(seen string) { rounds = append(rounds, seen) }).Update(ctx, func() (*string, error) {
-		if slices.Contains(rounds, digest) {
+		if slices.Contains(rounds, results) {
 			return nil, nil
 		}
-		return &digest, nil
+		return &results, nil
 	})
-	return g.roundName(slices.Index(rounds, digest) + 1), err
+	return g.roundName(slices.Index(rounds, results) + 1), err
 }
 
 // roundInProgress returns the supervisor that has just ended, or that an earlier

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,7 +138,11 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 		if err != nil {
 			return err
 		}
-		return commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(logid.Role(p.name), rep.output)})
+		label := logid.Role(p.name)
+		if rep.Status == memory.Partial {
+			label += " (partial)"
+		}
+		return commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(label, rep.output)})
 	}
 	return nil
 }
@@ -155,26 +160,31 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 		return r.team.unstarted(r.id, errors.Join(cause, err))
 	}
 	result.Status, result.Output = status, root.Output
-	switch status {
-	case memory.Done:
-		if lost := result.lostBrief(); lost != nil {
-			result.Status, err = memory.Partial, errors.Join(fmt.Errorf("%w: %s failed", ErrPartial, lost.Path), cause)
+	result.settle()
+	if status != memory.Paused {
+		if result.Missing, err = r.gaps(ctx, result.Agents); err != nil {
+			return r.team.unstarted(r.id, errors.Join(cause, err))
 		}
-	case memory.Paused:
+	}
+	switch {
+	case status == memory.Done && result.Missing == nil:
+	case status.Answered():
+		result.Status = memory.Partial
+		err = errors.Join(fmt.Errorf("%w: %s", ErrPartial, cmp.Or(r.describe(result.Missing), root.Error)), cause)
+	case status == memory.Paused:
 		result.Output, err = "", pausedError(result.Approvals)
-	case memory.Stopped:
-		if result.Status, result.Output, err = memory.Partial, result.workSoFar(), cause; errors.Is(cause, errFailFast) {
+	case status == memory.Stopped:
+		result.Status, result.Output, err = memory.Partial, result.workSoFar(), cause
+		if errors.Is(cause, errFailFast) {
 			result.Status = memory.Failed
 		}
-	case memory.Partial:
-		err = errors.Join(fmt.Errorf("%w: %s", ErrPartial, root.Error), cause)
 	default:
 		err = errors.Join(errors.New(root.Error), cause)
 	}
 	if err = r.redactor().Error(err); err != nil {
 		result.Error = err.Error()
 	}
-	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Fault: r.faultOf(err)}
+	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Missing: result.Missing, Fault: r.faultOf(err)}
 	if saveErr := journal.Append(ctx, r.team.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
 		err = errors.Join(err, r.redactor().Error(saveErr))
 		result.Status, result.Error = memory.Partial, err.Error()

@@ -29,10 +29,11 @@ type header struct {
 }
 
 type ending struct {
-	Status memory.Status `json:"status"`
-	Output string        `json:"output,omitempty"`
-	Error  string        `json:"error,omitempty"`
-	Fault  *fault        `json:"fault,omitempty"`
+	Status  memory.Status `json:"status"`
+	Output  string        `json:"output,omitempty"`
+	Error   string        `json:"error,omitempty"`
+	Missing []Gap         `json:"missing,omitempty"`
+	Fault   *fault        `json:"fault,omitempty"`
 }
 
 func runLog(id string) memory.LogID { return logid.Bookkeeping(memory.LogID{Run: id}, "run") }

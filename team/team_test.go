@@ -77,7 +77,7 @@ func TestASupervisorSendsBriefsInRounds(t *testing.T) {
 }
 
 func TestOneMemberFansOutOverItems(t *testing.T) {
-	for _, list := range []string{`["x.go","y.go"]`, `{"files":["x.go","y.go"]}`, "The files:\r\n1. x.go\r\n2. y.go\r\n", "x.go\n\ny.go"} {
+	for _, list := range []string{`["x.go","y.go"]`, `{"files":["x.go","y.go"]}`, "```json\n[\"x.go\",\"y.go\"]\n```"} {
 		model := script{
 			"lister": play(llmtest.Say(list)),
 			"reader": func(_ context.Context, req *llm.Request) llmtest.Reply {

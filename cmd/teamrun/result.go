@@ -13,6 +13,7 @@ type runJSON struct {
 	Status    memory.Status  `json:"status"`
 	Output    string         `json:"output"`
 	Error     string         `json:"error,omitempty"`
+	Missing   []gapJSON      `json:"missing,omitempty"`
 	Usage     usageJSON      `json:"usage"`
 	Agents    []agentJSON    `json:"agents"`
 	Approvals []approvalJSON `json:"approvals,omitempty"`
@@ -45,19 +46,11 @@ type approvalJSON struct {
 	Arguments string `json:"arguments"`
 }
 
-// halted returns a run in which nothing is running if the run itself is not. A team
-// or a fan-out that was under way logs no outcome when its run stops.
-func halted(run *team.Result) *team.Result {
-	for i := range run.Agents {
-		switch a := &run.Agents[i]; {
-		case a.Status != memory.Running || run.Status == memory.Running:
-		case run.Status == memory.Paused:
-			a.Status = memory.Paused
-		default:
-			a.Status = memory.Stopped
-		}
-	}
-	return run
+type gapJSON struct {
+	Role   string        `json:"role"`
+	Work   string        `json:"work,omitempty"`
+	Status memory.Status `json:"status"`
+	Error  string        `json:"error,omitempty"`
 }
 
 func runJSONOf(run *team.Result) runJSON {
@@ -73,6 +66,9 @@ func runJSONOf(run *team.Result) runJSON {
 			Role: a.Path, Status: a.Status, Output: a.Output, Error: a.Error, Steps: a.Totals.Steps,
 			Compactions: a.Totals.Compactions, EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageJSONOf(a.Totals.Spend),
 		}
+	}
+	for _, gap := range run.Missing {
+		j.Missing = append(j.Missing, gapJSON{gap.Path, gap.Work, gap.Status, gap.Error})
 	}
 	for _, a := range run.Approvals {
 		j.Approvals = append(j.Approvals, approvalJSON{shortKey(a), a.Log.Agent, a.Tool, a.Arguments})

@@ -56,7 +56,7 @@ func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, 
 				err = errInterrupted
 			}
 			display.Stop()
-			return r.conclude(display, halted(event.Run), err)
+			return r.conclude(display, event.Run, err)
 		default:
 			display.Event(event.Event)
 		}

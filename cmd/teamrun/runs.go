@@ -76,7 +76,7 @@ func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
 		case err != nil:
 			unread = append(unread, fmt.Errorf("the run %s: %w", id, err))
 		case asJSON:
-			objects = append(objects, runJSONOf(halted(run)))
+			objects = append(objects, runJSONOf(run))
 		default:
 			found := secrets.Of(store, id, false)
 			if err := found.Sync(ctx); err != nil {

@@ -4,6 +4,7 @@ package board
 
 import (
 	"context"
+	"slices"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/llm"
@@ -14,7 +15,7 @@ import (
 type Board struct {
 	journal *journal.Journal[post]
 	results []Result
-	posted  map[string]bool
+	posted  map[string]int // the place of each author's newest result
 	facts   []memory.Fact
 	current []memory.Fact // the newest of each key
 }
@@ -24,7 +25,9 @@ type Result struct {
 	Author  string `json:"author"` // the path of its log
 	Excerpt string `json:"excerpt"`
 
-	Line *llm.Message `json:"-"` // the excerpt in a form that is counted once for all its readers
+	Line     *llm.Message `json:"-"` // the excerpt in a form that is counted once for all its readers
+	Outdated bool         `json:"-"` // its author has posted another
+	Replaces string       `json:"-"` // the line of the one that it outdates
 }
 
 type post struct {
@@ -34,11 +37,10 @@ type post struct {
 
 // New returns the board kept at a place.
 func New(place journal.Place) *Board {
-	b := &Board{posted: map[string]bool{}}
+	b := &Board{posted: map[string]int{}}
 	b.journal = journal.New(place, func(p post) {
 		if p.Result != nil {
-			p.Result.Line = &llm.Message{Text: p.Result.Excerpt + "\n"}
-			b.results, b.posted[p.Result.Author] = append(b.results, *p.Result), true
+			b.add(*p.Result)
 		}
 		if p.Fact != nil {
 			b.facts, b.current = append(b.facts, *p.Fact), memory.WithFact(b.current, *p.Fact)
@@ -47,10 +49,22 @@ func New(place journal.Place) *Board {
 	return b
 }
 
-// PostResult adds a result, once however often it is asked.
+func (b *Board) add(r Result) {
+	r.Line = &llm.Message{Text: r.Excerpt + "\n"}
+	if at, ok := b.posted[r.Author]; ok {
+		b.results = slices.Clone(b.results) // readers may hold the old ones
+		b.results[at].Outdated = true
+		r.Replaces = b.results[at].Line.Text
+	}
+	b.posted[r.Author] = len(b.results)
+	b.results = append(b.results, r)
+}
+
+// PostResult adds a result, once however often it is asked. One that differs takes
+// the place of its author's last, as when a resume completes a partial result.
 func (b *Board) PostResult(ctx context.Context, r Result) error {
 	return b.journal.Update(ctx, func() (*post, error) {
-		if b.posted[r.Author] {
+		if at, ok := b.posted[r.Author]; ok && b.results[at].Excerpt == r.Excerpt {
 			return nil, nil
 		}
 		return &post{Result: &r}, nil

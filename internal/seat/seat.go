@@ -13,7 +13,6 @@ import (
 	"github.com/agentteam/agentteam/internal/board"
 	"github.com/agentteam/agentteam/internal/pool"
 	"github.com/agentteam/agentteam/internal/secrets"
-	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
@@ -29,25 +28,17 @@ type Seat struct {
 
 	// Brief is called if the log is empty, for what to begin it with.
 	Brief func(ctx context.Context) (Brief, error)
+	// Condense is called while the results that it is to read do not fit. It returns
+	// fewer or shorter ones that stand for them, or an error that pauses or fails the agent.
+	Condense func(ctx context.Context, inputs []Input, room Room) ([]Input, error)
+	// DelegateTool names the tool whose results are other agents' answers, if it has one.
+	DelegateTool string
 
 	Board  *board.Board             // nil outside a team
 	Knows  func(author string) bool // whether it gets a peer's result in full, and so needs no excerpt
 	Pool   *pool.Pool               // set under the shared policy
 	IsPeer func(path string) bool   // whether a log is that of a member of its own team
 	Team   string                   // the path of its team
-}
-
-// A Brief is what an agent is asked to do.
-type Brief struct {
-	Task   string
-	Images []llm.Image
-	Inputs []Input
-}
-
-// An Input is another agent's full result, or the news that it has none.
-type Input struct {
-	Title string
-	Text  string
 }
 
 // An InterruptError is returned by one of the runtime's own tools when the run

@@ -15,11 +15,13 @@ const (
 	recordOpening     = "[Record of earlier work"
 	schemaRule        = "JSON that matches this schema: "
 	reviewRule        = "You review a draft."
+	movedResult       = "[… The result is in the record below.]"
 	draftTitle        = "the draft to review"
 )
 
 var (
 	noteOpenings = []string{"[Record of ", "[Remembered facts]", "You are repeating calls", "That is not a usable answer"}
+	digestTask   = lazy(`^Write a digest of the results below, in at most (\d+) words`)
 	pathLike     = lazy(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
 )
 
@@ -29,6 +31,7 @@ type brief struct {
 
 	tools   []*llm.ToolSpec
 	inputs  []section      // other agents' results
+	answers []section      // those that came after the newest reply
 	since   []*llm.Message // the replies and results after the newest user message
 	records string         // what stands in for folded turns, if no reply is left at all
 }
@@ -44,10 +47,12 @@ func readBrief(req *llm.Request) *brief {
 		case m.Role == llm.System:
 			b.system = m.Text
 		case m.Role != llm.User:
-			b.since, replied = append(b.since, m), true
+			b.since, replied, b.answers = append(b.since, m), true, nil
 		case !asked:
 			b.readTask(m.Text)
 			asked = true
+		case begins(resultsOpening) && replied:
+			b.answers = append(b.answers, sectionsOf(m.Text)...)
 		case begins(resultsOpening):
 			b.inputs = append(b.inputs, sectionsOf(m.Text)...)
 		case begins(recordOpening):
@@ -112,6 +117,13 @@ func (b *brief) tool(name string) *llm.ToolSpec {
 
 func (b *brief) has(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return b.tool(name) == nil })
+}
+
+// allows reports whether an answer is within the words that the task gives a digest.
+func (b *brief) allows(answer string) bool {
+	const bytesPerWord = 6
+	limit := digestTask().FindStringSubmatch(b.task)
+	return limit == nil || len(answer)-len(notice) <= number(limit[1])*bytesPerWord
 }
 
 func (b *brief) reviews() bool { return strings.Contains(b.system, reviewRule) }

@@ -22,7 +22,12 @@ var (
 // delegate passes the question to each role that the tool's description lists.
 func (w *work) delegate(round int, last []exchange) (calls []llm.ToolCall) {
 	for _, e := range last {
-		w.merge(e.args.Role, e.text)
+		if e.text != movedResult {
+			w.merge(e.args.Role, e.text)
+		}
+	}
+	for _, answer := range w.answers {
+		w.merge(answer.title, answer.text)
 	}
 	roles := roleLine().FindAllStringSubmatch(w.tool("delegate").Description, -1)
 	if len(roles) > maxBriefs {

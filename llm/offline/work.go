@@ -177,7 +177,7 @@ func (w *work) answer(fits func(string) bool) string {
 	if _, schema, typed := strings.Cut(w.system, schemaRule); typed {
 		return w.within(fits, func() string { return w.fill(schema) })
 	}
-	return w.within(fits, w.prose)
+	return w.within(func(text string) bool { return fits(text) && (len(w.findings) == 1 || w.allows(text)) }, w.prose)
 }
 
 func (w *work) prose() string {

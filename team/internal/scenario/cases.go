@@ -88,7 +88,7 @@ func supervised() Case {
 		}
 		return llmtest.Say(ToolResults(call))
 	}), []End{{
-		Status: memory.Done,
+		Status: memory.Partial, Error: names(`supervisor/sre@3.1 ("Look.") was skipped`),
 		Output: "supervisor/sre@1.1 + supervisor/support@1.2 + supervisor/sre@2.1 + " +
 			"nobody was sent: the limit on delegations (3) was reached; finish with what you have",
 		Agents: "supervisor=done supervisor/sre@1.1=done supervisor/support@1.2=done supervisor/sre@2.1=done",
@@ -197,6 +197,10 @@ func failFast() Case {
 
 func is(target error) func(error) bool {
 	return func(err error) bool { return errors.Is(err, target) }
+}
+
+func names(gap string) func(error) bool {
+	return func(err error) bool { return errors.Is(err, team.ErrPartial) && strings.Contains(err.Error(), gap) }
 }
 
 func atLimit(name string) func(error) bool {

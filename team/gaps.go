@@ -1,0 +1,261 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A Gap is a piece of work that has not ended done: a member's, an item, a brief or a review.
+type Gap struct {
+	Path   string        `json:"path"`
+	Work   string        `json:"work,omitempty"` // the item or the brief that it is, or is a part of
+	Status memory.Status `json:"status"`         // a brief that a limit refused is [memory.Skipped]
+	Error  string        `json:"error,omitempty"`
+}
+
+// An audit finds the gaps of a run that has ended for now.
+type audit struct {
+	run      *run
+	outcomes map[string]*memory.Outcome
+	children map[string][]string // the names under each path, in the order of their work
+}
+
+// gaps returns all the work that a run has not done.
+func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
+	logs, err := r.team.store.Logs(ctx, r.id)
+	if err != nil {
+		return nil, err
+	}
+	a := &audit{run: r, outcomes: make(map[string]*memory.Outcome, len(agents)), children: map[string][]string{}}
+	for i := range agents {
+		a.outcomes[agents[i].Path] = &agents[i].Outcome
+	}
+	known := map[string]bool{"": true}
+	for _, log := range logs {
+		// A brief that never started has only its bookkeeping, and a team or a fan-out at work only what is below it.
+		for path, _, _ := strings.Cut(log, "#"); !known[path]; {
+			name := lastName(path)
+			known[path] = true
+			path = strings.TrimSuffix(strings.TrimSuffix(path, name), "/")
+			a.children[path] = append(a.children[path], name)
+		}
+	}
+	for _, names := range a.children {
+		slices.SortFunc(names, compareNames)
+	}
+	return a.inGroup(ctx, &place{run: r, node: r.team.root}, r.team.root)
+}
+
+// of returns the gaps at and below a child. It names the smallest pieces that it can.
+func (a *audit) of(ctx context.Context, parent *place, name, work string) (gaps []Gap, err error) {
+	p := &place{run: a.run, parent: parent, name: name, path: logid.Child(parent.path, name)}
+	if parent.node != nil {
+		p.node = parent.node.child(name) // nil for an agent that was used as a tool
+	}
+	outcome := a.outcomeAt(p.path)
+	if outcome.Status == memory.Done && a.children[p.path] == nil {
+		return nil, nil
+	}
+	explained := false // whether the gaps below say why it is not done
+	switch n := p.node.(type) {
+	case *group:
+		if explained = a.children[p.path] != nil; explained {
+			gaps, err = a.inGroup(ctx, p, n)
+		}
+	case *fanOut:
+		explained = true
+		gaps, err = a.inFanOut(ctx, p, n)
+	case *reviewLoop:
+		gaps, err = a.inReview(ctx, p)
+	default:
+		gaps, err = a.inBriefs(ctx, p)
+	}
+	if outcome.Status != memory.Done && (!explained || gaps == nil) {
+		gaps = slices.Insert(gaps, 0, Gap{Path: p.path, Status: outcome.Status, Error: outcome.Error})
+	}
+	for i := range gaps {
+		gaps[i].Work = cmp.Or(gaps[i].Work, work)
+	}
+	return gaps, err
+}
+
+func (a *audit) outcomeAt(path string) *memory.Outcome {
+	switch outcome := a.outcomes[path]; {
+	case outcome != nil:
+		return outcome
+	case a.children[path] != nil:
+		return &memory.Outcome{Status: memory.Stopped}
+	}
+	return &memory.Outcome{Status: memory.Pending}
+}
+
+// ofAll returns the gaps of some children. works is nil, or says what each was for.
+func (a *audit) ofAll(ctx context.Context, p *place, names, works []string) (all []Gap, err error) {
+	for i, name := range names {
+		work := ""
+		if works != nil {
+			work = works[i]
+		}
+		gaps, err := a.of(ctx, p, name, work)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, gaps...)
+	}
+	return all, nil
+}
+
+// inGroup looks at the members and the newest supervisor, whose answer replaces those of earlier rounds.
+func (a *audit) inGroup(ctx context.Context, p *place, g *group) ([]Gap, error) {
+	if g.supervisor == nil {
+		return a.ofAll(ctx, p, g.roles, nil)
+	}
+	rounds, err := journal.All[string](ctx, a.run.team.store, roundsLog(p))
+	if err != nil {
+		return nil, err
+	}
+	return a.ofAll(ctx, p, append(slices.Clip(g.roles), g.roundName(max(1, len(rounds)))), nil)
+}
+
+func (a *audit) inFanOut(ctx context.Context, p *place, f *fanOut) ([]Gap, error) {
+	if a.children[p.path] == nil {
+		return nil, nil // it has not begun, and may have no list
+	}
+	items, err := f.itemsAt(ctx, p)
+	if errors.Is(err, errNoList) {
+		return nil, nil // its outcome says so
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.ofAll(ctx, p, itemNames(len(items)), items)
+}
+
+// inReview looks at the draft that stands, and at its review.
+func (a *audit) inReview(ctx context.Context, p *place) ([]Gap, error) {
+	var names []string
+	for round := 1; a.outcomeAt(logid.Child(p.path, draftPrefix+strconv.Itoa(round))).Status.Answered(); round++ {
+		names = []string{draftPrefix + strconv.Itoa(round), reviewPrefix + strconv.Itoa(round)}
+	}
+	return a.ofAll(ctx, p, names, nil)
+}
+
+// A sending is a brief with what came of it.
+type sending struct {
+	role, brief string
+	step        int
+	gaps        []Gap
+}
+
+// inBriefs returns the gaps of an agent's briefs, but for those that it has made good.
+func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) {
+	var sent []sending
+	for _, name := range a.children[p.path] {
+		if !logid.IsDelegated(name) {
+			continue // a digest that failed has failed its reader
+		}
+		s, err := a.sendingOf(ctx, p, name)
+		if err != nil {
+			return nil, err
+		}
+		sent = append(sent, s)
+	}
+	for _, s := range stillLost(sent) {
+		gaps = append(gaps, s.gaps...)
+	}
+	return gaps, nil
+}
+
+func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, error) {
+	s, log := sending{role: logid.Role(name), step: logid.FirstStep(name)}, p.childLog(name)
+	var err error
+	if s.brief, err = seat.BriefOf(ctx, a.run.team.store, log); err != nil {
+		return s, err
+	}
+	if a.outcomeAt(log.Agent).Status == memory.Pending {
+		refusal, err := seat.RefusalOf(ctx, a.run.team.store, log)
+		if err != nil || refusal != "" {
+			s.gaps = []Gap{{Path: log.Agent, Work: s.brief, Status: memory.Skipped, Error: refusal}}
+			return s, err
+		}
+	}
+	s.gaps, err = a.of(ctx, p, name, s.brief)
+	return s, err
+}
+
+// stillLost returns the briefs, of those that one agent sent in order, that are lost
+// and not made good. A brief is made good by one to the same role in a later step,
+// when its sender has read of the loss. Each stands in for one other at most: the one
+// that it repeats or, if its words are new and none repeats that one, the oldest.
+func stillLost(sent []sending) (lost []sending) {
+	type words struct{ role, brief string }
+	lastSent := map[words]int{}
+	for _, s := range sent {
+		lastSent[words{s.role, s.brief}] = s.step
+	}
+	said := map[words]bool{}
+	for _, s := range sent {
+		key := words{s.role, s.brief}
+		read := func(old sending) bool { return old.role == s.role && old.step < s.step }
+		at := slices.IndexFunc(lost, func(old sending) bool { return read(old) && old.brief == s.brief })
+		if at < 0 && !said[key] {
+			at = slices.IndexFunc(lost, func(old sending) bool { return read(old) && lastSent[words{old.role, old.brief}] == old.step })
+		}
+		said[key] = true
+		if at >= 0 {
+			if old := lost[at]; s.gaps != nil { // until one of them is done, all are named
+				s.gaps = append(slices.DeleteFunc(old.gaps, func(g Gap) bool { return g.Work == s.brief }), s.gaps...)
+			}
+			lost = slices.Delete(lost, at, at+1)
+		}
+		if s.gaps != nil {
+			lost = append(lost, s)
+		}
+	}
+	return lost
+}
+
+// gapsNamed is how many gaps a run's error names, and workWidth how much of each one's work.
+const gapsNamed, workWidth = 10, 60
+
+// describe names the first gaps.
+func (r *run) describe(gaps []Gap) string {
+	var names []string
+	for _, gap := range gaps[:min(len(gaps), gapsNamed)] {
+		name := gap.Path
+		if gap.Work != "" {
+			name += fmt.Sprintf(" (%q)", plain.Opening(r.redactor().String(gap.Work), workWidth))
+		}
+		name += " " + verbFor(gap.Status)
+		if gap.Status != memory.Failed && gap.Error != "" { // the run's error goes on to say why others failed
+			name += " (" + gap.Error + ")"
+		}
+		names = append(names, name)
+	}
+	if more := len(gaps) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+func verbFor(status memory.Status) string {
+	switch status {
+	case memory.Failed:
+		return "failed"
+	case memory.Skipped:
+		return "was skipped"
+	default:
+		return "is " + string(status)
+	}
+}
