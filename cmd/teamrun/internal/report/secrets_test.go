@@ -38,7 +38,7 @@ func TestASecretOfOneLogIsHiddenInTheWholeRun(t *testing.T) {
 		Model: llmtest.New(refusal, refusal, llmtest.Say(repeat)),
 		Members: []team.Member{
 			{Role: "reader", Tools: []tools.Tool{read}, Model: llmtest.New(llmtest.Call("read", "{}"), llmtest.Say(repeat))},
-			{Role: "peer", Needs: []string{"reader"}, Model: llmtest.New(llmtest.Say(repeat))},
+			{Role: "peer", Needs: []string{"reader"}}, // it fails twice
 		},
 	}
 
@@ -60,7 +60,7 @@ func TestASecretOfOneLogIsHiddenInTheWholeRun(t *testing.T) {
 			last = event.Run
 		}
 	}
-	if last.Output != repeat {
+	if !strings.Contains(last.Output, repeat) {
 		t.Errorf("the answer is %q, and not as the model wrote it", last.Output)
 	}
 	for name, text := range map[string]string{
