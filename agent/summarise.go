@@ -122,10 +122,12 @@ func (s *Session) aside(ctx context.Context, model llm.Model, g *gate.Gate, req 
 	if text := s.log.Aside(key); text != "" {
 		return text, nil
 	}
-	timeout := s.agent.config.Context.SummaryTimeout
-	callCtx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	resp, err := s.generate(callCtx, model, g, req, true)
+	resp, err := s.askAside(ctx, model, g, req)
+	if err == nil && s.thoughtTooLong(ctx, model, resp) && req.MaxOutput < g.Budget.OutputReserve {
+		roomier := *req
+		roomier.MaxOutput = g.Budget.OutputReserve
+		resp, err = s.askAside(ctx, model, g, &roomier)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -137,4 +139,19 @@ func (s *Session) aside(ctx context.Context, model llm.Model, g *gate.Gate, req 
 		return "", saveErr
 	}
 	return text, err
+}
+
+func (s *Session) askAside(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request) (*llm.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.agent.config.Context.SummaryTimeout)
+	defer cancel()
+	return s.generate(ctx, model, g, req, true)
+}
+
+// thoughtTooLong reports whether a reply was cut off on a model that thinks, as that very reply may have shown.
+func (s *Session) thoughtTooLong(ctx context.Context, model llm.Model, resp *llm.Response) bool {
+	if resp.Stop != llm.StopLength {
+		return false
+	}
+	info, err := s.agent.config.Client.Info(ctx, model)
+	return err == nil && info.Reasons
 }

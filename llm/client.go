@@ -41,8 +41,12 @@ const (
 // When an endpoint answers 429, all its callers pause, and the Client then sends
 // no more calls at once than the endpoint was seen to take, until trying more
 // succeeds.
+//
+// When conversations begin at once with the same long prefix, the others wait
+// until the first reply has begun, so that they read the prefix from the provider's cache.
 type Client struct {
-	cfg ClientConfig
+	cfg    ClientConfig
+	warmer warmer
 
 	mu        sync.Mutex
 	endpoints map[string]*endpoint
@@ -77,21 +81,22 @@ type CallOptions struct {
 // says, and is returned for the caller to refit the request.
 func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts CallOptions) (*Response, error) {
 	var resp *Response
-	attempt := func() (usage Usage, err error) {
-		if resp, err = model.Generate(ctx, req, opts.OnText); err != nil {
-			return Usage{}, err
-		}
-		if resp == nil || resp.Message == nil {
-			return Usage{}, fmt.Errorf("model %s returned neither a message nor an error", model.Info().Name)
-		}
-		return resp.Usage, nil
-	}
 	end := c.endpoint(model)
-	err := c.retry(ctx, end, opts.OnRetry, func() error { return end.call(ctx, opts.Tokens, attempt) })
+	send := func(req *Request, onText func(string)) error {
+		return end.call(ctx, opts.Tokens, func() (usage Usage, err error) {
+			if resp, err = model.Generate(ctx, req, onText); err != nil {
+				return Usage{}, err
+			}
+			if resp == nil || resp.Message == nil {
+				return Usage{}, fmt.Errorf("model %s returned neither a message nor an error", model.Info().Name)
+			}
+			return resp.Usage, nil
+		})
+	}
+	prefixes := prefixesOf(model.Info(), req)
+	err := c.retry(ctx, end, opts.OnRetry, func() error { return c.warmer.generate(ctx, prefixes, req, opts.OnText, send) })
+	c.learn(model, resp, err)
 	if err != nil {
-		if errors.Is(err, ErrOverflow) {
-			c.learn(model, details(err))
-		}
 		return nil, err
 	}
 	return resp, nil

@@ -2,16 +2,23 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"strings"
+	"sync"
 )
 
 type modelID struct{ endpoint, name string }
 
-// limits are what overflows have revealed; zero where they have not.
-type limits struct{ window, maxInput int }
+// limits are what a model's replies and refusals have revealed; zero where they have not.
+type limits struct {
+	window, maxInput int
+	reasons, noTools bool
+}
 
 // Info returns the model's [Info], as its server tells it if it is a [Discoverer],
-// and lowered by what overflows have revealed.
+// and corrected by what its replies and refusals have revealed.
 func (c *Client) Info(ctx context.Context, model Model) (Info, error) {
 	if d, ok := model.(Discoverer); ok {
 		if err := d.Discover(ctx); err != nil {
@@ -25,19 +32,55 @@ func (c *Client) Info(ctx context.Context, model Model) (Info, error) {
 	info.Window = tighter(info.Window, known.window)
 	info.MaxInput = tighter(info.MaxInput, known.maxInput)
 	info.Assumed = info.Assumed && info.Window != known.window
+	info.Reasons = info.Reasons || known.reasons
+	info.NoTools = info.NoTools || known.noTools
 	return info, nil
 }
 
-// learn records the limits that an overflow states, for every model of that name
+// learn records what the outcome of a call reveals, for every model of that name
 // at that endpoint. Limits only ever go down.
-func (c *Client) learn(model Model, overflow *Error) {
+func (c *Client) learn(model Model, resp *Response, err error) {
+	var seen limits
+	switch {
+	case err == nil:
+		seen.reasons = showsThinking(resp)
+	case errors.Is(err, ErrOverflow):
+		seen.window, seen.maxInput = details(err).Window, details(err).MaxInput
+	case errors.Is(err, ErrRejected):
+		message := strings.ToLower(details(err).Message)
+		seen.noTools = refusalOfTools().MatchString(message) && !strings.Contains(message, "parallel")
+	}
+	if seen == (limits{}) {
+		return
+	}
 	info := model.Info()
 	id := modelID{info.Endpoint, info.Name}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.learned[id]
-	c.learned[id] = limits{tighter(known.window, overflow.Window), tighter(known.maxInput, overflow.MaxInput)}
+	c.learned[id] = limits{
+		window: tighter(known.window, seen.window), maxInput: tighter(known.maxInput, seen.maxInput),
+		reasons: known.reasons || seen.reasons, noTools: known.noTools || seen.noTools,
+	}
 }
+
+// showsThinking reports whether some of a reply's output went on thinking.
+func showsThinking(resp *Response) bool {
+	m := resp.Message
+	if m.State != nil && m.State.Tokens > 0 || strings.HasPrefix(strings.TrimSpace(m.Text), "<think>") {
+		return true
+	}
+	// A server that hides the thinking gives it away when the cap is reached: no token is shorter than a byte.
+	return resp.Stop == StopLength && len(m.Calls) == 0 && resp.Usage.Output > len(m.Text)
+}
+
+// refusalOfTools matches the words of Ollama, OpenRouter, Groq, OpenAI, Gemini, Bedrock,
+// vLLM and llama.cpp for a model that takes no tools at all.
+var refusalOfTools = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(not|n't|that) supports? (tools|tool[ _-](use|call)|function[ _-]call)|` +
+		`(tools|tool[ _-](use|calling|calls)|function[ _-]calling)\W* (is |are )?not (supported|enabled)|` +
+		`enable-auto-tool-choice|tools param requires`)
+})
 
 // tighter returns the lower of two limits, where zero is none.
 func tighter(a, b int) int {

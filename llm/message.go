@@ -1,6 +1,9 @@
 package llm
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"unicode/utf8"
+)
 
 // A Role says who wrote a message.
 type Role string
@@ -30,6 +33,10 @@ type Message struct {
 	CallID  string `json:"call_id,omitempty"`  // the call that a Tool message answers
 	IsError bool   `json:"is_error,omitempty"` // that call failed
 
+	// Shared is how many bytes of a User message's text, with its images and files,
+	// other conversations begin with too. It is a place for a cache breakpoint.
+	Shared int `json:"shared,omitempty"`
+
 	Memo Memo `json:"-"`
 }
 
@@ -37,9 +44,18 @@ type Message struct {
 // with m: replace them, do not write to them.
 func (m *Message) Clone() *Message {
 	return &Message{
-		Role: m.Role, Text: m.Text, Images: m.Images, Files: m.Files,
+		Role: m.Role, Text: m.Text, Images: m.Images, Files: m.Files, Shared: m.Shared,
 		Calls: m.Calls, State: m.State, Citations: m.Citations, CallID: m.CallID, IsError: m.IsError,
 	}
+}
+
+// Split returns the text before and after [Message.Shared]. If that is no place
+// in the text, the first is all of it.
+func (m *Message) Split() (shared, own string) {
+	if m.Shared <= 0 || m.Shared >= len(m.Text) || !utf8.RuneStart(m.Text[m.Shared]) {
+		return m.Text, ""
+	}
+	return m.Text[:m.Shared], m.Text[m.Shared:]
 }
 
 // A ToolCall is a model's request to run a tool.

@@ -49,6 +49,10 @@ type Request struct {
 	// or the tools last changed other than by appending. Their state is no longer
 	// valid at a provider that binds it to the prefix.
 	Edited int
+
+	// OnBegin, unless nil, is for the model to call when the reply's first thinking or
+	// call arrives, since the provider has then cached the prompt. A model need not call it.
+	OnBegin func() `json:"-"`
 }
 
 // A Response is a model's complete reply.
