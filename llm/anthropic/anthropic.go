@@ -27,8 +27,8 @@ type Config struct {
 	// Headers go with every request. They are secrets because they often hold one.
 	Headers map[string]llm.Secret
 
-	// ReasoningEffort turns on adaptive thinking at "low", "high" or another level
-	// that the model takes; "none" turns thinking off. The default is the model's own.
+	// ReasoningEffort turns on thinking at "low", "high" or another level that the
+	// model takes; "none" turns it off, where it can be. The default is the model's own.
 	ReasoningEffort string
 
 	// Window, MaxOutput and Price override the model table and the server's word.
@@ -74,12 +74,13 @@ func NewWith(cfg Config) (*Model, error) {
 	// Other models behind this API may want their thinking back whatever was edited.
 	rules := wire.ShortIDs
 	if endpoint.Vendor || strings.Contains(cfg.Model, "claude") {
-		rules |= wire.BoundState
+		rules |= wire.BoundState | wire.OutputBesideTools
 	}
-	api := &messagesAPI{model: cfg.Model, effort: cfg.ReasoningEffort}
+	api := &messagesAPI{model: cfg.Model, claude: claudeOf(cfg.Model)}
 	model, err := wire.NewModel(wire.Spec{
 		Name: cfg.Model, SentName: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
 		API:   func(wire.Rules) wire.API { return api },
+		Adapt: api.adapt, Restate: dialect.Restate,
 		Rules: rules, Barred: wire.OpenAIOnly,
 		Window: cfg.Window, MaxOutput: cfg.MaxOutput, Price: cfg.Price,
 		Effort: cfg.ReasoningEffort, Stall: cfg.StallTimeout,
@@ -93,11 +94,14 @@ func NewWith(cfg Config) (*Model, error) {
 // Info describes the model.
 func (m *Model) Info() llm.Info { return m.model.Info() }
 
+// CheckSettings implements [llm.SettingsChecker].
+func (m *Model) CheckSettings(s llm.Settings) error { return m.model.CheckSettings(s) }
+
 // Generate asks the model for one reply. It does not retry a failure, but when
 // the server refuses the form of a request and says why, it sends the request
 // in the form asked for, and keeps to that.
 func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
-	if m.vendor && req.TextOnly && len(req.Tools) > 0 {
+	if m.vendor && req.TextOnly && len(req.Tools) > 0 && !req.Settings.ForcesCall() {
 		return m.generateText(ctx, req, onText)
 	}
 	return m.model.Generate(ctx, req, onText)
@@ -122,6 +126,7 @@ func (m *Model) generateText(ctx context.Context, req *llm.Request, onText func(
 	res, err := m.model.Generate(ctx, req, onText)
 	if err == nil {
 		res.Usage = res.Usage.Add(first.Usage)
+		res.Bill.Fees += first.Bill.Fees
 	}
 	return res, err
 }

@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type assembler struct {
 	reply  *wire.Reply
 	blocks []*partialBlock
 
-	uncached, thinkingTokens int
+	uncached, thinkingTokens, searches int
 }
 
 type partialBlock struct {
@@ -28,6 +29,8 @@ type partialBlock struct {
 	body           strings.Builder // thinking, or a call's streamed input
 	signature      strings.Builder
 	from, to       int // its stretch of the reply's text
+	citations      []llm.Citation
+	result         json.RawMessage // the whole block, if it is a hosted tool's result
 }
 
 func (*messagesAPI) NewAssembler(r *wire.Reply) wire.Assembler { return &assembler{reply: r} }
@@ -58,6 +61,9 @@ func (a *assembler) Whole(message gjson.Result) error {
 func (a *assembler) start(index int64, content gjson.Result) {
 	keep := func(field string) string { return a.reply.Keep(content.Get(field).String()) }
 	b := &partialBlock{index: index, kind: keep("type"), id: keep("id"), name: keep("name"), initial: keep("input") + keep("data")}
+	if strings.HasSuffix(b.kind, "_tool_result") {
+		b.id, b.result = keep("tool_use_id"), json.RawMessage(a.reply.Keep(content.Raw))
+	}
 	a.blocks = append(a.blocks, b)
 	a.reply.CountPart()
 	a.extend(b, content)
@@ -88,9 +94,19 @@ func (a *assembler) extend(b *partialBlock, content gjson.Result) {
 			a.reply.Append(&b.body, value.Str)
 		case "signature":
 			a.reply.Append(&b.signature, value.Str)
+		case "citation":
+			a.cite(b, value)
+		case "citations":
+			a.reply.Each(value, func(citation gjson.Result) { a.cite(b, citation) })
 		}
 		return true
 	})
+}
+
+func (a *assembler) cite(b *partialBlock, citation gjson.Result) {
+	keep := func(field string) string { return a.reply.Keep(citation.Get(field).Str) }
+	a.reply.CountPart()
+	b.citations = append(b.citations, llm.Citation{URL: keep("url"), Title: cmp.Or(keep("title"), keep("document_title")), Quote: keep("cited_text")})
 }
 
 // readUsage reads running totals, of which an event may hold only some.
@@ -103,10 +119,13 @@ func (a *assembler) readUsage(usage gjson.Result) {
 		"cache_creation_input_tokens":           &u.CacheWrite,
 		"output_tokens":                         &u.Output,
 		"output_tokens_details.thinking_tokens": &a.thinkingTokens,
+		"server_tool_use.web_search_requests":   &a.searches,
 	} {
 		*total = cmp.Or(wire.Count(usage.Get(path)), *total)
 	}
 	u.Input = a.uncached + u.Cached + u.CacheWrite
+	a.reply.Bill.Fees = float64(a.searches) * wire.SearchFee
+	a.reply.Bill.Charged = cmp.Or(wire.Charged(usage), a.reply.Bill.Charged)
 }
 
 func (a *assembler) readStop(reason string) error {
@@ -125,7 +144,7 @@ func (a *assembler) readStop(reason string) error {
 
 func (a *assembler) Finish(bool) {
 	var parts []wire.Part
-	visible, thought := len(a.reply.Text()), 0
+	visible, thought, found := len(a.reply.Text()), 0, 0
 	for i, b := range a.blocks {
 		switch {
 		case b.kind == "thinking":
@@ -137,6 +156,19 @@ func (a *assembler) Finish(bool) {
 			parts = append(parts, wire.Part{Reasoning: wire.JSON(map[string]string{"type": b.kind, "data": b.initial})})
 		case b.kind == "text" && strings.TrimSpace(a.reply.Text()) != "" && b.to > 0:
 			parts = append(parts, wire.Part{From: b.from, To: b.to})
+			for _, citation := range b.citations {
+				citation.Text = a.reply.Keep(a.reply.Text()[b.from:b.to])
+				if a.reply.Check() != nil {
+					return
+				}
+				a.reply.Citations = append(a.reply.Citations, citation)
+			}
+		case b.kind == "server_tool_use" && a.isAnswered(b): // Without its result it would be refused.
+			parts = append(parts, wire.Part{Hosted: true, Reasoning: b.hostedCall()})
+		case b.result != nil:
+			a.reply.Hosted = true
+			found += len(b.result)
+			parts = append(parts, wire.Part{Hosted: true, Reasoning: b.result})
 		case b.kind == "tool_use" && b.name != "":
 			arguments := b.body.String()
 			// A stream opens every call with {}, which must not pass for the input of one that was cut off.
@@ -151,4 +183,19 @@ func (a *assembler) Finish(bool) {
 	a.reply.State = wire.Layout(parts)
 	// The thinking that is shown may be a summary, or empty, while its signature restores all of it.
 	a.reply.StateTokens = cmp.Or(a.thinkingTokens, max(thought/bytesPerToken, a.reply.Usage.Output-visible/bytesPerToken))
+	// What the hosted tools found is no more than the model read, however it is encoded.
+	a.reply.StateTokens += min(found/bytesPerToken, a.reply.Usage.Input)
+}
+
+func (a *assembler) isAnswered(call *partialBlock) bool {
+	return slices.ContainsFunc(a.blocks, func(b *partialBlock) bool { return b.result != nil && b.id == call.id })
+}
+
+// hostedCall returns the call of a hosted tool as it must go back.
+func (b *partialBlock) hostedCall() json.RawMessage {
+	input := json.RawMessage(cmp.Or(b.body.String(), b.initial))
+	if !json.Valid(input) {
+		input = json.RawMessage("{}")
+	}
+	return wire.JSON(block{Type: b.kind, ID: b.id, Name: b.name, Input: input})
 }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"regexp"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -74,6 +76,9 @@ func (a *chatAPI) decode(body []byte) error {
 	if err := cmp.Or(r.apply(a.exchange, breakpoints), r.checkOptions()); err != nil {
 		return err
 	}
+	if err := a.readOpenAISettings(gjson.ParseBytes(body), gjson.GetBytes(body, "response_format.json_schema")); err != nil {
+		return err
+	}
 	switch broken := findBrokenPair(a.req.Messages); {
 	case broken == nil:
 		return nil
@@ -130,7 +135,7 @@ func (r *chatRequest) checkOptions() error {
 }
 
 func (a *chatAPI) envelope(kind string, choices ...object) object {
-	return object{"id": "chatcmpl-" + a.id, "object": kind, "created": 0, "model": a.model, "choices": append([]object{}, choices...)}
+	return object{"id": "chatcmpl-" + a.id, "object": kind, "created": 0, "model": a.model, "service_tier": a.tier(), "choices": append([]object{}, choices...)}
 }
 
 func (a *chatAPI) chunk(delta object, finish any) {

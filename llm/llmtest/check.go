@@ -15,9 +15,13 @@ import (
 // its size aside, or nil. Each call must be answered once, directly after its
 // message, and have a JSON object as its arguments; only the first message may
 // be the system's, and the last must be a user's or a tool's; tools need distinct,
-// legal names and an object as their schema.
+// legal names and an object as their schema; a tool choice names one of them,
+// and a file is a PDF.
 func Check(req *llm.Request) error {
 	if err := checkTools(req.Tools); err != nil {
+		return err
+	}
+	if err := checkSettings(req); err != nil {
 		return err
 	}
 	for i, m := range req.Messages {
@@ -56,6 +60,21 @@ func checkTools(tools []*llm.ToolSpec) error {
 	return nil
 }
 
+func checkSettings(req *llm.Request) error {
+	if err := req.Settings.Check(nil); err != nil {
+		return rejected("%v", err)
+	}
+	name := req.Settings.ForcedTool()
+	if name != "" && !hosts(req, name) && !slices.ContainsFunc(req.Tools, func(tool *llm.ToolSpec) bool { return tool.Name == name }) {
+		return rejected("the tool choice names %q, which is none of the tools", name)
+	}
+	return nil
+}
+
+func hosts(req *llm.Request, name string) bool {
+	return slices.ContainsFunc(req.Settings.HostedTools, func(tool llm.HostedTool) bool { return tool.Name == name })
+}
+
 // misshapen says what is wrong with m as the ith message, if anything.
 func misshapen(m *llm.Message, i int) string {
 	switch {
@@ -67,8 +86,10 @@ func misshapen(m *llm.Message, i int) string {
 		return "is a system message, and not the first"
 	case m.Role != llm.Assistant && len(m.Calls) > 0:
 		return "has calls, and is not the assistant's"
-	case m.Role != llm.User && m.Role != llm.Tool && len(m.Images) > 0:
-		return "has images, and is neither a user's nor a tool's"
+	case m.Role != llm.User && m.Role != llm.Tool && len(m.Images)+len(m.Files) > 0:
+		return "has images or files, and is neither a user's nor a tool's"
+	case slices.ContainsFunc(m.Files, func(file llm.File) bool { return file.Check() != nil }):
+		return "has a file that is not a PDF"
 	}
 	seen := map[string]bool{}
 	for _, call := range m.Calls {

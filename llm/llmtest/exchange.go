@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
@@ -17,9 +18,10 @@ import (
 // An exchange is what the three APIs have in common of one call.
 type exchange struct {
 	wire
-	header  http.Header
-	reasons bool
-	id      string // unique to the call, for the ids in its reply
+	header   http.Header
+	reasons  bool
+	noOutput bool
+	id       string // unique to the call, for the ids in its reply
 
 	model  string
 	stream bool
@@ -100,7 +102,9 @@ type part struct {
 	Text string `json:"text"`
 
 	// OpenAI's.
-	ImageURL   imageURL  `json:"image_url"`
+	ImageURL imageURL   `json:"image_url"`
+	File     inlineFile `json:"file"`
+	inlineFile
 	Refusal    string    `json:"refusal"`
 	Breakpoint *struct{} `json:"prompt_cache_breakpoint"`
 
@@ -109,6 +113,7 @@ type part struct {
 		MediaType string `json:"media_type"`
 		Data      []byte `json:"data"`
 	} `json:"source"`
+	Title        string          `json:"title"`
 	ID           string          `json:"id"`
 	Name         string          `json:"name"`
 	Input        json.RawMessage `json:"input"`
@@ -119,6 +124,14 @@ type part struct {
 	Signature    string          `json:"signature"`
 	CacheControl *struct{}       `json:"cache_control"`
 }
+
+type inlineFile struct {
+	Filename string `json:"filename"`
+	FileData string `json:"file_data"`
+}
+
+// fileTypes gives the type of a file's part by that of an image's, since they are taken in the same places.
+var fileTypes = map[string]string{"image_url": "file", "input_image": "input_file", "image": "document"}
 
 // bareText is the type of the part that stands for a plain string.
 const bareText = "(string)"
@@ -145,7 +158,16 @@ func (c content) message(role llm.Role, textType, imageType string) (*llm.Messag
 			if err != nil {
 				return nil, err
 			}
+			if image.MediaType == llm.PDF || bytes.HasPrefix(image.Data, []byte("%PDF-")) {
+				return nil, rejected("Invalid MIME type. Only image types are supported.")
+			}
 			m.Images = append(m.Images, image)
+		case p.Type == fileTypes[imageType] && imageType != "":
+			file, err := p.file()
+			if err != nil {
+				return nil, err
+			}
+			m.Files = append(m.Files, file)
 		default:
 			return nil, rejected("Invalid value: '%s' is no type of content for the role '%s'.", p.Type, role)
 		}
@@ -177,6 +199,19 @@ func (p *part) image() (llm.Image, error) {
 		return llm.Image{}, rejected("Invalid image: expected base64 data.")
 	}
 	return llm.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func (p *part) file() (llm.File, error) {
+	if len(p.Source.Data) > 0 {
+		return llm.File{Name: p.Title, MediaType: p.Source.MediaType, Data: p.Source.Data}, nil
+	}
+	inline := cmp.Or(p.File, p.inlineFile)
+	encoded, ok := strings.CutPrefix(inline.FileData, "data:"+llm.PDF+";base64,")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if !ok || err != nil || inline.Filename == "" {
+		return llm.File{}, rejected("Invalid file data: expected a filename, and a base64-encoded data URL of a PDF.")
+	}
+	return llm.File{Name: inline.Filename, MediaType: llm.PDF, Data: data}, nil
 }
 
 // An imageURL is a string on Responses and an object on Chat Completions.

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -21,6 +23,7 @@ type messagesAPI struct {
 	callIDs   map[string]bool
 	thought   string // the digest in the newest valid thinking block
 	dropStale bool
+	search    string // the id of a hosted call whose result has not been read yet
 
 	blocks  []object // the finished ones
 	writing bool     // the text block is open
@@ -36,6 +39,7 @@ type messagesRequest struct {
 		Content content  `json:"content"`
 	} `json:"messages"`
 	Tools []struct {
+		Type         string          `json:"type"`
 		Name         string          `json:"name"`
 		Description  string          `json:"description"`
 		InputSchema  json.RawMessage `json:"input_schema"`
@@ -68,7 +72,14 @@ func (a *messagesAPI) decode(body []byte) error {
 		return err
 	}
 	for _, tool := range r.Tools {
-		a.addTool(tool.Name, tool.Description, tool.InputSchema)
+		if tool.Type == "" || tool.Type == "custom" {
+			a.addTool(tool.Name, tool.Description, tool.InputSchema)
+		} else {
+			a.addHostedTool(tool.Type)
+		}
+	}
+	if err := a.readMessagesSettings(gjson.ParseBytes(body)); err != nil {
+		return err
 	}
 	if err := a.decodeContent("system", llm.System, r.System); err != nil {
 		return err
@@ -87,6 +98,8 @@ func (a *messagesAPI) decode(body []byte) error {
 	case broken != nil:
 		message, _, _ := strings.Cut(a.paths[broken.at], ".content")
 		return rejected("%s: `tool_use` ids were found without `tool_result` blocks immediately after: %s", message, broken.ids)
+	case a.search != "":
+		return rejected("`web_search` tool use with id `%s` was found without a corresponding `web_search_tool_result` block", a.search)
 	case a.last().Role == llm.Assistant:
 		return rejected("This model does not support assistant message prefill. The conversation must end with a user message.")
 	}
@@ -170,6 +183,13 @@ func (a *messagesAPI) decodeOutput(_ llm.Role, block part) (fault string) {
 		}
 		a.callIDs[block.ID] = true
 		turn.Calls = append(turn.Calls, llm.ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
+	case "server_tool_use":
+		a.search = block.ID
+	case "web_search_tool_result":
+		if block.ToolUseID != a.search {
+			return "unexpected `tool_use_id` found in `web_search_tool_result` blocks"
+		}
+		a.search = ""
 	case "thinking":
 		return a.decodeThinking(block)
 	default:
@@ -217,12 +237,17 @@ func (a *messagesAPI) closeBlock(block object) {
 }
 
 func (a *messagesAPI) message(usage llm.Usage) object {
+	searches := 0
+	if a.search != "" {
+		searches = 1
+	}
 	return object{
 		"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model,
 		"content": append([]object{}, a.blocks...), "stop_reason": nil,
 		"usage": object{
 			"input_tokens": usage.Input - usage.Cached - usage.CacheWrite, "output_tokens": usage.Output,
 			"cache_read_input_tokens": usage.Cached, "cache_creation_input_tokens": usage.CacheWrite,
+			"server_tool_use": object{"web_search_requests": searches},
 		},
 	}
 }
@@ -239,6 +264,16 @@ func (a *messagesAPI) begin() {
 		a.delta("signature_delta", "signature", signature)
 		a.closeBlock(block.with(object{"signature": signature}))
 	}
+	if a.searches() {
+		a.search = "srvtoolu_" + a.id
+		call := object{"type": "server_tool_use", "id": a.search, "name": llm.WebSearch, "input": object{}}
+		a.openBlock(call)
+		a.delta("input_json_delta", "partial_json", `{"query":"query"}`)
+		a.closeBlock(call.with(object{"input": object{"query": "query"}}))
+		result := object{"type": "web_search_tool_result", "tool_use_id": a.search, "content": []object{}}
+		a.openBlock(result)
+		a.closeBlock(result)
+	}
 }
 
 func (a *messagesAPI) text(delta string) {
@@ -253,7 +288,15 @@ func (a *messagesAPI) text(delta string) {
 func (a *messagesAPI) finish(resp *llm.Response) {
 	a.begin()
 	if resp.Message.Text != "" {
-		a.closeBlock(object{"type": "text", "text": resp.Message.Text})
+		block := object{"type": "text", "text": resp.Message.Text}
+		var citations []object
+		for _, c := range resp.Message.Citations {
+			citation := object{"type": "web_search_result_location", "url": c.URL, "title": c.Title, "cited_text": c.Quote}
+			a.emit("content_block_delta", object{"index": len(a.blocks), "delta": object{"type": "citations_delta", "citation": citation}})
+			citations = append(citations, citation)
+			block["citations"] = citations
+		}
+		a.closeBlock(block)
 	}
 	for _, call := range resp.Message.Calls {
 		block := object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}

@@ -17,12 +17,13 @@ import (
 // A Reply is one answer of a [Model]. It is played as it stands, even if the
 // request forbade calls or allowed fewer tokens.
 type Reply struct {
-	Text  string
-	Calls []llm.ToolCall // those without an ID are given one
-	Stop  llm.Stop       // [llm.StopEnd] if empty
-	State *llm.State
-	Usage llm.Usage // counted if zero
-	Err   error     // fails the call, after Text has been streamed
+	Text      string
+	Calls     []llm.ToolCall // those without an ID are given one
+	Stop      llm.Stop       // [llm.StopEnd] if empty
+	State     *llm.State
+	Citations []llm.Citation
+	Usage     llm.Usage // counted if zero
+	Err       error     // fails the call, after Text has been streamed
 }
 
 // Say returns a reply of text alone.
@@ -102,11 +103,11 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 	if reply.Err != nil {
 		return nil, reply.Err
 	}
-	message := &llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: m.withIDs(reply.Calls, req), State: reply.State}
+	message := &llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: m.withIDs(reply.Calls, req), State: reply.State, Citations: reply.Citations}
 	if reply.Usage == (llm.Usage{}) {
 		reply.Usage = count(prompt, message, m.Spec)
 	}
-	return &llm.Response{Message: message, Usage: reply.Usage, Stop: cmp.Or(reply.Stop, llm.StopEnd)}, nil
+	return &llm.Response{Message: message, Usage: reply.Usage, Stop: cmp.Or(reply.Stop, llm.StopEnd), Bill: llm.Bill{Tier: req.Settings.ServiceTier}}, nil
 }
 
 // Requests returns copies of the requests so far, refused ones too, in order of

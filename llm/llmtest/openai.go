@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	"github.com/agentteam/agentteam/llm"
 )
@@ -38,6 +39,7 @@ type openAIRequest struct {
 }
 
 type openAIFunction struct {
+	Type        string          `json:"type"`
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Parameters  json.RawMessage `json:"parameters"`
@@ -46,7 +48,7 @@ type openAIFunction struct {
 func (r *openAIRequest) apply(x *exchange, breakpoints int) error {
 	x.model, x.stream = r.Model, r.Stream
 	x.req.TextOnly = string(r.ToolChoice) == `"none"`
-	if r.CacheOptions.Mode != "explicit" {
+	if r.CacheOptions.Mode != "explicit" && !strings.Contains(r.Model, "claude") {
 		breakpoints++ // the implicit one
 	}
 	switch {
@@ -56,6 +58,14 @@ func (r *openAIRequest) apply(x *exchange, breakpoints int) error {
 		return rejected("At most %d prompt cache breakpoints are allowed, the implicit one included. Found %d.", maxBreakpoints, breakpoints)
 	}
 	return nil
+}
+
+// tier returns the service tier that serves the call.
+func (x *exchange) tier() string {
+	if asked := x.req.Settings.ServiceTier; asked != "" && asked != "auto" {
+		return asked
+	}
+	return "default"
 }
 
 func openAIRole(role string) llm.Role {

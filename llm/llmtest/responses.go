@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/agentteam/agentteam/llm"
 )
 
 // responsesAPI is OpenAI's Responses. It stores nothing, as if every request set
-// store to false. The items of call N have the ids rs_N, msg_N and fc_N_i, which
+// store to false. The items of call N have the ids rs_N, ws_N, msg_N and fc_N_i, which
 // is how it knows their partners when they come back.
 type responsesAPI struct {
 	*exchange
@@ -29,6 +32,8 @@ type responsesRequest struct {
 	Input              responsesInput   `json:"input"`
 	Tools              []openAIFunction `json:"tools"`
 	MaxOutputTokens    int              `json:"max_output_tokens"`
+	Seed               json.RawMessage  `json:"seed"`
+	Stop               json.RawMessage  `json:"stop"`
 	PreviousResponseID string           `json:"previous_response_id"`
 }
 
@@ -66,10 +71,16 @@ func (a *responsesAPI) decode(body []byte) error {
 		return rejected("Previous response with id '%s' not found.", r.PreviousResponseID)
 	case r.MaxOutputTokens != 0 && r.MaxOutputTokens < responsesMinOutput:
 		return rejected("Invalid 'max_output_tokens': integer below minimum value. Expected a value >= %d.", responsesMinOutput)
+	case r.Seed != nil, r.Stop != nil:
+		return rejected("Unknown parameter: 'seed' or 'stop'.")
 	}
 	a.req.MaxOutput = r.MaxOutputTokens
 	for _, tool := range r.Tools {
-		a.addTool(tool.Name, tool.Description, tool.Parameters)
+		if tool.Type == "function" || tool.Name != "" {
+			a.addTool(tool.Name, tool.Description, tool.Parameters)
+		} else {
+			a.addHostedTool(tool.Type)
+		}
 	}
 	if r.Instructions != "" {
 		a.add(&llm.Message{Role: llm.System, Text: r.Instructions})
@@ -89,7 +100,10 @@ func (a *responsesAPI) decode(body []byte) error {
 	}
 	switch broken := findBrokenPair(a.req.Messages); {
 	case broken == nil:
-		return r.apply(a.exchange, breakpoints)
+		if err := r.apply(a.exchange, breakpoints); err != nil {
+			return err
+		}
+		return a.readOpenAISettings(gjson.ParseBytes(body), gjson.GetBytes(body, "text.format"))
 	case broken.orphan:
 		return rejected("No tool call found for function call output with call_id %s.", broken.ids)
 	default:
@@ -100,7 +114,7 @@ func (a *responsesAPI) decode(body []byte) error {
 // checkPartner requires that reasoning and the items made with it come back together.
 func (a *responsesAPI) checkPartner(item responsesItem) error {
 	partner := ""
-	if id := strings.Split(item.ID, "_"); len(id) > 1 && (id[0] == "msg" || id[0] == "fc") {
+	if id := strings.Split(item.ID, "_"); len(id) > 1 && (id[0] == "msg" || id[0] == "fc" || id[0] == "ws") {
 		partner = "rs_" + id[1]
 	}
 	switch {
@@ -120,6 +134,8 @@ func (a *responsesAPI) decodeItem(item responsesItem) error {
 	switch {
 	case item.Type == "reasoning":
 		return a.decodeReasoning(item)
+	case item.Type == "web_search_call":
+		a.turn()
 	case item.Type == "function_call":
 		turn := a.turn()
 		turn.Calls = append(turn.Calls, llm.ToolCall{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
@@ -188,7 +204,7 @@ func (a *responsesAPI) closeItem(item object) {
 
 func (a *responsesAPI) response(status string) object {
 	return object{
-		"id": "resp_" + a.id, "object": "response", "created_at": 0, "model": a.model,
+		"id": "resp_" + a.id, "object": "response", "created_at": 0, "model": a.model, "service_tier": a.tier(),
 		"status": status, "output": append([]object{}, a.output...),
 	}
 }
@@ -204,6 +220,9 @@ func (a *responsesAPI) begin() {
 		a.emitFor("response.output_item.added", object{"item": item})
 		a.closeItem(item.with(object{"encrypted_content": "rs_" + a.id + "." + a.prefix()}))
 	}
+	if a.searches() {
+		a.closeItem(object{"type": "web_search_call", "id": "ws_" + a.id, "status": "completed", "action": object{"type": "search", "query": "query"}})
+	}
 }
 
 func (a *responsesAPI) message(status string, parts ...object) object {
@@ -212,6 +231,17 @@ func (a *responsesAPI) message(status string, parts ...object) object {
 
 func outputText(text string) object {
 	return object{"type": "output_text", "text": text, "annotations": []object{}}
+}
+
+// annotations places each citation in the text, counting in characters.
+func annotations(m *llm.Message) []object {
+	list := []object{}
+	for _, c := range m.Citations {
+		before, _, _ := strings.Cut(m.Text, c.Text)
+		start := utf8.RuneCountInString(before)
+		list = append(list, object{"type": "url_citation", "url": c.URL, "title": c.Title, "start_index": start, "end_index": start + utf8.RuneCountInString(c.Text)})
+	}
+	return list
 }
 
 func (a *responsesAPI) text(delta string) {
@@ -235,7 +265,7 @@ func (a *responsesAPI) finish(resp *llm.Response) {
 		if len(resp.Message.Calls) > 0 {
 			phase = "commentary"
 		}
-		a.closeItem(a.message("completed", outputText(text)).with(object{"phase": phase}))
+		a.closeItem(a.message("completed", outputText(text).with(object{"annotations": annotations(resp.Message)})).with(object{"phase": phase}))
 	}
 	for i, call := range resp.Message.Calls {
 		a.writeCall(fmt.Sprintf("fc_%s_%d", a.id, i), call, resp.Stop == llm.StopLength && i == len(resp.Message.Calls)-1)

@@ -37,6 +37,11 @@ type ServerConfig struct {
 	// Messages with a thinking block. They are valid only after the history that
 	// they were made for.
 	Reasoning bool
+
+	// NoResponses answers the Responses API with 404, as many gateways do.
+	NoResponses bool
+	// NoOutputSchema refuses a request that has a schema for the reply.
+	NoOutputSchema bool
 }
 
 // Stats count what a [Server] did with the calls that it was sent.
@@ -55,7 +60,8 @@ type Stats struct {
 
 // A Server serves a model on loopback through OpenAI's Chat Completions and
 // Responses and Anthropic's Messages, streamed or not. It enforces each API's
-// rules and those of [Check], and words its errors as the provider does.
+// rules and those of [Check], and words its errors as the provider does. On Responses
+// and Messages, a reply that may use web search begins with one.
 type Server struct {
 	// URL is the base URL for all three APIs, with or without "/v1" appended.
 	URL string
@@ -102,11 +108,15 @@ type api interface {
 }
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{wire: wire{w: w}, header: r.Header, reasons: s.cfg.Reasoning}
+	x := &exchange{wire: wire{w: w}, header: r.Header, reasons: s.cfg.Reasoning, noOutput: s.cfg.NoOutputSchema}
 	switch path := strings.TrimPrefix(r.URL.Path, "/v1"); r.Method + " " + path {
 	case "POST /chat/completions":
 		s.serve(r, x, &chatAPI{exchange: x})
 	case "POST /responses":
+		if s.cfg.NoResponses {
+			http.NotFound(w, r)
+			return
+		}
 		s.serve(r, x, &responsesAPI{exchange: x})
 	case "POST /messages":
 		s.serve(r, x, &messagesAPI{exchange: x})

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -13,16 +14,27 @@ import (
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 // chatAPI is Chat Completions.
-type chatAPI settings
+type chatAPI struct{ *target }
 
 type chatSettings struct {
-	Model               string          `json:"model"`
-	Stream              bool            `json:"stream"`
+	commonSettings
 	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
 	MaxTokens           int             `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
-	ToolChoice          string          `json:"tool_choice,omitempty"`
+	Seed                *int            `json:"seed,omitempty"`
+	Stop                []string        `json:"stop,omitempty"`
+	ResponseFormat      responseFormat  `json:"response_format,omitzero"`
+}
+
+type responseFormat struct {
+	Type       string        `json:"type"`
+	JSONSchema *outputFormat `json:"json_schema"`
+}
+
+type chatTool struct {
+	Type     string   `json:"type"`
+	Function function `json:"function"`
 }
 
 type chatMessage struct {
@@ -64,34 +76,45 @@ func (*chatAPI) Path() string { return "chat/completions" }
 
 func (c *chatAPI) Encode(p *wire.Prompt, b *wire.Body) {
 	b.Grow(len(p.Messages) + len(p.Tools))
-	b.Start(c.settings(p))
+	b.Start(c.settings(p), p.Settings.Extra)
 	p.AddTools(b, string(Chat), func(tool *llm.ToolSpec, schema json.RawMessage) []byte {
-		return wire.JSON(struct {
-			Type     string   `json:"type"`
-			Function function `json:"function"`
-		}{"function", function{Name: tool.Name, Description: tool.Description, Parameters: schema}})
-	})
+		return wire.JSON(chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: schema}})
+	}, c.encodeHostedTool)
 
 	b.Open(`"messages":[`)
-	marked := breakpoint(p)
-	var images [][]byte
+	marked, marker := c.breakpoints(p)
+	var attached [][]byte
 	for i, m := range p.Messages {
-		encoded := p.Encoded(i, encodeChatMessage)
-		if m.Role == llm.Tool && len(m.Images) > 0 {
+		encoded := p.Encoded(i, c.encodeMessage)
+		if m.Role == llm.Tool && hasAttachments(m) {
 			result, parts, _ := bytes.Cut(encoded, []byte("\n"))
-			encoded, images = result, append(images, parts)
+			encoded, attached = result, append(attached, parts)
 		}
-		addMessage(b, encoded, i == marked)
-		if len(images) > 0 && (i+1 == len(p.Messages) || p.Messages[i+1].Role != llm.Tool) {
-			addToolImages(p, b, images)
-			images = nil
+		addMessage(b, encoded, slices.Contains(marked, i), marker)
+		if len(attached) > 0 && (i+1 == len(p.Messages) || p.Messages[i+1].Role != llm.Tool) {
+			addToolAttachments(p, b, attached)
+			attached = nil
 		}
 	}
 	b.Close("]}")
 }
 
+// breakpoints returns the messages that get a cache breakpoint, and the field that marks one.
+func (c *chatAPI) breakpoints(p *wire.Prompt) (marked []int, marker string) {
+	if c.claude {
+		return p.Breakpoints(), wire.CacheControl
+	}
+	return []int{breakpoint(p)}, explicitBreakpoint
+}
+
 func (c *chatAPI) settings(p *wire.Prompt) chatSettings {
-	s := chatSettings{Model: c.model, Stream: !p.Rules.Has(wire.NoStream), ReasoningEffort: c.effort, ToolChoice: toolChoice(p)}
+	s := chatSettings{commonSettings: c.common(p), ReasoningEffort: p.Settings.ReasoningEffort, Seed: p.Settings.Seed, Stop: p.Settings.Stop}
+	if name := p.Settings.ForcedTool(); name != "" {
+		s.ToolChoice = wire.JSON(chatTool{"function", function{Name: name}})
+	}
+	if p.Output != nil {
+		s.ResponseFormat = responseFormat{"json_schema", formatOf(p.Output)}
+	}
 	if s.Stream && !p.Rules.Has(wire.NoStreamOptions) {
 		s.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
@@ -100,54 +123,58 @@ func (c *chatAPI) settings(p *wire.Prompt) chatSettings {
 	} else {
 		s.MaxTokens = p.MaxOutput
 	}
-	if p.Rules.Has(wire.ReasoningOff) && len(p.Tools) > 0 {
-		s.ReasoningEffort = "none"
+	if p.Rules.Has(wire.ReasoningOff) && (p.HasTools() || wire.AltersSampling(p.Settings)) {
+		s.ReasoningEffort = llm.NoReasoning
+		p.Warn(c.name + " runs with reasoning off, since Chat Completions gives it tools in no other way: " +
+			`use a server with the Responses API, or set the reasoning effort to "none"`)
 	}
 	return s
 }
 
-// addToolImages shows the images of a turn's results in a user message, since
+// addToolAttachments shows the images and files of a turn's results in a user message, since
 // a tool message cannot hold any.
-func addToolImages(p *wire.Prompt, b *wire.Body, images [][]byte) {
+func addToolAttachments(p *wire.Prompt, b *wire.Body, attached [][]byte) {
 	if p.Rules.Has(wire.Alternate) {
 		b.Add(wire.JSON(chatMessage{Role: llm.Assistant, Content: wire.Acknowledgement}))
 	}
 	b.Open(`{"role":"user","content":[`)
-	for _, parts := range images {
+	for _, parts := range attached {
 		b.Add(parts)
 	}
 	b.Close("]}")
 }
 
-func encodeChatMessage(p *wire.Prompt, m *llm.Message, state json.RawMessage) []byte {
+func (c *chatAPI) encodeMessage(p *wire.Prompt, m *llm.Message, state json.RawMessage) []byte {
+	markable := holdsBreakpoint(p, m) || c.claude && !p.Rules.Has(wire.NoBreakpoints)
 	switch m.Role {
 	case llm.Assistant:
 		return encodeChatReply(p, m, state)
 	case llm.Tool:
-		return encodeChatResult(p, m)
+		return encodeChatResult(p, m, markable)
 	default:
-		return wire.JSON(chatMessage{Role: m.Role, Content: content(p, m, "text", chatImage)})
+		return wire.JSON(chatMessage{Role: m.Role, Content: content(wire.Text(m), "text", chatAttachments(m), markable)})
 	}
 }
 
-func chatImage(image llm.Image) part {
-	return part{Type: "image_url", ImageURL: map[string]string{"url": wire.DataURL(image)}}
+func chatAttachments(m *llm.Message) []part {
+	var parts []part
+	for _, image := range m.Images {
+		parts = append(parts, part{Type: "image_url", ImageURL: map[string]string{"url": wire.DataURL(image)}})
+	}
+	for _, file := range m.Files {
+		parts = append(parts, part{Type: "file", File: fileOf(file)})
+	}
+	return parts
 }
 
-// encodeChatResult puts the parts that show the result's images on a second line.
-func encodeChatResult(p *wire.Prompt, m *llm.Message) []byte {
-	id, text := p.CallID(m.CallID), wire.Text(m)
-	if text == "" {
-		text = "The images follow."
-	}
-	encoded := wire.JSON(chatMessage{Role: llm.Tool, ToolCallID: id, Content: text})
-	if len(m.Images) == 0 {
+// encodeChatResult puts the parts that show the result's attachments on a second line.
+func encodeChatResult(p *wire.Prompt, m *llm.Message, markable bool) []byte {
+	id, text := p.CallID(m.CallID), cmp.Or(wire.Text(m), "The output follows.")
+	encoded := wire.JSON(chatMessage{Role: llm.Tool, ToolCallID: id, Content: content(text, "text", nil, markable)})
+	if !hasAttachments(m) {
 		return encoded
 	}
-	parts := []part{{Type: "text", Text: "Output of tool call " + id + ":"}}
-	for _, image := range m.Images {
-		parts = append(parts, chatImage(image))
-	}
+	parts := append([]part{{Type: "text", Text: "Output of tool call " + id + ":"}}, chatAttachments(m)...)
 	return slices.Concat(encoded, []byte("\n"), wire.Members(parts))
 }
 

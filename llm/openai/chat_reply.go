@@ -18,6 +18,7 @@ const bytesPerToken = 4
 type chatAssembler struct {
 	reply *wire.Reply
 	calls callList
+	notes annotations
 
 	reasoningContent, reasoning strings.Builder
 	details                     []*detail
@@ -42,6 +43,8 @@ func (a *chatAssembler) Event(chunk gjson.Result) (bool, error) {
 			if value.IsObject() {
 				usage = value
 			}
+		case "service_tier":
+			readTier(a.reply, value)
 		case "x_groq":
 			if !usage.Exists() {
 				usage = value.Get("usage")
@@ -98,6 +101,8 @@ func (a *chatAssembler) readMessage(message gjson.Result, whole bool) {
 			a.reply.Append(&a.reasoning, value.Str)
 		case "reasoning_details":
 			a.reply.Each(value, a.readDetail)
+		case "annotations":
+			a.reply.Each(value, func(annotation gjson.Result) { a.notes.add(a.reply, annotation.Get("url_citation")) })
 		case "extra_content":
 			if value.IsObject() {
 				a.signature = a.reply.Keep(value.Raw)
@@ -134,9 +139,13 @@ func (a *chatAssembler) readUsage(usage gjson.Result, cacheHits int) {
 		Output: max(count("completion_tokens"), count("total_tokens")-input),
 	}
 	a.reasoningTokens = count("completion_tokens_details.reasoning_tokens")
+	a.reply.Bill.Charged = wire.Charged(usage)
+	a.reply.Hosted = usage.Get("server_tool_use").IsObject() || usage.Get("server_tool_use_details").IsObject()
 }
 
 func (a *chatAssembler) Finish(closed bool) {
+	a.notes.cite(a.reply, a.reply.Text())
+
 	var state chatState
 	a.reply.Calls, state.Signatures = a.calls.finish()
 	if a.signature != "" && len(a.reply.Calls) > 0 && state.Signatures == nil {

@@ -7,28 +7,36 @@ import (
 
 // A part is an item of a message's content, in either API.
 type part struct {
-	Type     string `json:"type"`
-	Text     string `json:"text,omitempty"`
-	ImageURL any    `json:"image_url,omitempty"` // an object on Chat, a string on Responses
-	Detail   string `json:"detail,omitempty"`
+	Type       string     `json:"type"`
+	Text       string     `json:"text,omitempty"`
+	ImageURL   any        `json:"image_url,omitempty"` // an object on Chat, a string on Responses
+	Detail     string     `json:"detail,omitempty"`
+	File       inlineFile `json:"file,omitzero"` // on Chat
+	inlineFile            // on Responses
 }
 
-// content returns m's content as a string, which every server takes, or as a
-// list where it has images or may have to hold a breakpoint.
-func content(p *wire.Prompt, m *llm.Message, textType string, image func(llm.Image) part) any {
-	text := wire.Text(m)
-	if len(m.Images) == 0 && !holdsBreakpoint(p, m) {
-		return text
-	}
-	var parts []part
-	if text != "" {
-		parts = append(parts, part{Type: textType, Text: text})
-	}
-	for _, i := range m.Images {
-		parts = append(parts, image(i))
-	}
-	return parts
+type inlineFile struct {
+	Name string `json:"filename,omitempty"`
+	Data string `json:"file_data,omitempty"`
 }
+
+func fileOf(file llm.File) inlineFile { return inlineFile{wire.FileName(file), wire.FileURL(file)} }
+
+func hasAttachments(m *llm.Message) bool { return len(m.Images)+len(m.Files) > 0 }
+
+// content returns a message's content as a string, which every server takes, or as
+// a list where it has attachments or may have to be marked with a breakpoint.
+func content(text, textType string, attachments []part, markable bool) any {
+	switch {
+	case len(attachments) == 0 && !markable:
+		return text
+	case text == "":
+		return attachments
+	}
+	return append([]part{{Type: textType, Text: text}}, attachments...)
+}
+
+const explicitBreakpoint = `"prompt_cache_breakpoint":{"mode":"explicit"}`
 
 func holdsBreakpoint(p *wire.Prompt, m *llm.Message) bool {
 	return !p.Rules.Has(wire.NoBreakpoints) && (m.Role == llm.System || m.Role == llm.User)
@@ -45,17 +53,10 @@ func breakpoint(p *wire.Prompt) int {
 }
 
 // addMessage adds an encoded message. One that is marked ends with its list of parts.
-func addMessage(b *wire.Body, encoded []byte, marked bool) {
+func addMessage(b *wire.Body, encoded []byte, marked bool, marker string) {
 	if marked {
-		b.AddWith(encoded, len("}]}"), `"prompt_cache_breakpoint":{"mode":"explicit"}`)
+		b.AddWith(encoded, len("}]}"), marker)
 	} else {
 		b.Add(encoded)
 	}
-}
-
-func toolChoice(p *wire.Prompt) string {
-	if p.ForbidsTools() {
-		return "none"
-	}
-	return ""
 }

@@ -41,8 +41,8 @@ type Config struct {
 	// Headers go with every request. They are secrets because they often hold one.
 	Headers map[string]llm.Secret
 
-	// API defaults to Responses at OpenAI and for models that need it, and to
-	// Chat elsewhere.
+	// API defaults to Responses at OpenAI and for models that need it to
+	// reason, where the server has it, and to Chat elsewhere.
 	API API
 	// ReasoningEffort is "none", "low", "high" or another level that the model
 	// takes. The default is the model's own.
@@ -89,20 +89,23 @@ func NewWith(cfg Config) (*Model, error) {
 	}
 
 	hosted := endpoint.Vendor || isAzure(endpoint.URL)
-	common := settings{
-		model:  cmp.Or(cfg.Deployment, cfg.Model),
-		effort: cfg.ReasoningEffort,
-		native: hosted || isOpenAIs(cfg.Model),
+	target := &target{
+		name: cfg.Model, sentName: cmp.Or(cfg.Deployment, cfg.Model), api: cfg.API,
+		native:     hosted || isOpenAIs(cfg.Model),
+		claude:     strings.Contains(strings.ToLower(cfg.Model), "claude"),
+		openRouter: strings.HasSuffix("."+strings.ToLower(endpoint.URL.Hostname()), ".openrouter.ai"),
 	}
-	rules, barred := rulesFor(cfg, endpoint.Vendor, common.native)
+	chat, responses := &chatAPI{target}, &responsesAPI{target}
+	rules, barred := target.rules(endpoint.Vendor, cfg.ReasoningEffort)
 	model, err := wire.NewModel(wire.Spec{
-		Name: cfg.Model, SentName: common.model, Endpoint: endpoint, SDK: newSDK(endpoint),
+		Name: cfg.Model, SentName: target.sentName, Endpoint: endpoint, SDK: newSDK(endpoint),
 		API: func(rules wire.Rules) wire.API {
-			if rules.Has(wire.ViaResponses) {
-				return (*responsesAPI)(&common)
+			if rules.UseResponses() {
+				return responses
 			}
-			return (*chatAPI)(&common)
+			return chat
 		},
+		Adapt: target.adapt, Restate: target.restate, Tiered: target.native,
 		Rules: rules, Barred: barred,
 		Window: cfg.Window, MaxOutput: cfg.MaxOutput, Price: cfg.Price,
 		Effort: cfg.ReasoningEffort, Stall: cfg.StallTimeout,
@@ -113,10 +116,13 @@ func NewWith(cfg Config) (*Model, error) {
 	return &Model{model, hosted}, nil
 }
 
-// settings are what both APIs put in a request.
-type settings struct {
-	model, effort string
-	native        bool // the model is OpenAI's own
+// A target is what is known of a model and its server before any request.
+type target struct {
+	name, sentName string
+	api            API  // the user's choice, if any
+	native         bool // the model is OpenAI's own
+	claude         bool // it is Claude, behind a gateway
+	openRouter     bool
 }
 
 func isAzure(u *url.URL) bool {
@@ -138,6 +144,9 @@ func locate(u *url.URL) (keyHeader string) {
 
 // Info describes the model.
 func (m *Model) Info() llm.Info { return m.model.Info() }
+
+// CheckSettings implements [llm.SettingsChecker].
+func (m *Model) CheckSettings(s llm.Settings) error { return m.model.CheckSettings(s) }
 
 // Generate asks the model for one reply. It does not retry a failure, but when
 // the server refuses the form of a request and says why, it sends the request

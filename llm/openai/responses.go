@@ -2,6 +2,7 @@ package openai
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wire"
@@ -11,18 +12,19 @@ import (
 const minOutput = 16
 
 // responsesAPI is the Responses API, used without any state on the server.
-type responsesAPI settings
+type responsesAPI struct{ *target }
 
 type responsesSettings struct {
-	Model           string   `json:"model"`
-	Stream          bool     `json:"stream"`
+	commonSettings
 	Store           bool     `json:"store"`
 	Include         []string `json:"include,omitempty"`
 	MaxOutputTokens int      `json:"max_output_tokens,omitempty"`
-	ToolChoice      string   `json:"tool_choice,omitempty"`
 	Reasoning       struct {
 		Effort string `json:"effort"`
 	} `json:"reasoning,omitzero"`
+	Text struct {
+		Format *outputFormat `json:"format"`
+	} `json:"text,omitzero"`
 }
 
 // An item is a message, a call or a call's output.
@@ -48,40 +50,59 @@ type outputText struct {
 func (*responsesAPI) Path() string { return "responses" }
 
 func (r *responsesAPI) Encode(p *wire.Prompt, b *wire.Body) {
-	s := responsesSettings{Model: r.model, Stream: !p.Rules.Has(wire.NoStream), ToolChoice: toolChoice(p)}
-	s.Reasoning.Effort = r.effort
-	if p.MaxOutput > 0 {
-		s.MaxOutputTokens = max(p.MaxOutput, minOutput)
-	}
-	if r.native && p.Info.Reasons { // Azure and older models hand reasoning out only when asked.
-		s.Include = []string{"reasoning.encrypted_content"}
-	}
 	b.Grow(len(p.Messages) + len(p.Tools))
-	b.Start(s)
-
+	b.Start(r.settings(p), p.Settings.Extra)
 	p.AddTools(b, string(Responses), func(tool *llm.ToolSpec, schema json.RawMessage) []byte {
 		return wire.JSON(struct {
 			Type string `json:"type"`
 			function
 			Strict bool `json:"strict"` // Left out, it would make optional arguments required.
 		}{Type: "function", function: function{Name: tool.Name, Description: tool.Description, Parameters: schema}})
-	})
+	}, r.encodeHostedTool)
 
 	b.Open(`"input":[`)
 	marked := breakpoint(p)
 	for i := range p.Messages {
-		addMessage(b, p.Encoded(i, r.encodeMessage), i == marked)
+		addMessage(b, p.Encoded(i, r.encodeMessage), i == marked, explicitBreakpoint)
 	}
 	b.Close("]}")
+}
+
+func (r *responsesAPI) settings(p *wire.Prompt) responsesSettings {
+	s := responsesSettings{commonSettings: r.common(p)}
+	s.Reasoning.Effort = p.Settings.ReasoningEffort
+	if p.MaxOutput > 0 {
+		s.MaxOutputTokens = max(p.MaxOutput, minOutput)
+	}
+	if r.native && p.Info.Reasons { // Azure and older models hand reasoning out only when asked.
+		s.Include = []string{"reasoning.encrypted_content"}
+	}
+	switch name := p.Settings.ForcedTool(); {
+	case name == "":
+	case slices.ContainsFunc(p.Settings.HostedTools, func(tool llm.HostedTool) bool { return tool.Name == name }):
+		s.ToolChoice = wire.JSON(map[string]string{"type": name})
+	default:
+		s.ToolChoice = wire.JSON(map[string]string{"type": "function", "name": name})
+	}
+	if p.Output != nil {
+		s.Text.Format = formatOf(p.Output)
+		s.Text.Format.Type = "json_schema"
+	}
+	return s
 }
 
 func (r *responsesAPI) encodeMessage(p *wire.Prompt, m *llm.Message, state json.RawMessage) []byte {
 	if m.Role == llm.Assistant {
 		return encodeOutput(p, m, state)
 	}
-	content := content(p, m, "input_text", func(image llm.Image) part {
-		return part{Type: "input_image", ImageURL: wire.DataURL(image), Detail: "auto"}
-	})
+	var attachments []part
+	for _, image := range m.Images {
+		attachments = append(attachments, part{Type: "input_image", ImageURL: wire.DataURL(image), Detail: "auto"})
+	}
+	for _, file := range m.Files {
+		attachments = append(attachments, part{Type: "input_file", inlineFile: fileOf(file)})
+	}
+	content := content(wire.Text(m), "input_text", attachments, holdsBreakpoint(p, m))
 	switch {
 	case m.Role == llm.Tool:
 		return wire.JSON(item{Type: "function_call_output", CallID: p.CallID(m.CallID), Output: content})

@@ -96,6 +96,9 @@ func (a *responsesAssembler) readItem(item gjson.Result) {
 			if !streamed {
 				a.addText(content.Get("text").Str + refusal)
 			}
+			var notes annotations
+			a.reply.Each(content.Get("annotations"), func(annotation gjson.Result) { notes.add(a.reply, annotation) })
+			notes.cite(a.reply, content.Get("text").Str)
 		})
 		if !a.inMessage {
 			return
@@ -108,6 +111,10 @@ func (a *responsesAssembler) readItem(item gjson.Result) {
 			return
 		}
 		a.reply.Calls, a.open, part.IsCall = append(a.reply.Calls, call), llm.ToolCall{}, true
+	case "web_search_call", "file_search_call":
+		a.reply.Hosted = true
+		a.reply.Bill.Fees += feeFor(item)
+		part = wire.Part{Hosted: true, Reasoning: json.RawMessage(a.reply.Keep(item.Raw))}
 	default:
 		return
 	}
@@ -154,6 +161,8 @@ func (a *responsesAssembler) readResponse(response gjson.Result, status string) 
 		Output:     count("output_tokens"),
 	}
 	a.reply.StateTokens = cmp.Or(count("output_tokens_details.reasoning_tokens"), a.plainBytes/bytesPerToken)
+	a.reply.Bill.Charged = wire.Charged(response.Get("usage"))
+	readTier(a.reply, response.Get("service_tier"))
 
 	if report := response.Get("error"); report.IsObject() {
 		return wire.Failure(report)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
 
@@ -29,33 +30,42 @@ func generation(model string) int {
 	return major*100 + minor
 }
 
-// rulesFor returns the rules to start from, and those that cfg rules out.
-func rulesFor(cfg Config, vendor, native bool) (rules, barred wire.Rules) {
-	name, gen := strings.ToLower(cfg.Model), generation(cfg.Model)
+// rules returns the rules to start from, and those that the user's choices rule out.
+func (t *target) rules(vendor bool, effort string) (rules, barred wire.Rules) {
+	name, gen := strings.ToLower(t.name), generation(t.name)
 	when := func(condition bool, rule wire.Rules) {
 		if condition {
 			rules |= rule
 		}
 	}
-	when(native, wire.CompletionCap|wire.ShortIDs)
-	when(gen < 506, wire.NoBreakpoints)
+	when(t.native, wire.CompletionCap|wire.ShortIDs)
+	when(gen < 506 && !t.claude, wire.NoBreakpoints)
+	when(isOpenAIs(strings.TrimPrefix(name, "openai/")) || vendor, wire.OutputBesideTools)
 	when(alternating.MatchString(name), wire.Alternate)
 	when(mistrals.MatchString(name), wire.Alternate|wire.NineCharIDs)
 	when(signsCalls.MatchString(name), wire.SignedCalls)
 	when(strings.HasPrefix(name, "deepseek-"), wire.EchoReasoning)
 
-	// From gpt-5.4 on, Chat takes tools only with reasoning off, which some
-	// models cannot be and which the user may not want.
-	mustReason := alwaysReasons.MatchString(name) || gen >= 602 || (cfg.ReasoningEffort != "" && cfg.ReasoningEffort != "none")
-	when(gen >= 506 && !mustReason && cfg.ReasoningEffort == "", wire.ReasoningOff)
-	needsResponses := (gen >= 504 && mustReason) || (isOpenAIs(name) && responsesOnly.MatchString(name))
-	when(cfg.API == Responses || (cfg.API == "" && (vendor || needsResponses)), wire.ViaResponses)
+	when(gen >= 506 && !t.alwaysReasons(), wire.ReasoningOff)
+	when(gen >= 506 && t.api == "", wire.TryResponses)
+	when(t.api == Responses || t.api == "" && (vendor || t.needsResponses(effort)), wire.ViaResponses)
 
-	if cfg.API == Chat {
+	if t.api == Chat {
 		barred |= wire.ViaResponses
 	}
-	if cfg.ReasoningEffort != "" {
+	if effort != "" {
 		barred |= wire.ReasoningOff
 	}
 	return rules, barred
+}
+
+func (t *target) alwaysReasons() bool {
+	return alwaysReasons.MatchString(t.name) || generation(t.name) >= 602
+}
+
+// needsResponses reports whether the model cannot call tools on Chat. From gpt-5.4
+// on, Chat takes them only with reasoning off.
+func (t *target) needsResponses(effort string) bool {
+	mustReason := t.alwaysReasons() || effort != "" && effort != llm.NoReasoning
+	return generation(t.name) >= 504 && mustReason || isOpenAIs(t.name) && responsesOnly.MatchString(t.name)
 }

@@ -56,9 +56,9 @@ func (b *Body) AddWith(members []byte, depth int, field string) {
 	b.Close(string(members[at:]))
 }
 
-// Start opens the body's object with the fields of settings, a struct.
-func (b *Body) Start(settings any) {
-	object := JSON(settings)
+// Start opens the body's object with the fields of settings, a struct, and the user's extra ones.
+func (b *Body) Start(settings any, extra map[string]any) {
+	object := JSONWith(settings, extra)
 	b.Add(object[:len(object)-1])
 }
 

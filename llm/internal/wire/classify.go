@@ -27,18 +27,18 @@ func pattern(expr string) func() *regexp.Regexp {
 var (
 	quotaText = pattern(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_(error|hard_limit)|` +
 		`credit balance is too low|insufficient (balance|credits)|specified (workspace )?api usage limits|"quotaId":\s*"\w*PerDay`)
-	dailyText    = pattern(`\bper[ -]day\b`)
-	authText     = pattern(`api key not valid|incorrect api key|invalid.api.key`)
-	templateText = pattern(`jinja|raise_exception|chat template|roles must alternate|system message must be|system role not supported`)
-	retryText    = pattern(`(?:try again|retry) in ((?:[\d.]+(?:ms|s|m|h))+)`)
-	htmlTitle    = pattern(`<title>(.*?)</title>`)
+	dailyText = pattern(`\bper[ -]day\b`)
+	authText  = pattern(`api key not valid|incorrect api key|invalid.api.key`)
+	// permanentCode matches the codes with which Responses fails a request for what it holds.
+	permanentCode = pattern(`^invalid_|image|_policy|^data_residency_mismatch$`)
+	templateText  = pattern(`jinja|raise_exception|chat template|roles must alternate|system message must be|system role not supported`)
+	retryText     = pattern(`(?:try again|retry) in ((?:[\d.]+(?:ms|s|m|h))+)`)
+	htmlTitle     = pattern(`<title>(.*?)</title>`)
 )
 
 // statuses gives the status that an error inside a successful response stands for.
 var statuses = map[string]int{
 	"invalid_request_error": http.StatusBadRequest,
-	"invalid_prompt":        http.StatusBadRequest,
-	"invalid_image":         http.StatusBadRequest,
 	"content_filter":        http.StatusBadRequest,
 	"authentication_error":  http.StatusUnauthorized,
 	"permission_error":      http.StatusForbidden,
@@ -76,6 +76,9 @@ func classify(status int, header http.Header, body []byte) *llm.Error {
 	}
 	if status == 0 {
 		status = cmp.Or(statuses[e.Code], statuses[kind], http.StatusInternalServerError)
+		if permanentCode().MatchString(e.Code) {
+			status = http.StatusBadRequest
+		}
 		if n := int(code.Int()); n >= 400 && n < 600 {
 			status = n
 		}
@@ -96,6 +99,8 @@ func classify(status int, header http.Header, body []byte) *llm.Error {
 		e.Kind = llm.ErrAuth
 	case status == http.StatusNotImplemented, templateText().MatchString(e.Message):
 		e.Kind = llm.ErrRejected // Some servers report a template's refusal as their own fault.
+	case ignoredToolChoice().MatchString(e.Message):
+		e.Kind = llm.ErrRejected
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict,
 		e.Code == "tool_use_failed": // Groq: the model wrote a broken call, and may not next time.
 		e.Kind, e.RetryAfter = llm.ErrUnavailable, retryAfter(header, e.Message)

@@ -152,8 +152,23 @@ func listed(entry gjson.Result) limits {
 			Input: input, Output: output,
 			Cached: cmp.Or(perMillion("input_cache_read"), input), CacheWrite: perMillion("input_cache_write"),
 		}
+		addSurcharge(found.price, entry.Get("pricing"))
 	}
 	return found
+}
+
+// addSurcharge reads OpenRouter's prices for long prompts. Of several bands, the
+// dearest counts from where the first begins, so that a dollar limit holds.
+func addSurcharge(price *llm.Price, pricing gjson.Result) {
+	for _, band := range pricing.Get("overrides").Array() {
+		above := Count(band.Get("min_prompt_tokens"))
+		if above == 0 {
+			continue
+		}
+		price.LongAbove = min(cmp.Or(price.LongAbove, above), above)
+		price.LongInput = max(price.LongInput, 1, band.Get("prompt").Float()/pricing.Get("prompt").Float())
+		price.LongOutput = max(price.LongOutput, 1, band.Get("completion").Float()/pricing.Get("completion").Float())
+	}
 }
 
 // entry returns the element of a JSON list whose field names the model.

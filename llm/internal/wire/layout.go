@@ -12,7 +12,8 @@ import (
 // the APIs that want reasoning back exactly where it stood.
 type Part struct {
 	Reasoning json.RawMessage `json:"reasoning,omitempty"`
-	From      int             `json:"from,omitempty"` // the bytes of the text, if To is not zero
+	Hosted    bool            `json:"hosted,omitempty"` // Reasoning is a hosted tool's call or result, which goes back in the same way
+	From      int             `json:"from,omitempty"`   // the bytes of the text, if To is not zero
 	To        int             `json:"to,omitempty"`
 	IsCall    bool            `json:"call,omitempty"`
 
@@ -29,7 +30,7 @@ func (p Part) IsReasoning() bool { return p.Reasoning != nil }
 // Layout returns the state that records parts, or nil if they hold nothing to send back.
 func Layout(parts []Part) json.RawMessage {
 	// Reasoning that led to nothing is refused.
-	for len(parts) > 0 && parts[len(parts)-1].IsReasoning() {
+	for len(parts) > 0 && parts[len(parts)-1].IsReasoning() && !parts[len(parts)-1].Hosted {
 		parts = parts[:len(parts)-1]
 	}
 	if !slices.ContainsFunc(parts, func(p Part) bool { return p.IsReasoning() || p.Phase != "" }) {
@@ -44,7 +45,12 @@ func Layout(parts []Part) json.RawMessage {
 func (p *Prompt) Parts(m *llm.Message, state json.RawMessage) []Part {
 	text := Text(m)
 	var parts []Part
-	if json.Unmarshal(state, &parts) != nil || !fill(parts, text, m.Calls) {
+	readable := json.Unmarshal(state, &parts) == nil
+	// A reply may end with a hosted tool's result, and need no words to stand in for it.
+	if readable && len(parts) > 0 && text == noText && fill(parts, "", nil) {
+		return parts
+	}
+	if !readable || !fill(parts, text, m.Calls) {
 		phase := ""
 		for _, part := range parts {
 			if part.Phase != "" {

@@ -9,8 +9,8 @@ import (
 	"iter"
 	"net"
 	"net/http"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +20,9 @@ import (
 // defaultStall allows for a model that reasons in silence, and for a local
 // server that reads a long prompt on a CPU.
 const defaultStall = 5 * time.Minute
+
+// flexStall allows for a request that waits for spare capacity.
+const flexStall = 15 * time.Minute
 
 // An API is one protocol for talking to a model.
 type API interface {
@@ -44,6 +47,12 @@ type Spec struct {
 	Endpoint *Endpoint
 	SDK      SDK
 	API      func(Rules) API
+	// Adapt returns the rules for a request with these settings, or says which of them the model refuses.
+	Adapt func(llm.Settings, Rules) (Rules, error)
+	// Restate returns an output's schema as the provider takes it, or nil if it does not.
+	Restate func(schema json.RawMessage) json.RawMessage
+	// Tiered says that a reply which names no service tier was served on the one asked for.
+	Tiered bool
 
 	Rules  Rules // known from the start
 	Barred Rules // never learnt, because the user chose otherwise
@@ -60,6 +69,8 @@ type Model struct {
 	spec  Spec
 	info  atomic.Pointer[llm.Info]
 	rules atomic.Uint32
+	// refusedOutputs holds the schemas that the server would not enforce.
+	refusedOutputs sync.Map
 
 	discovered atomic.Bool
 	// turn holds one schedule, which a caller takes for as long as it discovers.
@@ -76,12 +87,11 @@ func NewModel(spec Spec) (*Model, error) {
 	case spec.Window > 0 && spec.MaxOutput > spec.Window:
 		return nil, fmt.Errorf("the output cap of %d is larger than the window of %d", spec.MaxOutput, spec.Window)
 	}
-	spec.Stall = cmp.Or(spec.Stall, defaultStall)
 
 	info := llm.Lookup(spec.Name)
 	info.Name, info.Endpoint = spec.Name, strings.TrimSuffix(spec.Endpoint.URL.String(), "/")
 	if spec.Effort != "" {
-		info.Reasons = spec.Effort != "none"
+		info.Reasons = spec.Effort != llm.NoReasoning
 	}
 	limits{spec.Window, spec.MaxOutput, spec.Price}.apply(&info)
 
@@ -90,7 +100,19 @@ func NewModel(spec Spec) (*Model, error) {
 	m.rules.Store(uint32(spec.Rules))
 	m.discovered.Store(spec.Window > 0)
 	m.turn <- schedule{}
+	if err := m.CheckSettings(llm.Settings{}); err != nil {
+		return nil, err
+	}
 	return m, nil
+}
+
+// CheckSettings implements [llm.SettingsChecker].
+func (m *Model) CheckSettings(s llm.Settings) error {
+	s.ReasoningEffort = cmp.Or(s.ReasoningEffort, m.spec.Effort)
+	if _, err := m.spec.Adapt(s, m.spec.Rules); err != nil {
+		return fmt.Errorf("%s refuses its settings: %w", m.spec.Name, err)
+	}
+	return checkExtra(s.Extra)
 }
 
 // Info implements [llm.Model].
@@ -110,27 +132,24 @@ func (m *Model) update(change func(*llm.Info)) {
 // Generate implements [llm.Model]. When the server refuses the form of a
 // request and says why, the request is put right and sent again. Each cure is tried once.
 func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
-	try := attempt{rules: Rules(m.rules.Load()), maxOutput: req.MaxOutput}
-	if limit := m.info.Load().MaxOutput; limit > 0 {
-		try.maxOutput = min(try.maxOutput, limit)
+	if err := req.Settings.Check(m); err != nil {
+		return nil, &llm.Error{Kind: llm.ErrRejected, Message: err.Error(), Unsent: true}
 	}
+	try := m.firstAttempt(req)
 	for {
 		reply := &Reply{MaxOutput: try.maxOutput, onText: onText}
 		res, err := m.send(ctx, req, try, reply)
 		if err == nil {
-			// Only a cure that worked is remembered.
-			m.rules.Or(uint32(try.rules))
-			if try.capped {
-				m.update(func(info *llm.Info) { info.MaxOutput = try.maxOutput })
-			}
+			m.remember(req, try)
 			return res, nil
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		failure := asError(err)
+		failure.Code, failure.Message = m.spec.Endpoint.scrub(failure.Code), m.spec.Endpoint.scrub(failure.Message)
 		if reply.Text() != "" || !try.cure(failure, req, m.spec.Barred) {
-			failure.Code, failure.Message = m.spec.Endpoint.scrub(failure.Code), m.spec.Endpoint.scrub(failure.Message)
+			explainFiles(failure, req)
 			dial, _ := errors.AsType[*net.OpError](err)
 			failure.Usage, failure.Unsent = reply.Usage, dial != nil && dial.Op == "dial"
 			return nil, failure
@@ -138,45 +157,48 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 	}
 }
 
-// An attempt is the form in which a request is sent.
-type attempt struct {
-	rules     Rules
-	maxOutput int
-	capped    bool // maxOutput is the limit that the server stated
-	restart   bool // no state is sent
+func (m *Model) firstAttempt(req *llm.Request) *attempt {
+	try := &attempt{rules: Rules(m.rules.Load()), settings: req.Settings, maxOutput: req.MaxOutput}
+	try.settings.ReasoningEffort = cmp.Or(req.Settings.ReasoningEffort, m.spec.Effort)
+	if limit := m.info.Load().MaxOutput; limit > 0 {
+		try.maxOutput = min(try.maxOutput, limit)
+	}
+	if json.Valid(req.Output) {
+		if _, refused := m.refusedOutputs.Load(string(req.Output)); !refused {
+			try.output = m.spec.Restate(req.Output)
+		}
+	}
+	return try
 }
 
-// cure changes what failure complains of, and reports whether there was anything to change.
-func (a *attempt) cure(failure *llm.Error, req *llm.Request, barred Rules) bool {
-	if !errors.Is(failure, llm.ErrRejected) && failure.Status != http.StatusInternalServerError {
-		return false
+// remember keeps the cures of an attempt that has worked.
+func (m *Model) remember(req *llm.Request, try *attempt) {
+	if try.sent.triesResponses() {
+		try.rules |= ViaResponses
 	}
-	if rule := lesson(failure, ^(a.rules | barred)); rule != 0 {
-		a.rules |= rule
-		return true
+	m.rules.Or(uint32(try.rules))
+	if try.capped {
+		m.update(func(info *llm.Info) { info.MaxOutput = try.maxOutput })
 	}
-	if limit := number(outputLimit(), failure.Message); !a.capped && limit > 0 && (limit < a.maxOutput || a.maxOutput == 0) {
-		a.maxOutput, a.capped = limit, true
-		return true
+	if try.refusedOutput != nil {
+		m.refusedOutputs.Store(string(req.Output), true)
 	}
-	if !a.restart && refusesState(failure) && slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.State != nil }) {
-		a.restart = true
-		return true
-	}
-	return false
 }
 
-func (m *Model) send(ctx context.Context, req *llm.Request, try attempt, reply *Reply) (*llm.Response, error) {
-	api := m.spec.API(try.rules)
+func (m *Model) send(ctx context.Context, req *llm.Request, try *attempt, reply *Reply) (_ *llm.Response, err error) {
+	if try.sent, err = m.spec.Adapt(try.settings, try.rules); err != nil {
+		return nil, rejected("%v", err)
+	}
+	api := m.spec.API(try.sent)
 	origin := api.Path() + " " + m.spec.Name
-	prompt := newPrompt(req, origin, try.rules, try.restart)
-	prompt.MaxOutput, prompt.Info = try.maxOutput, m.info.Load()
+	prompt := newPrompt(req, origin, try)
+	prompt.Info, try.outputSent = m.info.Load(), prompt.Output != nil
 	body := &Body{}
 	if api.Encode(prompt, body); body.err != nil {
 		return nil, body.err
 	}
 
-	ctx, watchdog, stop := watch(ctx, m.spec.Stall)
+	ctx, watchdog, stop := watch(ctx, m.stall(try.settings))
 	defer stop()
 	res, err := m.spec.SDK.Send(ctx, http.MethodPost, api.Path(), body)
 	if err == nil {
@@ -192,5 +214,17 @@ func (m *Model) send(ctx context.Context, req *llm.Request, try attempt, reply *
 			reply.State = json.RawMessage("null")
 		}
 	}
-	return reply.response(origin), nil
+	if m.spec.Tiered {
+		reply.Bill.Tier = cmp.Or(reply.Bill.Tier, try.settings.ServiceTier)
+	}
+	response := reply.response(origin)
+	response.Warning = strings.Join(prompt.warnings, "; ")
+	return response, nil
+}
+
+func (m *Model) stall(s llm.Settings) time.Duration {
+	if s.ServiceTier == "flex" {
+		return cmp.Or(m.spec.Stall, flexStall)
+	}
+	return cmp.Or(m.spec.Stall, defaultStall)
 }

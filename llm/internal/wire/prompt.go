@@ -30,13 +30,17 @@ type Prompt struct {
 	Rules Rules
 	Info  *llm.Info
 
+	warnings     []string
 	origin       string
 	void         int    // how many leading messages go without their state
 	key, bareKey string // of a message's encoding, with its state and without
 }
 
-func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prompt {
+func newPrompt(req *llm.Request, origin string, try *attempt) *Prompt {
+	rules := try.sent
 	p := &Prompt{Request: *req, Rules: rules, origin: origin}
+	p.Settings, p.Output, p.MaxOutput = try.settings, try.output, try.maxOutput
+	p.settleTools()
 	p.bareKey = origin + " " + strconv.Itoa(int(rules))
 	p.key = p.bareKey + " state"
 
@@ -49,7 +53,7 @@ func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prom
 			p.void = max(p.void, i)
 		}
 	}
-	if restart {
+	if try.restart {
 		p.void = len(req.Messages)
 	}
 
@@ -57,6 +61,7 @@ func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prom
 		p.Messages = slices.Clone(p.Messages)
 		p.Messages[0] = &llm.Message{Role: llm.User, Text: p.Messages[0].Text}
 	}
+	p.settleFiles(try.fileRefusal)
 	if rules.Has(NoImages) {
 		p.replaceImages()
 	}
@@ -67,6 +72,13 @@ func newPrompt(req *llm.Request, origin string, rules Rules, restart bool) *Prom
 		p.alternate()
 	}
 	return p
+}
+
+// Warn records something that the request has to do without.
+func (p *Prompt) Warn(text string) {
+	if !slices.Contains(p.warnings, text) {
+		p.warnings = append(p.warnings, text)
+	}
 }
 
 // replaceImages puts a note in the place of each image.
@@ -121,6 +133,7 @@ func join(run []*llm.Message) *llm.Message {
 	for i, m := range run {
 		texts[i] = m.Text
 		joined.Images = append(joined.Images, m.Images...)
+		joined.Files = append(joined.Files, m.Files...)
 	}
 	joined.Text = strings.Join(texts, "\n\n")
 	return joined
@@ -162,8 +175,8 @@ func (p *Prompt) Encoded(i int, encode Encoder) []byte {
 }
 
 // AddTools adds the "tools" field, if there are any. The encodings are kept under api.
-func (p *Prompt) AddTools(b *Body, api string, encode func(tool *llm.ToolSpec, schema json.RawMessage) []byte) {
-	if len(p.Tools) == 0 {
+func (p *Prompt) AddTools(b *Body, api string, encode func(tool *llm.ToolSpec, schema json.RawMessage) []byte, encodeHosted func(llm.HostedTool) []byte) {
+	if !p.HasTools() {
 		return
 	}
 	b.Open(`"tools":[`)
@@ -182,19 +195,18 @@ func (p *Prompt) AddTools(b *Body, api string, encode func(tool *llm.ToolSpec, s
 		}
 		b.Add(encoded)
 	}
+	for _, tool := range p.Settings.HostedTools {
+		b.Add(encodeHosted(tool))
+	}
 	b.Close("]")
 }
-
-// ForbidsTools reports whether the request must say that no tool may be called.
-// Servers refuse to be told so when there are no tools.
-func (p *Prompt) ForbidsTools() bool { return p.TextOnly && len(p.Tools) > 0 }
 
 // Text returns m's text, or a placeholder if m would be empty, which servers refuse.
 func Text(m *llm.Message) string {
 	switch {
 	case strings.TrimSpace(m.Text) != "":
 		return m.Text
-	case len(m.Calls) > 0, len(m.Images) > 0:
+	case len(m.Calls) > 0, len(m.Images) > 0, len(m.Files) > 0:
 		return ""
 	}
 	return noText

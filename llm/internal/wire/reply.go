@@ -22,6 +22,10 @@ type Reply struct {
 	Usage llm.Usage
 	Stop  llm.Stop // empty until the provider has said that the reply is over
 
+	Bill      llm.Bill
+	Hosted    bool // the provider ran tools of its own
+	Citations []llm.Citation
+
 	State       json.RawMessage
 	StateTokens int
 
@@ -61,6 +65,9 @@ func (r *Reply) Keep(text string) string {
 // CountPart counts a call or a block towards the limit on a reply.
 func (r *Reply) CountPart() { r.parts++ }
 
+// SearchFee is what OpenAI and Anthropic charge for one web search, in dollars.
+const SearchFee = 0.01
+
 // Check returns an error once the reply is past a limit.
 func (r *Reply) Check() error {
 	switch {
@@ -91,11 +98,11 @@ func (r *Reply) response(origin string) *llm.Response {
 	r.Usage.Cached = min(r.Usage.Cached, r.Usage.Input)
 	r.Usage.CacheWrite = min(r.Usage.CacheWrite, r.Usage.Input-r.Usage.Cached)
 
-	m := &llm.Message{Role: llm.Assistant, Text: r.Text(), Calls: r.Calls}
+	m := &llm.Message{Role: llm.Assistant, Text: r.Text(), Calls: r.Calls, Citations: r.Citations}
 	if r.State != nil {
 		m.State = &llm.State{Origin: origin, Data: r.State, Tokens: r.StateTokens}
 	}
-	return &llm.Response{Message: m, Usage: r.Usage, Stop: r.Stop}
+	return &llm.Response{Message: m, Usage: r.Usage, Stop: r.Stop, Bill: r.Bill, Hosted: r.Hosted}
 }
 
 // Count reads a number of tokens. What cannot be one is zero.
@@ -114,4 +121,18 @@ func (r *Reply) Each(list gjson.Result, f func(gjson.Result)) {
 			return r.Check() == nil
 		})
 	}
+}
+
+// Charged returns the dollars that OpenRouter says a reply cost, or nil. With the
+// user's own key for the provider behind it, that one bills too.
+func Charged(usage gjson.Result) *float64 {
+	cost := usage.Get("cost")
+	dollars := cost.Num
+	if usage.Get("is_byok").Bool() {
+		dollars += usage.Get("cost_details.upstream_inference_cost").Num
+	}
+	if cost.Type != gjson.Number || dollars < 0 || math.IsInf(dollars, 0) || math.IsNaN(dollars) {
+		return nil
+	}
+	return &dollars
 }

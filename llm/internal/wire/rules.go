@@ -12,22 +12,26 @@ type Rules uint32
 
 // The rules.
 const (
-	ReasoningOff    Rules = 1 << iota // Chat takes tools only with reasoning off
-	ViaResponses                      // the Responses API is the one to use
-	CompletionCap                     // the cap is max_completion_tokens, not max_tokens
-	NoBreakpoints                     // cache breakpoints are unknown
-	NoStreamOptions                   // stream_options is unknown
-	NoStream                          // replies come whole
-	NoSystem                          // there is no system role
-	Alternate                         // user and assistant take turns
-	ShortIDs                          // call ids are at most 40 letters, digits, dashes or underscores
-	NineCharIDs                       // call ids are nine letters or digits
-	UniqueIDs                         // no call id recurs in a conversation
-	EchoReasoning                     // every assistant message has reasoning_content
-	NoReasoning                       // no assistant message has reasoning
-	SignedCalls                       // every turn of calls has a thought signature
-	BoundState                        // state is void once anything before it changes
-	NoImages                          // the model reads only text
+	ReasoningOff       Rules = 1 << iota // Chat takes tools only with reasoning off
+	ViaResponses                         // the Responses API is the one to use
+	CompletionCap                        // the cap is max_completion_tokens, not max_tokens
+	NoBreakpoints                        // cache breakpoints are unknown
+	NoStreamOptions                      // stream_options is unknown
+	NoStream                             // replies come whole
+	NoSystem                             // there is no system role
+	Alternate                            // user and assistant take turns
+	ShortIDs                             // call ids are at most 40 letters, digits, dashes or underscores
+	NineCharIDs                          // call ids are nine letters or digits
+	UniqueIDs                            // no call id recurs in a conversation
+	EchoReasoning                        // every assistant message has reasoning_content
+	NoReasoning                          // no assistant message has reasoning
+	SignedCalls                          // every turn of calls has a thought signature
+	BoundState                           // state is void once anything before it changes
+	NoImages                             // the model reads only text
+	TryResponses                         // Responses is the better API, if the server has it
+	NoResponses                          // it has not
+	OutputBesideTools                    // the model can call tools while a schema for its text is enforced
+	HideForbiddenTools                   // the model calls the tools that it sees, even when told not to
 )
 
 // OpenAIOnly are the rules that change nothing in a request to another API.
@@ -35,6 +39,12 @@ const OpenAIOnly = ReasoningOff | ViaResponses | CompletionCap | NoStreamOptions
 
 // Has reports whether r includes rule.
 func (r Rules) Has(rule Rules) bool { return r&rule != 0 }
+
+// UseResponses reports whether a request to an OpenAI-style server goes to the Responses API.
+func (r Rules) UseResponses() bool { return r.Has(ViaResponses) || r.triesResponses() }
+
+// triesResponses reports whether it is not known yet if the server has that API.
+func (r Rules) triesResponses() bool { return r.Has(TryResponses) && !r.Has(ViaResponses|NoResponses) }
 
 const unknownField = `(unsupported|unknown|unrecognized|unexpected|not supported|not permitted|not allowed|extra_forbidden)`
 
@@ -57,11 +67,15 @@ var lessons = []struct {
 	{EchoReasoning, pattern(`reasoning_content.{0,40}(must be passed back|is missing)|missing .?reasoning_content`)},
 	{NoReasoning, refusalOf(`\breasoning(_content|_details)?\b`)},
 	{SignedCalls, pattern(`missing a .?thought_signature`)},
+	{HideForbiddenTools, ignoredToolChoice},
 	{BoundState, pattern(`bound to a different conversation`)},
 	// A complaint about one image, such as its format or size, must not match.
 	{NoImages, pattern(`image inputs? (is |are )?not supported|(not|that) support (image input|vision|multimodal|images(\.|$))|` +
 		`image_url is only supported by|unknown variant .image_url|not a multimodal model|missing data required for image input`)},
 }
+
+// ignoredToolChoice is how Groq refuses a reply of its own.
+var ignoredToolChoice = pattern(`tool choice is none, but model called a tool`)
 
 func refusalOf(field string) func() *regexp.Regexp {
 	return pattern(field + `.{0,60}` + unknownField + `|` + unknownField + `.{0,60}` + field)

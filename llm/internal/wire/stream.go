@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/llm"
 )
 
 // The limits on what a server sends. The longest reply that any model may write
@@ -155,10 +157,12 @@ func (m *Model) readEvents(res *http.Response, w *watchdog, a Assembler, reply *
 		}
 		if closed = string(data) == "[DONE]"; !closed {
 			event, err := parse(data)
-			if err != nil {
-				return false, err
+			// After a reply is cut off, OpenRouter passes on its upstream's complaint about that, with the usage.
+			cutOff := reply.Stop == llm.StopLength
+			if err == nil || cutOff {
+				closed, err = a.Event(event)
 			}
-			if closed, err = a.Event(event); err != nil {
+			if err != nil && !cutOff {
 				return false, err
 			}
 		}
