@@ -24,6 +24,7 @@ type Compaction struct {
 func (c *Compaction) seal(pos int, state State) {
 	c.State = state
 	c.State.Totals.Compactions++
+	c.State.Totals.Reasons.count(c.Report.Reason)
 	c.State.Totals.EmergencyTruncated = state.Totals.EmergencyTruncated || c.Report.Emergency
 	c.Episodes = slices.Clone(c.Episodes)
 	for i, e := range c.Episodes {

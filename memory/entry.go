@@ -43,6 +43,7 @@ type Entry struct {
 	CallID string `json:"call_id,omitempty"`
 	Key    string `json:"key,omitempty"`
 	Reply  int    `json:"reply,omitempty"` // of a tool result: the position of its call
+	Again  []int  `json:"again,omitempty"` // of a tool result: the results, since put aside, that it brings back
 	Clips  []Item `json:"clips,omitempty"` // shorter forms of results that no request has held yet
 
 	Spend      *Spend      `json:"spend,omitempty"`

@@ -20,6 +20,9 @@ type Totals struct {
 	Steps              int   `json:"steps"`
 	Compactions        int   `json:"compactions"`
 	EmergencyTruncated bool  `json:"emergency_truncated,omitempty"`
+
+	Reasons   Reasons `json:"reasons,omitzero"`    // of the compactions
+	Refetches int     `json:"refetches,omitempty"` // results that were put aside and then fetched again
 }
 
 // A Status says where an agent, a team or a run stands.

@@ -107,6 +107,7 @@ func (v *View) addMessage(e *Entry) {
 	case llm.Tool:
 		at := v.lastAction()
 		v.Turns[at] = v.Turns[at].withResult(itemOf(e))
+		v.Totals.Refetches += len(e.Again)
 		return
 	case llm.Assistant:
 		v.Totals.Steps++
