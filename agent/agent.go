@@ -16,6 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
@@ -69,6 +70,7 @@ type Agent struct {
 	redactor *redact.Redactor
 	prompt   memory.Setup // without model and tools
 	toolbox  *toolbox
+	habits   *reply.Habits
 }
 
 // New checks cfg and returns its agent.
@@ -100,7 +102,7 @@ func build(cfg Config) (a *Agent, err error) {
 	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 
-	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools)}
+	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits)}
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
 	}

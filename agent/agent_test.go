@@ -280,8 +280,8 @@ func TestTypedOutputIsRepairedABoundedNumberOfTimes(t *testing.T) {
 }
 
 func TestACutOffOrEmptyReplyIsNoAnswer(t *testing.T) {
-	model := llmtest.New(llmtest.Reply{Text: "The cause wa", Stop: llm.StopLength}, llmtest.Say(" "), llmtest.Say("A disk."))
-	if result := run(t, agent.Config{Model: model}, "Why?"); result.Output != "A disk." {
+	model := llmtest.New(llmtest.Say(" "), llmtest.Reply{Text: "The cause wa", Stop: llm.StopLength}, llmtest.Say(" "), llmtest.Say("s a disk."))
+	if result := run(t, agent.Config{Model: model}, "Why?"); result.Output != "The cause was a disk." {
 		t.Errorf("the answer is %q", result.Output)
 	}
 }

@@ -16,8 +16,12 @@ import (
 // goroutines at once. Any of them may be nil.
 type Hooks struct {
 	// Model wraps every model call, summaries included. A changed request is
-	// measured again before it is sent. An error fails the agent.
+	// measured again before it is sent. An error fails the agent. No text of a
+	// reply is streamed until the hook has returned it.
 	Model func(ctx context.Context, call ModelCall, next ModelFunc) (*llm.Response, error)
+	// Streams says that Model never changes or refuses a reply, so that text may be
+	// streamed as it arrives.
+	Streams bool
 	// Tool wraps every tool call. The model reads an error as the result.
 	Tool func(ctx context.Context, call ToolCall, next ToolFunc) (tools.Result, error)
 	// Agent wraps an agent's work from a start or a resume to its next outcome.
@@ -51,6 +55,11 @@ type ToolCall struct {
 	ID   string // the model's id for the call
 	Name string
 	tools.Call
+}
+
+// guardsReplies reports whether a hook must see a reply before any of it is shown.
+func (a *Agent) guardsReplies() bool {
+	return slices.ContainsFunc(a.config.Hooks, func(h Hooks) bool { return h.Model != nil && !h.Streams })
 }
 
 func (a *Agent) aroundModel(ctx context.Context, call ModelCall, next ModelFunc) (*llm.Response, error) {

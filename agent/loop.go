@@ -1,8 +1,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/agentteam/agentteam/internal/redact"
@@ -45,6 +47,12 @@ func (s *Session) loop(ctx context.Context) error {
 	if err := s.begin(ctx); err != nil {
 		return err
 	}
+	if err := s.loadDraft(ctx); err != nil {
+		return err
+	}
+	if s.inbox.hasMessage() {
+		s.draft = draft{} // the user has moved on
+	}
 	for {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -54,14 +62,14 @@ func (s *Session) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		if s.log.Answer() != nil && s.inbox.empty() {
+		if s.hasMail() {
+			if err := s.readInbox(ctx); err != nil {
+				return err
+			}
+			continue
+		}
+		if s.log.Answer() != nil && !s.draft.open {
 			return nil
-		}
-		if err := s.readInbox(ctx); err != nil {
-			return err
-		}
-		if s.log.Answer() != nil {
-			continue // it brought only facts
 		}
 		if limit := s.agent.config.Limits.Steps; s.log.Totals.Steps-s.log.Earlier.Steps >= limit {
 			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
@@ -69,8 +77,10 @@ func (s *Session) loop(ctx context.Context) error {
 		if err := s.readAnswers(ctx); err != nil {
 			return err
 		}
-		if err := s.readBoard(ctx); err != nil {
-			return err
+		if !s.draft.open {
+			if err := s.readBoard(ctx); err != nil {
+				return err
+			}
 		}
 		if err := s.offerCurrentTools(ctx); err != nil {
 			return err
@@ -79,6 +89,35 @@ func (s *Session) loop(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// hasMail reports whether the inbox has something that can be read now. Nothing
+// comes between the parts of one answer.
+func (s *Session) hasMail() bool { return !s.draft.open && !s.inbox.empty() }
+
+// output returns the answer, or else the newest words of the work so far.
+func (s *Session) output(ctx context.Context, answered bool) (string, error) {
+	action := s.log.LastAction()
+	switch {
+	case s.draft.open:
+		return s.draft.text, nil
+	case action == nil || action[0].Pos < s.log.Request:
+		return "", nil
+	case !answered:
+		return s.whole(ctx, action[0]), nil
+	}
+	text := action[0].Message.Text
+	if action[0].Cut {
+		e, err := memory.At(context.WithoutCancel(ctx), s.seat.Store, s.seat.Log, action[0].Pos)
+		if e == nil {
+			return "", fmt.Errorf("reading the answer: %w", cmp.Or(err, memory.ErrFormat))
+		}
+		text = e.Words()
+	}
+	if value, err := s.agent.config.Output.read(text); err == nil {
+		return value, nil
+	}
+	return text, nil // it was accepted under another Output
 }
 
 // finish logs the outcome of a loop that ended with err.
@@ -90,14 +129,11 @@ func (s *Session) finish(ctx context.Context, err error) (*Result, error) {
 	if errors.Is(err, llm.ErrOverflow) {
 		s.gate = nil // what it has learnt may be what is wrong, and must not bar the next request
 	}
-	outcome := memory.Outcome{Status: statusAfter(ctx, err), Totals: s.log.Totals}
+	output, unread := s.output(ctx, err == nil)
+	err = cmp.Or(err, unread)
+	outcome := memory.Outcome{Status: statusAfter(ctx, err), Output: output, Totals: s.log.Totals}
 	outcome.Totals.Spend = outcome.Totals.Spend.Add(s.unlogged)
-	if action := s.log.LastAction(); action != nil && action[0].Pos > s.log.Request {
-		outcome.Output = s.whole(ctx, action[0])
-	}
-	if err == nil {
-		outcome.Output = s.agent.config.Output.extract(outcome.Output)
-	} else {
+	if err != nil {
 		if p, ok := errors.AsType[*pause](err); ok {
 			outcome.Approvals = p.approvals
 		}

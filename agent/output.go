@@ -89,17 +89,12 @@ func (o *Output) read(answer string) (string, error) {
 	if o == nil {
 		return answer, nil
 	}
-	value, err := reply.Value(reply.Split(answer).Answer, o.match)
+	value, err := reply.Value(answer, o.match)
 	if err != nil {
 		return "", fmt.Errorf("it must be only JSON that matches the schema (%w)", err)
 	}
 	return value, nil
 }
 
-// extract returns the value in an answer that was accepted.
-func (o *Output) extract(answer string) string {
-	if value, err := o.read(answer); err == nil {
-		return value
-	}
-	return answer
-}
+// isExactly reports whether answer is a value of the output and nothing else.
+func (o *Output) isExactly(answer string) bool { return o != nil && o.match([]byte(answer)) == nil }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
@@ -18,54 +19,141 @@ import (
 // maxRepairs bounds the second chances that an unusable answer gets.
 const maxRepairs = 3
 
+// read returns a response as the agent takes it: an assistant's message without its
+// leading reasoning, and a reason in our own words. The model's own is not changed.
+func read(resp *llm.Response) (*llm.Response, reply.Text) {
+	text, taken := reply.Split(validText(resp.Message.Text)), *resp
+	taken.Stop = cmp.Or(llm.StopFor(string(resp.Stop)), llm.StopEnd)
+	if text.Answer != resp.Message.Text || resp.Message.Role != llm.Assistant {
+		taken.Message = resp.Message.Clone()
+		taken.Message.Role, taken.Message.Text = llm.Assistant, text.Answer
+	}
+	return &taken, text
+}
+
 // accept logs a reply together with whatever follows from it at once, so that a
 // resumed agent never has to judge it again.
-func (s *Session) accept(ctx context.Context, resp *llm.Response) error {
-	entries := []memory.Entry{{Kind: memory.KindMessage, Message: resp.Message, Spend: s.takeSpend()}}
-	if resp.Message.Role != llm.Assistant {
-		entries[0].Message = resp.Message.Clone()
-		entries[0].Message.Role = llm.Assistant
+func (s *Session) accept(ctx context.Context, resp *llm.Response, text reply.Text) error {
+	entry := memory.Entry{Kind: memory.KindMessage, Message: resp.Message, Reasoning: text.Reasoning}
+	hasCalls := len(resp.Message.Calls) > 0
+	var v verdict
+	if hasCalls {
+		v = verdict{added: text.Answer, follow: s.vetCalls(&entry, resp.Stop)}
+	} else {
+		v = s.vetAnswer(&entry, text, resp.Stop)
 	}
-	var flaw error
-	if len(resp.Message.Calls) > 0 {
-		entries = append(entries, s.vetCalls(&entries[0], resp.Stop)...)
-	} else if flaw = s.flawIn(resp); flaw != nil {
-		entries = append(entries, noteEntry("That is not a usable answer: "+flaw.Error()+". Answer again."))
-	}
-	if err := s.log.Append(ctx, entries...); err != nil {
+	if err := s.appendSpending(ctx, append([]memory.Entry{entry}, v.follow...)...); err != nil {
 		return err
 	}
-	s.announce(Event{Kind: Reply, Text: resp.Message.Text})
+	if resp.Stop == llm.StopEnd {
+		s.agent.habits.Observe(s.gate.Model.Name, text)
+	}
+	s.draft = s.draft.after(&entry)
+	s.endText(v.added)
+	s.announce(Event{Kind: Reply, Text: cmp.Or(v.whole, v.added)})
 
-	if len(resp.Message.Calls) > 0 && !s.log.HasOpenCalls() {
+	if hasCalls && !s.log.HasOpenCalls() {
 		return s.checkProgress(ctx)
 	}
-	if flaw != nil {
-		if s.repairs++; s.repairs > maxRepairs || resp.Stop == llm.StopRefusal {
-			return fmt.Errorf("%w: %w", ErrNoAnswer, flaw)
-		}
+	if v.flaw == nil {
+		return nil
+	}
+	tries := &s.repairs
+	if s.draft.open {
+		tries = &s.draft.misses
+	}
+	*tries++
+	if *tries > maxRepairs || resp.Stop == llm.StopRefusal {
+		return fmt.Errorf("%w: %w", ErrNoAnswer, v.flaw)
 	}
 	return nil
 }
 
-// flawIn says why a reply without calls cannot be the answer, if it cannot.
-func (s *Session) flawIn(resp *llm.Response) error {
-	switch {
-	case resp.Stop == llm.StopRefusal:
-		return fmt.Errorf("it is a refusal (%s)", plain.Opening(resp.Message.Text, 200))
-	case resp.Stop == llm.StopLength:
-		return errors.New("it was cut off by the output limit, so it has to be shorter")
-	case strings.TrimSpace(resp.Message.Text) == "":
-		return errors.New("it is empty")
-	}
-	_, err := s.agent.config.Output.read(resp.Message.Text)
-	return err
+// A verdict is what a reply comes to.
+type verdict struct {
+	added  string         // its text, without what only repeats the draft
+	whole  string         // the answer that it ends, if it ends one
+	flaw   error          // why it is of no use
+	follow []memory.Entry // what is logged after it
 }
 
-// vetCalls makes a reply with calls fit to be sent back, and returns the results
-// of the calls that must not run.
-func (s *Session) vetCalls(reply *memory.Entry, stop llm.Stop) (refusals []memory.Entry) {
-	original := reply.Message
+// vetAnswer judges a reply without calls: it ends the answer, adds to it, or is of no use.
+func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, stop llm.Stop) verdict {
+	part, misfit := s.join(text, stop)
+	flaw := cmp.Or(s.flawIn(text.Answer, stop, part), misfit)
+	if flaw != nil && s.draft.open && stop != llm.StopRefusal {
+		entry.Part = &memory.Part{From: len(s.draft.text), Repeated: len(text.Answer)}
+		return verdict{flaw: flaw, follow: []memory.Entry{s.draft.request("That reply was dropped: " + flaw.Error() + ".")}}
+	}
+
+	v := verdict{added: text.Answer[part.Repeated:], flaw: flaw}
+	answer := s.draft.text[:part.From] + v.added
+	switch {
+	case flaw != nil:
+	case stop == llm.StopEnd:
+		v.whole = answer
+		_, v.flaw = s.agent.config.Output.read(answer)
+		if v.flaw == nil && answer != text.Answer {
+			entry.Full = answer
+		}
+	case stop == llm.StopPaused && entry.Message.State != nil:
+		entry.Part = &part // the provider goes on from its state, and wants nothing after it
+	default:
+		entry.Part = &part
+		v.follow = []memory.Entry{draft{text: answer}.request("Your reply was cut off before its end.")}
+	}
+	if v.flaw != nil {
+		v.follow = []memory.Entry{noteEntry("That is not a usable answer: " + v.flaw.Error() + ". Answer again, in full.")}
+	}
+	return v
+}
+
+// flawIn says why a reply without calls can be no part of an answer, if it cannot.
+func (s *Session) flawIn(text string, stop llm.Stop, part memory.Part) error {
+	isTool := func(name string) bool { return s.specOf(name) != nil }
+	blank := part.From == 0 && strings.TrimSpace(text) == ""
+	switch {
+	case stop == llm.StopRefusal:
+		return fmt.Errorf("it is a refusal, or a filter stopped it (%s)", plain.Opening(text, 200))
+	case stop != llm.StopEnd && stop != llm.StopLength && stop != llm.StopPaused:
+		return fmt.Errorf("the provider ended it for the reason %.60q, so it may not be whole", stop)
+	case blank && stop == llm.StopLength:
+		return errors.New("the output limit was reached before the answer began, so think more briefly")
+	case blank && stop == llm.StopEnd:
+		return errors.New("it is empty")
+	case reply.IsCall(text, isTool) && !s.agent.config.Output.isExactly(text):
+		return errors.New("it is a tool call written as text, which runs nothing: call tools only through the tool-calling interface")
+	}
+	return nil
+}
+
+// specOf returns the tool that a model means by a name, or nil.
+func (s *Session) specOf(name string) *llm.ToolSpec {
+	if tool := s.agent.tool(name); tool != nil {
+		return tool.Spec()
+	}
+	return reply.Tool(name, slices.Concat(s.log.Setup.Tools, s.agent.specs()))
+}
+
+// mend gives a call the name and the shape that its tool takes, where that loses
+// nothing. It comes before hooks and approvals, so that they see what will run.
+func (s *Session) mend(call *llm.ToolCall) (problem string) {
+	var schema json.RawMessage
+	if spec := s.specOf(call.Name); spec != nil {
+		call.Name, schema = spec.Name, spec.Schema
+	}
+	arguments, ok := reply.Arguments(call.Arguments, schema)
+	if !ok {
+		return "The call did not run: its arguments are not a JSON object: " + plain.Opening(call.Arguments, 200)
+	}
+	call.Arguments = arguments
+	return ""
+}
+
+// vetCalls makes a reply with calls fit to be sent back, and returns what follows it:
+// above all, the results of the calls that must not run.
+func (s *Session) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.Entry) {
+	original := entry.Message
 	text, calls := original.Text, slices.Clone(original.Calls)
 	for i := range calls {
 		call := &calls[i]
@@ -73,34 +161,35 @@ func (s *Session) vetCalls(reply *memory.Entry, stop llm.Stop) (refusals []memor
 			call.ID = fmt.Sprintf("call_%d_%d", s.log.Len, i)
 		}
 		call.Name = cmp.Or(call.Name, "unnamed")
-		arguments, problem := strings.TrimSpace(call.Arguments), ""
+		var problem string
 		switch {
 		case stop == llm.StopRefusal:
 			problem = "The provider stopped the reply, so the call did not run."
 		case stop == llm.StopLength && i == len(calls)-1:
 			problem = "The call was cut off by the output limit and did not run. Make it smaller."
-		case arguments == "":
-			call.Arguments = "{}"
-		case arguments[0] != '{' || !json.Valid([]byte(arguments)):
-			problem = "The call did not run: its arguments are not a JSON object: " + plain.Opening(arguments, 200)
+		default:
+			problem = s.mend(call)
 		}
 		if problem != "" {
-			call.Arguments, reply.Full = "{}", memory.MessageText(original)
+			call.Arguments, entry.Full = "{}", memory.MessageText(original)
 			s.repeats.add(call.Name, nil, problem)
-			refusals = append(refusals, failure(call.ID, problem))
+			follow = append(follow, failure(call.ID, problem))
 		}
 	}
 	if limit := s.gate.ResultCap(); !s.gate.Off() && len(text) > limit {
 		// Words beside a call are commentary, and a model that rambles must not fill its window.
 		if text = cut.StartEnd(text, cut.Limit{Tokens: limit, Counter: s.gate.Counter, Handle: s.log.Len}); text != original.Text {
-			reply.Full = memory.MessageText(original)
+			entry.Full = memory.MessageText(original)
 		}
 	}
 	if text != original.Text || !slices.Equal(calls, original.Calls) {
-		reply.Message = original.Clone()
-		reply.Message.Text, reply.Message.Calls = text, calls
+		entry.Message = original.Clone()
+		entry.Message.Text, entry.Message.Calls = text, calls
 	}
-	return refusals
+	if s.draft.text != "" {
+		follow = append(follow, noteEntry("Your unfinished answer was set aside for these calls. When you answer, give all of it from the start."))
+	}
+	return follow
 }
 
 func failure(callID, text string) memory.Entry {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -42,6 +43,8 @@ type Session struct {
 	deadline    deadline
 	paging      paging
 	repairs     int
+	draft       draft
+	live        *reply.Stream // of the reply that is arriving
 	summaries   backoff
 	repeats     repeats
 	level       policy.Level

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -24,15 +25,16 @@ func (s *Session) step(ctx context.Context) error {
 		if err := s.fit(ctx); err != nil {
 			return errors.Join(refused, err)
 		}
-		if !s.inbox.empty() {
+		if s.hasMail() {
 			return nil // something came during a summary, and belongs in this request
 		}
 		req := s.log.Prompt()
 		req.MaxOutput = s.gate.Budget.OutputReserve
 		s.announceRequest(ctx)
-		resp, err := s.generate(ctx, s.model, s.gate, req, false)
+		s.startText()
+		resp, text, err := s.exchange(ctx, s.model, s.gate, req, false)
 		if err == nil {
-			return s.accept(ctx, resp)
+			return s.accept(ctx, resp, text)
 		}
 
 		refusal, fromProvider := errors.AsType[*llm.Error](err)
@@ -84,17 +86,27 @@ func (s *Session) fit(ctx context.Context) (err error) {
 	return nil
 }
 
-// generate is the one way to a model. Whatever the hooks make of a request, it
-// passes the gate, the shared budget and the run's limits before it is sent.
+// generate is [Session.exchange] for a caller that has no use for the reasoning.
 func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
+	resp, _, err := s.exchange(ctx, model, g, req, aside)
+	return resp, err
+}
+
+// exchange is the one way to a model. Whatever the hooks make of a request, it
+// passes the gate, the shared budget and the run's limits before it is sent.
+func (s *Session) exchange(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
 	call := ModelCall{Log: s.seat.Log, Step: s.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
 	resp, err := s.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
 		return s.send(ctx, model, g, call.Request, aside)
 	})
-	if err == nil && (resp == nil || resp.Message == nil) {
-		return nil, errors.New("a hook returned neither a reply nor an error")
+	switch {
+	case err != nil:
+		return nil, reply.Text{}, err
+	case resp == nil || resp.Message == nil:
+		return nil, reply.Text{}, errors.New("a hook returned neither a reply nor an error")
 	}
-	return resp, err
+	resp, text := read(resp)
+	return resp, text, nil
 }
 
 func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
@@ -106,8 +118,8 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 		return nil, err
 	}
 	options := llm.CallOptions{Tokens: size.Tokens, OnRetry: s.retrying}
-	if s.emit != nil && !aside {
-		options.OnText = func(text string) { s.announce(Event{Kind: Text, Text: text}) }
+	if !aside {
+		options.OnText = s.showText
 	}
 	client := s.agent.config.Client
 	resp, err := client.Generate(ctx, model, req, options)
@@ -174,8 +186,20 @@ func (s *Session) takeSpend() *memory.Spend {
 	return &spend
 }
 
+// appendSpending logs entries, the first with what no entry has recorded yet.
+func (s *Session) appendSpending(ctx context.Context, entries ...memory.Entry) error {
+	unlogged := s.unlogged
+	entries[0].Spend = s.takeSpend()
+	err := s.log.Append(ctx, entries...)
+	if err != nil {
+		s.unlogged = unlogged
+	}
+	return err
+}
+
 func (s *Session) retrying(err error, wait time.Duration) {
 	text := s.redactor().String(err.Error())
 	s.line(s.agent.config.Logger.Warn()).Str("error", text).Dur("wait", wait).Msg("retrying a model call")
 	s.announce(Event{Kind: Retry, Text: text})
+	s.startText()
 }

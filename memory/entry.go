@@ -40,6 +40,9 @@ type Entry struct {
 	Full     string       `json:"full,omitempty"`     // the whole text, where Message shows a part
 	Critical bool         `json:"critical,omitempty"` // compaction keeps Message verbatim
 
+	Reasoning string `json:"reasoning,omitempty"` // of a reply: what led its text, and is in no prompt
+	Part      *Part  `json:"part,omitempty"`      // of a reply: the next goes on with it, and the last has the whole answer in Full
+
 	CallID string `json:"call_id,omitempty"`
 	Key    string `json:"key,omitempty"`
 	Reply  int    `json:"reply,omitempty"` // of a tool result: the position of its call
@@ -54,6 +57,12 @@ type Entry struct {
 	Outcome    *Outcome    `json:"outcome,omitempty"`
 
 	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// A Part places a reply in an answer that takes several.
+type Part struct {
+	From     int `json:"from,omitempty"`     // the bytes of the answer that come before it
+	Repeated int `json:"repeated,omitempty"` // the bytes at its start that add nothing
 }
 
 // Text returns all that a model may read of the entry, uncut.

@@ -53,7 +53,7 @@ func Hooks(cfg Config) agent.Hooks {
 		Tracer:  cfg.TracerProvider.Tracer("github.com/agentteam/agentteam/agent/tracing", trace.WithSchemaURL(semconv.SchemaURL)),
 		content: cfg.CaptureContent,
 	}
-	return agent.Hooks{Agent: t.agent, Model: t.model, Tool: t.tool}
+	return agent.Hooks{Agent: t.agent, Model: t.model, Streams: true, Tool: t.tool}
 }
 
 type tracer struct {

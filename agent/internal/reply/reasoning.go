@@ -30,8 +30,6 @@ var reasoningTags = []tagPair{
 var (
 	// mention matches what follows an opening tag that is the subject of a sentence.
 	mention = regexp.MustCompile(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
-
-	prefillingModel = regexp.MustCompile(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
 )
 
 // A Text is the text of a reply, taken apart.
@@ -58,9 +56,6 @@ func Split(text string) Text {
 		t.Reasoning, t.Answer = strings.TrimSpace(t.Reasoning+"\n"+reasoning), trimStart(answer)
 	}
 }
-
-// OmitsOpeningTag reports whether a model is of a family whose templates open its reasoning for it.
-func OmitsOpeningTag(model string) bool { return prefillingModel.MatchString(model) }
 
 // opening returns the tags that text starts with.
 func opening(text string) (tagPair, bool) {
