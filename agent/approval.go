@@ -122,6 +122,7 @@ func (s *Session) checkApproval(ctx context.Context, j *job, waiting *pause) (de
 		if refusal == nil {
 			return false, s.ask(ctx, j, preview, waiting)
 		}
+		j.seen = preview.Seen
 		s.refuse(ctx, j, refusal)
 		return true, ctx.Err()
 	case decision.Approve:

@@ -120,7 +120,7 @@ func (s *Session) triage(ctx context.Context, j *job, waiting *pause) (runnable 
 		}
 	}
 	if j.err != nil {
-		return false, s.logResult(ctx, j)
+		return false, s.logResult(ctx, j, j.sighting()...)
 	}
 	return true, nil
 }
@@ -173,7 +173,7 @@ func (s *Session) invoke(ctx context.Context, j *job) *job {
 		})
 		return err
 	})
-	if versions := seen.Load(); versions != nil && (j.err == nil || j.changes()) {
+	if versions := seen.Load(); versions != nil {
 		j.seen = *versions
 	}
 	return j
@@ -196,7 +196,7 @@ func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
 	case j.err != nil && ctx.Err() != nil:
 		return nil
 	}
-	return s.logResult(ctx, j, sighting{Versions: j.seen, Changed: j.changes()}.entries()...)
+	return s.logResult(ctx, j, j.sighting()...)
 }
 
 // cancelOpenCalls closes the calls that a new message has overtaken.

@@ -29,6 +29,11 @@ func (s sighting) entries() []memory.Entry {
 	return []memory.Entry{{Kind: memory.KindRecord, Key: sightingKey, Data: data}}
 }
 
+// sighting returns the record that goes with a job's result.
+func (j *job) sighting() []memory.Entry {
+	return sighting{Versions: j.seen, Changed: j.changes() && j.err == nil}.entries()
+}
+
 // seenVersions folds the sightings that precede a position in the log.
 type seenVersions struct {
 	versions map[string]string

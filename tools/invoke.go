@@ -79,7 +79,7 @@ func (t Tool) Invoke(ctx context.Context, call Call) (Result, error) {
 	case out.err == nil:
 		return out.result.bounded(), nil
 	case errors.Is(out.err, ErrPending), callCtx.Err() == nil:
-		return Result{}, out.err
+		return Result{Seen: out.result.Seen}, out.err
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
 	default:

@@ -72,7 +72,8 @@ type Result struct {
 	Images []llm.Image
 
 	// Seen gives, by name, the version of each thing that the call read or wrote, such
-	// as a file's hash. The agent keeps it in its log, and the model is not shown it.
+	// as a file's hash. The agent keeps it in its log, even beside an error, and the
+	// model is not shown it.
 	Seen map[string]string
 }
 

@@ -32,15 +32,15 @@ func Unknown(what, name string, known []string) error {
 	if len(known) == 0 {
 		return fmt.Errorf("unknown %s %q; there are none to choose from", what, name)
 	}
-	if near, ok := nearest(name, known); ok {
+	if near, ok := Nearest(name, known); ok {
 		return fmt.Errorf("unknown %s %q; did you mean %q?", what, name, near)
 	}
 	return fmt.Errorf("unknown %s %q; choose from %s", what, name, list(known))
 }
 
-// nearest returns the known name that name misspells or, failing that, the only
+// Nearest returns the known name that name misspells or, failing that, the only
 // one that it abbreviates or extends.
-func nearest(name string, known []string) (string, bool) {
+func Nearest(name string, known []string) (string, bool) {
 	name = Normalize(name)
 	length := utf8.RuneCountInString(name)
 

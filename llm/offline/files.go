@@ -244,7 +244,7 @@ func (w *work) readOn(e exchange) (next int) {
 			next = number(m[1]) + 1
 		}
 	}
-	if !cut && !strings.Contains(lines[len(lines)-1], "[more lines follow") {
+	if !cut && !strings.Contains(lines[len(lines)-1], "; continue with offset=") {
 		return 0
 	}
 	return next

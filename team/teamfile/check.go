@@ -108,7 +108,7 @@ func (c *checker) tools(names []name) {
 	for _, tool := range names {
 		switch normal, server := suggest.Normalize(tool.text), c.doc.serverOf(tool.text); {
 		case slices.Contains([]string{"list_files", "read_file", "grep"}, normal), c.full():
-		case normal == "write_file":
+		case normal == "write_file", normal == "edit_file":
 			c.need(tool.line, "write files in the folder")
 		case normal == "shell":
 			c.need(tool.line, "run shell commands, which are not confined to the folder")

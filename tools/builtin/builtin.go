@@ -1,6 +1,6 @@
 // Package builtin has ready-made tools that work in one folder: list_files,
-// read_file and grep, which only read, and write_file and shell, which need a
-// person's approval for each call.
+// read_file and grep, which only read, and edit_file, write_file and shell, which
+// need a person's approval for each call.
 package builtin
 
 import (
@@ -16,8 +16,13 @@ func Files(dir string) ([]tools.Tool, error) {
 	return Named(dir, listName, readName, grepName)
 }
 
-// WriteFile returns write_file, which creates or replaces a file below dir in one
-// step. It refuses secret files and .git, and needs approval.
+// EditFile returns edit_file, which replaces exact text in a file below dir and leaves
+// every other byte as it is. It refuses what [WriteFile] does, and needs approval.
+func EditFile(dir string) (tools.Tool, error) { return one(dir, folder.editTool) }
+
+// WriteFile returns write_file, which creates or replaces a file below dir in one step,
+// and keeps its encoding and line ends. It refuses a file that the readers hide or that
+// has changed since the agent read it, and needs approval.
 func WriteFile(dir string) (tools.Tool, error) { return one(dir, folder.writeTool) }
 
 // Shell returns shell, which runs a command in dir with a timeout and without
@@ -29,12 +34,13 @@ const (
 	listName  = "list_files"
 	readName  = "read_file"
 	grepName  = "grep"
+	editName  = "edit_file"
 	writeName = "write_file"
 	shellName = "shell"
 )
 
 // Names returns the names that [Named] knows.
-func Names() []string { return []string{listName, readName, grepName, writeName, shellName} }
+func Names() []string { return []string{listName, readName, grepName, editName, writeName, shellName} }
 
 // Named returns the tools of those names, in that order and each once. Names
 // ignore case, outer spaces and the difference between "-" and "_".
@@ -45,7 +51,7 @@ func Named(dir string, names ...string) ([]tools.Tool, error) {
 	}
 	makers := map[string]func() tools.Tool{
 		listName: f.listTool, readName: f.readTool, grepName: f.grepTool,
-		writeName: f.writeTool, shellName: f.shellTool,
+		editName: f.editTool, writeName: f.writeTool, shellName: f.shellTool,
 	}
 	var named []tools.Tool
 	for _, given := range names {

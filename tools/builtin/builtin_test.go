@@ -65,17 +65,26 @@ func (b bench) refuses(tool string, a args, reason string) {
 	}
 }
 
+func (b bench) holds(name, want string) {
+	b.Helper()
+	if got, err := os.ReadFile(b.path(name)); err != nil || string(got) != want {
+		b.Errorf("%s holds %.500q, %v; want %.500q", name, got, err, want)
+	}
+}
+
 func TestOnlyTheReadersNeedNoApproval(t *testing.T) {
 	b := newBench(t, nil)
 	all, err := builtin.Files(b.dir)
+	b.must(err)
+	edit, err := builtin.EditFile(b.dir)
 	b.must(err)
 	write, err := builtin.WriteFile(b.dir)
 	b.must(err)
 	shell, err := builtin.Shell(b.dir)
 	b.must(err)
-	for i, tool := range append(all, write, shell) {
+	for i, tool := range append(all, edit, write, shell) {
 		b.must(tool.Check())
-		if tool.Name != builtin.Names()[i] || tool.NeedsApproval != (i >= 3) || tool.Idempotent != (tool.Name != "shell") {
+		if tool.Name != builtin.Names()[i] || tool.NeedsApproval != (i >= 3) || tool.Changes != (i >= 3) || tool.Idempotent == (i == 3 || i == 5) {
 			t.Errorf("%s: NeedsApproval is %t and Idempotent %t", tool.Name, tool.NeedsApproval, tool.Idempotent)
 		}
 	}

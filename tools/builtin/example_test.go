@@ -34,6 +34,7 @@ func Example() {
 	fmt.Println(err)
 	// Output:
 	// deploy.md:2:Set the token first.
+	// [files or folders not searched: 1 that may hold secrets]
 	// [matches 1-1 of 1]
 	// ".env": it may hold secrets, so the file tools do not touch it
 }

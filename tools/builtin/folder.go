@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -16,11 +15,13 @@ import (
 var (
 	errOutside = errors.New("it is outside the folder; give a path relative to the folder")
 	errSecret  = errors.New("it may hold secrets, so the file tools do not touch it")
-	errIgnored = errors.New("git ignores it, so the file tools do not read it")
+	errIgnored = errors.New("git ignores it, so the file tools do not touch it")
 	errSpecial = errors.New("it is not a regular file")
 	errFolder  = errors.New("it is a folder, not a file")
-	errBinary  = errors.New("it is a binary file")
+	errBinary  = errors.New("it is a binary file; if it is UTF-16 text with no byte-order mark, give utf-16le or utf-16be as the encoding")
 )
+
+const maxPathBytes = 4096
 
 // A folder is where the tools work.
 type folder struct {
@@ -50,20 +51,26 @@ func newFolder(dir string) (folder, error) {
 // Its methods take clean slash paths relative to the folder.
 type tree struct {
 	folder
-	root   *os.Root
-	reader *bufio.Reader // reused from file to file
-	unread int           // files and folders that a walk could not open
+	root *os.Root
 }
 
-func fileTool[In any](f folder, name, description string, fn func(context.Context, *tree, In) (string, error)) tools.Tool {
-	tool := tools.New(name, description, func(ctx context.Context, in In) (string, error) {
+func fileTool[In any](f folder, name, description string, fn func(context.Context, *tree, In) (tools.Result, error)) tools.Tool {
+	tool := tools.New(name, description, func(ctx context.Context, in In) (tools.Result, error) {
 		root, err := os.OpenRoot(f.real)
 		if err != nil {
-			return "", err
+			return tools.Result{}, err
 		}
 		defer root.Close()
-		return fn(ctx, &tree{folder: f, root: root, reader: bufio.NewReaderSize(nil, 32<<10)}, in)
+		return fn(ctx, &tree{f, root}, in)
 	})
+	run := tool.Run
+	tool.Run = func(ctx context.Context, call tools.Call) (tools.Result, error) {
+		result, err := run(ctx, call)
+		if missing, ok := errors.AsType[missingError](err); ok {
+			result.Seen = missing.seen
+		}
+		return result, err
+	}
 	tool.Shape = tools.StartEnd // keeps the last line, which says how to go on
 	tool.Idempotent = true
 	return tool
@@ -72,20 +79,23 @@ func fileTool[In any](f folder, name, description string, fn func(context.Contex
 // locate turns a model's path into a clean relative one, as it is named and as
 // it is with its links followed. Neither may be secret. The file need not exist.
 func (t *tree) locate(given string) (named, target string, err error) {
-	local := filepath.Clean(given)
+	local := filepath.Clean(unquote(given))
 	for _, base := range []string{t.given, t.real} {
 		if rel, err := filepath.Rel(base, local); err == nil && filepath.IsLocal(rel) {
 			local = rel
 		}
 	}
-	if !filepath.IsLocal(local) {
+	switch {
+	case len(local) > maxPathBytes:
+		return "", "", fmt.Errorf("a path may have %d bytes", maxPathBytes)
+	case !filepath.IsLocal(local):
 		return "", "", errOutside
 	}
-	named = filepath.ToSlash(local)
-	if isSecret(named) {
+	named = t.respell(filepath.ToSlash(local))
+	if inSecret(named) {
 		return "", "", errSecret
 	}
-	if target, err = t.follow(named); err == nil && isSecret(target) {
+	if target, err = t.follow(named); err == nil && inSecret(target) {
 		err = errSecret
 	}
 	return named, target, err
@@ -124,15 +134,24 @@ func (t *tree) find(given string) (entry, error) {
 		return entry{}, err
 	}
 	info, err := t.root.Stat(target)
-	if err != nil {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return entry{}, t.notFound(target)
+	case err != nil:
 		return entry{}, err
-	}
-	e := entry{target, info.IsDir(), t.rulesAbove(target)}
-	if e.rules.ignore(target, e.isDir) || named != target && t.rulesAbove(named).ignore(named, e.isDir) {
+	case t.ignores(named, target, info.IsDir()):
 		return entry{}, errIgnored
 	}
-	return e, nil
+	return entry{target, info.IsDir(), t.rulesAbove(target)}, nil
 }
+
+// A missingError tells the model that a file is not there, which the agent has then seen.
+type missingError struct {
+	error
+	seen map[string]string
+}
+
+func (e missingError) Unwrap() error { return e.error }
 
 // pathError names the path as the model gave it, and not the folder's place on this machine.
 func pathError(given string, err error) error {

@@ -4,13 +4,18 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
+	"github.com/agentteam/agentteam/tools/builtin/internal/linematch"
 )
 
 const (
-	grepWidth       = 300 // how much of a matching line is shown
+	grepWidth       = 300 // how much of a line is shown
 	maxPatternBytes = 4096
+	maxContext      = 20 // lines on each side, so that a match with its context fits a page
 )
 
 type grepArgs struct {
@@ -18,62 +23,157 @@ type grepArgs struct {
 	Path       string `json:"path,omitempty" jsonschema:"file or folder; by default, all"`
 	Glob       string `json:"glob,omitempty" jsonschema:"such as *.go"`
 	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	Context    int    `json:"context,omitempty" jsonschema:"lines to show on each side"`
 	Offset     int    `json:"offset,omitempty" jsonschema:"matches to skip"`
+	Encoding   string `json:"encoding,omitempty" jsonschema:"if not UTF-8"`
 }
 
 func (f folder) grepTool() tools.Tool {
 	return fileTool(f, grepName, "Search text files for matching lines, given as path:line:text.", grep)
 }
 
-func grep(ctx context.Context, t *tree, args grepArgs) (string, error) {
-	pattern, err := args.compile()
-	if err != nil {
-		return "", err
-	}
-	found, err := newListing(args.Offset)
-	if err != nil {
-		return "", err
-	}
-	overlong := 0
-	err = t.eachText(ctx, args.Path, args.Glob, func(name string, file *textFile) error {
-		return file.scan(ctx, func(l line) bool {
-			if pattern.Match(l.text) {
-				found.item(func() string { return fmt.Sprintf("%s:%d:%s", display(name), l.number, around(pattern, l)) })
-			} else if l.size > len(l.text) {
-				overlong++
-			}
-			return true
-		})
-	})
-	if err != nil {
-		return "", err
-	}
-	if overlong > 0 {
-		found.note(fmt.Sprintf("[%d lines were searched only in their first %d MiB]", overlong, maxLineBytes>>20))
-	}
-	return found.finish("matches", t.unread), nil
+// A search counts the matches in all files side by side, and then reads again the
+// few files that its page shows. So its memory does not grow with the matches.
+type search struct {
+	*listing
+	pattern  *linematch.Pattern
+	position *regexp.Regexp // the same pattern, to find a match within a long line
+	context  int
+	encoding textenc.Encoding
 }
 
-func (args grepArgs) compile() (*regexp.Regexp, error) {
-	source := args.Pattern
-	if source == "" || len(source) > maxPatternBytes {
-		return nil, fmt.Errorf("the pattern must have 1 to %d bytes", maxPatternBytes)
+func grep(ctx context.Context, t *tree, args grepArgs) (tools.Result, error) {
+	s, err := newSearch(args)
+	if err != nil {
+		return tools.Result{}, err
 	}
-	if args.IgnoreCase {
+	files, err := t.choose(ctx, args.Path, args.Glob)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	texts, err := files.survey(ctx, s.encoding, func() surveyor { return s.counter(ctx) })
+	if err != nil {
+		return tools.Result{}, err
+	}
+	for _, file := range texts {
+		passed := max(s.offset-s.total, 0)
+		s.total += file.matches
+		if s.full || passed >= file.matches {
+			continue
+		}
+		if err := s.show(ctx, t, file.path, passed); err != nil {
+			return tools.Result{}, pathError(file.path, err)
+		}
+	}
+	s.note(garbledNotice(texts, s.encoding))
+	s.note(files.skipped.notice("searched"))
+	return tools.Result{Text: s.finish("matches")}, nil
+}
+
+func newSearch(args grepArgs) (s *search, err error) {
+	source := args.Pattern
+	switch {
+	case source == "" || len(source) > maxPatternBytes:
+		return nil, fmt.Errorf("the pattern must have 1 to %d bytes", maxPatternBytes)
+	case args.Context < 0 || args.Context > maxContext:
+		return nil, fmt.Errorf("context must be from 0 to %d", maxContext)
+	case args.IgnoreCase:
 		source = "(?i)" + source
 	}
-	pattern, err := regexp.Compile(source)
-	if err != nil {
+	s = &search{context: args.Context}
+	if s.position, err = regexp.Compile(source); err != nil {
 		return nil, fmt.Errorf("%w; put a backslash before a character that is meant literally", err)
 	}
-	return pattern, nil
+	if s.pattern, err = linematch.Compile(source); err != nil {
+		return nil, err
+	}
+	if s.encoding, err = textenc.Named(args.Encoding); err != nil {
+		return nil, err
+	}
+	s.listing, err = newListing(args.Offset)
+	return s, err
+}
+
+func (s *search) counter(ctx context.Context) surveyor {
+	matcher := s.pattern.Matcher()
+	return func(file *textFile, reader *textReader) error {
+		return reader.eachBlock(ctx, func(lines []byte) bool {
+			file.matches += matcher.Count(lines)
+			file.garbled = file.garbled || reader.encoding.Garbled(lines)
+			return true
+		})
+	}
+}
+
+// show adds a file's matches to the page, after passing over so many.
+func (s *search) show(ctx context.Context, t *tree, name string, pass int) error {
+	file, _, err := openListed(t.root, name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	reader, matcher := newTextReader(s.encoding), s.pattern.Matcher()
+	if err := reader.start(file); err != nil {
+		return err
+	}
+
+	name = display(name)
+	var before []string  // the latest lines that are not on the page
+	shown, until := 0, 0 // the last line on the page, and the last that belongs there as context
+	return reader.eachLine(ctx, func(number int, line []byte) bool {
+		matches := matcher.Count(line) > 0
+		if matches && pass > 0 {
+			pass--
+			matches = false
+		}
+		if !matches && s.context == 0 {
+			return true
+		}
+		if !matches {
+			text, _ := excerpt(withoutEnd(line), 0, grepWidth)
+			before = append(before[max(len(before)+1-s.context, 0):], text)
+			if number <= until {
+				s.note(strings.Join(contextLines(name, number, before), "\n"))
+				before, shown = nil, number
+			}
+			return true
+		}
+		lines := append(contextLines(name, number-1, before), fmt.Sprintf("%s:%d:%s", name, number, s.around(withoutEnd(line))))
+		if s.context > 0 && s.lines > 0 && (shown == 0 || number-len(before) > shown+1) {
+			lines = slices.Insert(lines, 0, "--")
+		}
+		before, shown, until = nil, number, number+s.context
+		return s.add(strings.Join(lines, "\n"))
+	})
+}
+
+// contextLines labels texts, which are the lines up to the last.
+func contextLines(name string, last int, texts []string) []string {
+	lines := make([]string, len(texts))
+	for i, text := range texts {
+		lines[i] = fmt.Sprintf("%s-%d-%s", name, last-len(texts)+1+i, text)
+	}
+	return lines
 }
 
 // around returns the part of a matching line that shows the match.
-func around(pattern *regexp.Regexp, l line) string {
+func (s *search) around(line []byte) string {
 	start := 0
-	if match := pattern.FindIndex(l.text); match[1] > grepWidth {
+	if match := s.position.FindIndex(line); match != nil && match[1] > grepWidth {
 		start = max(match[0]-grepWidth/3, 0)
 	}
-	return l.excerpt(start, grepWidth)
+	text, _ := excerpt(line, start, grepWidth)
+	return text
+}
+
+func garbledNotice(texts []*textFile, assumed textenc.Encoding) string {
+	garbled := slices.DeleteFunc(slices.Clone(texts), func(file *textFile) bool { return !file.garbled })
+	if len(garbled) == 0 {
+		return ""
+	}
+	which := display(garbled[0].path) + " is"
+	if len(garbled) > 1 {
+		which = fmt.Sprintf("%s and %d more are", display(garbled[0].path), len(garbled)-1)
+	}
+	return fmt.Sprintf("[%s not valid %s, so matches beyond ASCII may be missing there; %s]", which, assumed.Name, encodingAdvice)
 }

@@ -1,11 +1,11 @@
 package builtin
 
 import (
-	"io"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/git-pkgs/gitignore"
 )
@@ -18,13 +18,20 @@ const secretPatterns = `
 .hg
 .svn
 .env
-.env.*
+.env[-_.]*
 *.env
-!.env.example
-!.env.sample
-!.env.template
+*.env.local
+*.env.dev
+*.env.development
+*.env.prod
+*.env.production
+*.env.staging
 .envrc
+.envrc.*
+.flaskenv
 .dev.vars
+.dev.vars.*
+.secrets
 .ssh
 .gnupg
 .aws
@@ -48,6 +55,7 @@ _netrc
 .terraformrc
 .*_history
 kubeconfig
+*.kubeconfig
 id_rsa*
 id_dsa*
 id_ecdsa*
@@ -64,70 +72,75 @@ id_ed25519*
 *.tfstate
 *.tfstate.*
 *.tfvars
-*credentials.json
+*.tfvars.json
 client_secret*.json
 service[-_]account*.json
-secrets.json
-secrets.toml
-secrets.yaml
-secrets.yml
+*credentials.json
+credentials.csv
+secrets.txt
+secret.y*ml
+*[-_.]secret.y*ml
+`
+
+// A file of settings is secret if a word of its name says so, as in secrets.prod.yaml.
+var (
+	settingsTypes = []string{".json", ".toml", ".yaml", ".yml", ".ini", ".conf", ".cfg", ".properties", ".xml"}
+	secretWords   = []string{"secrets", "credentials"}
+	templateWords = []string{"example", "sample", "template", "schema"}
+)
+
+// templatePatterns are the exceptions, which hold no real values.
+const templatePatterns = `
+!.env*[-_.]example
+!.env*[-_.]sample
+!.env*[-_.]template
 `
 
 var secrets = sync.OnceValue(func() *gitignore.Matcher {
 	matcher := gitignore.New("")
-	matcher.AddPatterns([]byte(secretPatterns), "")
+	matcher.AddPatterns([]byte(secretPatterns+templatePatterns), "")
 	return matcher
 })
 
-// isSecret ignores case, as some file systems do.
-func isSecret(name string) bool { return secrets().Match(strings.ToLower(name)) }
+// copyWords end the name of a backup, or of an editor's working copy, as does a number.
+var copyWords = []string{"bak", "backup", "bkp", "old", "orig", "save", "copy", "tmp", "swp", "swo"}
 
-// maxIgnoreBytes is how much of an ignore file is read.
-const maxIgnoreBytes = 1 << 20
+// inSecret reports whether name, or a folder above it, is secret.
+func inSecret(name string) bool { return name != "." && (isSecret(name) || inSecret(path.Dir(name))) }
 
-// rules are the ignore files in force in one folder. The zero value ignores nothing.
-type rules struct {
-	files   []ignoreFile
-	matcher *gitignore.Matcher
-}
-
-type ignoreFile struct {
-	dir      string
-	patterns []byte
-}
-
-func (r rules) ignore(name string, isDir bool) bool {
-	return r.matcher != nil && name != "." && r.matcher.MatchPath(name, isDir)
-}
-
-// rulesAbove returns the rules that decide on name.
-func (t *tree) rulesAbove(name string) rules {
-	if name == "." {
-		return t.extend(rules{}, ".", ".git/info/exclude")
+// isSecret reports whether name is that of a secret file, or of a copy of one such as
+// server.key.bak. It ignores case, as some file systems do.
+func isSecret(name string) bool {
+	dir, base := path.Split(strings.ToLower(name))
+	dir = path.Base(dir) + "/" // no pattern looks further up
+	for ; base != ""; base = originalOf(base) {
+		if secrets().Match(dir+base) || holdsSecretSettings(base) {
+			return true
+		}
 	}
-	dir := path.Dir(name)
-	return t.rulesIn(dir, t.rulesAbove(dir))
+	return false
 }
 
-// rulesIn returns the rules that decide on what dir holds.
-func (t *tree) rulesIn(dir string, above rules) rules {
-	return t.extend(above, dir, path.Join(dir, ".gitignore"))
+func holdsSecretSettings(base string) bool {
+	if !slices.Contains(settingsTypes, path.Ext(base)) {
+		return false
+	}
+	words := strings.FieldsFunc(base, func(r rune) bool { return !unicode.IsLetter(r) })
+	hasOneOf := func(list []string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
+	}
+	return hasOneOf(secretWords) && !hasOneOf(templateWords)
 }
 
-// extend adds a file's patterns for dir. As in git, a file that cannot be read has none.
-func (t *tree) extend(r rules, dir, name string) rules {
-	file, err := t.openText(name)
-	if err != nil {
-		return r
+// originalOf returns a name without the last sign that it is a copy, or "" if it has none.
+func originalOf(base string) string {
+	if bare := strings.Trim(base, "#~ "); bare != base {
+		return bare
 	}
-	defer file.Close()
-	patterns, _ := io.ReadAll(io.LimitReader(file.reader, maxIgnoreBytes))
-	if dir == "." {
-		dir = ""
+	at := strings.LastIndexAny(base, "-_. ")
+	word := base[at+1:]
+	if at < 0 || !slices.Contains(copyWords, strings.TrimRight(word, "0123456789")) && strings.Trim(word, "(0123456789)") != "" {
+		return ""
 	}
-	r = rules{append(slices.Clip(r.files), ignoreFile{dir, patterns}), gitignore.New("")}
-	for _, f := range r.files {
-		r.matcher.AddPatterns(f.patterns, f.dir)
-	}
-	return r
+	return base[:at]
 }

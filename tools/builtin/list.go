@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -17,17 +18,27 @@ func (f folder) listTool() tools.Tool {
 	return fileTool(f, listName, "List text files at any depth, with their sizes in bytes.", list)
 }
 
-func list(ctx context.Context, t *tree, args listArgs) (string, error) {
-	files, err := newListing(args.Offset)
+func list(ctx context.Context, t *tree, args listArgs) (tools.Result, error) {
+	page, err := newListing(args.Offset)
 	if err != nil {
-		return "", err
+		return tools.Result{}, err
 	}
-	err = t.eachText(ctx, args.Path, args.Pattern, func(name string, file *textFile) error {
-		files.item(func() string { return fmt.Sprintf("%s\t%d", display(name), file.size) })
-		return nil
+	files, err := t.choose(ctx, args.Path, args.Pattern)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	texts, err := files.survey(ctx, textenc.Default, func() surveyor {
+		return func(*textFile, *textReader) error { return nil }
 	})
 	if err != nil {
-		return "", err
+		return tools.Result{}, err
 	}
-	return files.finish("files", t.unread), nil
+	page.total = len(texts)
+	for _, file := range texts[min(args.Offset, len(texts)):] {
+		if !page.add(fmt.Sprintf("%s\t%d", display(file.path), file.size)) {
+			break
+		}
+	}
+	page.note(files.skipped.notice("listed"))
+	return tools.Result{Text: page.finish("files")}, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/textenc"
 )
 
 // A page is about 3,000 tokens: enough to be worth a step, and under the cap on
@@ -34,15 +36,18 @@ func (p *page) add(line string) bool {
 	return true
 }
 
-// note appends a line whatever room is left.
+// note appends a line whatever room is left, unless it is empty.
 func (p *page) note(line string) {
+	if line == "" {
+		return
+	}
 	if p.text.Len() > 0 {
 		p.text.WriteByte('\n')
 	}
 	p.text.WriteString(line)
 }
 
-// A listing is a page out of a longer list, which it counts.
+// A listing is a page out of a longer list. Each item counts as one line.
 type listing struct {
 	page
 	offset int // items before the page
@@ -56,18 +61,8 @@ func newListing(offset int) (*listing, error) {
 	return &listing{offset: offset}, nil
 }
 
-// item counts one item, and formats it only if it belongs on the page.
-func (l *listing) item(format func() string) {
-	if l.total++; l.total > l.offset && !l.full {
-		l.add(format())
-	}
-}
-
 // finish ends the page with a line that gives the total and how to go on.
-func (l *listing) finish(items string, unread int) string {
-	if unread > 0 {
-		l.note(fmt.Sprintf("[%d files or folders could not be read]", unread))
-	}
+func (l *listing) finish(items string) string {
 	switch last := l.offset + l.lines; {
 	case l.total == 0:
 		l.note(fmt.Sprintf("[no %s]", items))
@@ -81,29 +76,29 @@ func (l *listing) finish(items string, unread int) string {
 	return l.text.String()
 }
 
-// excerpt returns about width bytes of the line from the byte at start, in whole
-// characters, and says what it left out.
-func (l line) excerpt(start, width int) string {
+// excerpt returns about width bytes of a line from the byte at start, in whole
+// characters, and where they end. It says what it left out.
+func excerpt(line []byte, start, width int) (text string, end int) {
 	boundary := func(i int) int {
-		for back := 1; back < utf8.UTFMax && i > 0 && i < len(l.text) && !utf8.RuneStart(l.text[i]); back++ {
+		for back := 1; back < utf8.UTFMax && i > 0 && i < len(line) && !utf8.RuneStart(line[i]); back++ {
 			i--
 		}
 		return i
 	}
-	start, end := boundary(start), boundary(min(start+width, len(l.text)))
-	text := string(l.text[start:end])
+	start, end = boundary(start), boundary(min(start+width, len(line)))
+	text = textenc.Escape(line[start:end])
 	if start > 0 {
 		text = fmt.Sprintf("[%d bytes …] %s", start, text)
 	}
-	if end < l.size {
-		text += fmt.Sprintf(" [… %d more bytes in this line]", l.size-end)
+	if end < len(line) {
+		text += fmt.Sprintf(" [… %d more bytes in this line]", len(line)-end)
 	}
-	return text
+	return text, end
 }
 
-// display quotes a path that could otherwise pass for several lines or columns.
+// display quotes a path that is not UTF-8, or could pass for several lines or columns.
 func display(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
+	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
 		return strconv.Quote(name)
 	}
 	return name

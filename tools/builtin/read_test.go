@@ -13,7 +13,7 @@ import (
 
 func TestListFiles(t *testing.T) {
 	b := newBench(t, files{"a.go": "x", "cmd/run/main.go": "xy", "cmd/README": "", "logo.png": "\x89PNG\x00"})
-	b.gives("list_files", args{}, "a.go\t1", "cmd/README\t0", "cmd/run/main.go\t2", "[files 1-3 of 3]")
+	b.gives("list_files", args{}, "a.go\t1", "cmd/README\t0", "cmd/run/main.go\t2", "[files or folders not listed: 1 binary (logo.png)]", "[files 1-3 of 3]")
 	b.gives("list_files", args{"pattern": "*.{go,rs}", "offset": 1}, "cmd/run/main.go\t2", "[files 2-2 of 2]")
 	for _, a := range []args{
 		{"path": "./cmd/run/"},
@@ -25,7 +25,7 @@ func TestListFiles(t *testing.T) {
 		b.gives("list_files", a, "cmd/run/main.go\t2", "[files 1-1 of 1]")
 	}
 	b.gives("list_files", args{"pattern": "*.rs"}, "[no files]")
-	b.gives("list_files", args{"offset": 3}, "[no files at offset=3; the total is 3]")
+	b.gives("list_files", args{"path": "cmd", "offset": 3}, "[no files at offset=3; the total is 2]")
 	b.refuses("list_files", args{"pattern": "[a"}, "not a valid glob")
 	b.refuses("list_files", args{"pattern": strings.Repeat("{,}", 50)}, "at most 4")
 	b.refuses("list_files", args{"offset": -1}, "negative")
@@ -33,20 +33,19 @@ func TestListFiles(t *testing.T) {
 }
 
 func TestReadFile(t *testing.T) {
-	b := newBench(t, files{"a": "one\n\nthree\nfour", "empty": "", "dir/bin": "\x00", "latin1": "caf\xe9"})
-	b.gives("read_file", args{"path": "a"}, "1\tone", "2\t", "3\tthree", "4\tfour")
-	b.gives("read_file", args{"path": "a", "offset": 3, "limit": 1}, "3\tthree", "[more lines follow; continue with offset=4]")
-	b.gives("read_file", args{"path": "a", "offset": 4, "limit": 1}, "4\tfour")
+	b := newBench(t, files{"a": "one\n\nthree\nfour", "empty": "", "dir/bin": "\x00"})
+	b.gives("read_file", args{"path": "a"}, "1\tone", "2\t", "3\tthree", "4\tfour", "[lines 1-4 of 4]")
+	b.gives("read_file", args{"path": "a", "offset": 3, "limit": 1}, "3\tthree", "[lines 3-3 of 4; continue with offset=4]")
+	b.gives("read_file", args{"path": "a", "offset": 4, "limit": 1}, "4\tfour", "[lines 4-4 of 4]")
 	b.gives("read_file", args{"path": "a", "offset": 9}, "[no lines at offset=9; the last is 4]")
 	b.gives("read_file", args{"path": "empty"}, "[the file is empty]")
-	b.gives("read_file", args{"path": "latin1"}, "1\tcaf\uFFFD")
 	b.refuses("read_file", args{"path": "dir"}, "a folder")
 	b.refuses("read_file", args{"path": "dir/bin"}, "binary")
 	b.refuses("read_file", args{"path": "a", "limit": -1}, "negative")
 }
 
 func TestGrep(t *testing.T) {
-	b := newBench(t, files{"a.go": "Fix\nfix it\n", "b/c.md": "fix\n", "bin": "fix\x00"})
+	b := newBench(t, files{"a.go": "Fix\nfix it\n", "b/c.md": "fix\n"})
 	b.gives("grep", args{"pattern": "^fix"}, "a.go:2:fix it", "b/c.md:1:fix", "[matches 1-2 of 2]")
 	b.gives("grep", args{"pattern": "fix$", "glob": "*.go", "ignore_case": true}, "a.go:1:Fix", "[matches 1-1 of 1]")
 	b.gives("grep", args{"pattern": "it", "path": "b"}, "[no matches]")
@@ -63,24 +62,119 @@ func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 		}
 		return text
 	}
-	for _, text := range []string{crlf, "\uFEFF" + crlf, utf16(unicode.LittleEndian), utf16(unicode.BigEndian)} {
+	for _, text := range []string{crlf, strings.ReplaceAll(crlf, "\n", ""), "\uFEFF" + crlf, utf16(unicode.LittleEndian), utf16(unicode.BigEndian)} {
 		b := newBench(t, files{"a": text, ".gitignore": "\uFEFF.gitignore\r\n*.log\r\n", "b.log": "end"})
-		b.gives("read_file", args{"path": "a"}, "1\tnaïve 日本", "2\tend")
-		b.gives("grep", args{"pattern": "^naïve|end$|log"}, "a:1:naïve 日本", "a:2:end", "[matches 1-2 of 2]")
+		b.gives("read_file", args{"path": "a"}, "1\tnaïve 日本", "2\tend", "[lines 1-2 of 2]")
+		b.gives("grep", args{"pattern": "^naïve|end$|log"}, "a:1:naïve 日本", "a:2:end", "[files or folders not searched: 2 ignored by git]", "[matches 1-2 of 2]")
 	}
 }
 
-func TestLongLinesAreCutAloud(t *testing.T) {
-	pad := strings.Repeat("日", 100_000)
+func TestALineEndAcrossTwoReadsCountsOnce(t *testing.T) {
+	for _, start := range []string{"", "x"} { // between them, a CR falls on every offset
+		b := newBench(t, files{"a": start + strings.Repeat("\r\n", 100_000) + "end"})
+		b.gives("grep", args{"pattern": "end"}, "a:100001:end", "[matches 1-1 of 1]")
+	}
+}
+
+func TestOtherEncodingsAreReadRightOrNamed(t *testing.T) {
+	const advice = "give the file's real encoding, such as windows-1252 or shift_jis, as the encoding argument]"
+	b := newBench(t, files{"de": "ok\nGr\xf6\xdfe\n", "sub/jp": "\x93\xfa\x96\x7b", "sub/wide": "h\x00i\x00"})
+	b.gives("read_file", args{"path": "de"}, "1\tok", `2	Gr\xF6\xDFe`,
+		`[line 2 is not valid utf-8, so some bytes are shown as \xNN or U+FFFD; `+advice, "[lines 1-2 of 2]")
+	b.gives("grep", args{"pattern": "Größe", "path": "de"},
+		"[de is not valid utf-8, so matches beyond ASCII may be missing there; "+advice, "[no matches]")
+	b.gives("grep", args{"pattern": "Größe", "path": "de", "encoding": "cp1252"}, "de:2:Größe", "[matches 1-1 of 1]")
+	b.gives("read_file", args{"path": "sub/jp", "encoding": "Shift_JIS"}, "1\t日本", "[lines 1-1 of 1]")
+	b.refuses("read_file", args{"path": "sub/wide"}, "utf-16le")
+	b.gives("read_file", args{"path": "sub/wide", "encoding": "utf-16le"}, "1\thi", "[lines 1-1 of 1]")
+	b.refuses("read_file", args{"path": "de", "encoding": "klingon"}, "not known")
+}
+
+func TestGrepShowsContext(t *testing.T) {
+	b := newBench(t, files{"a": "1\nx\nx\n4\n5\nx\n7\n8\n9\nx\n", "b": "x\n2\n3\n"})
+	b.gives("grep", args{"pattern": "x", "context": 1},
+		"a-1-1", "a:2:x", "a:3:x", "a-4-4", "a-5-5", "a:6:x", "a-7-7", "--", "a-9-9", "a:10:x", "--", "b:1:x", "b-2-2", "[matches 1-5 of 5]")
+	b.gives("grep", args{"pattern": "x", "context": 2, "offset": 3},
+		"a-8-8", "a-9-9", "a:10:x", "--", "b:1:x", "b-2-2", "b-3-3", "[matches 4-5 of 5]")
+	b.refuses("grep", args{"pattern": "x", "context": 21}, "0 to 20")
+}
+
+func TestGrepSaysWhatItSkipped(t *testing.T) {
+	b := newBench(t, files{".gitignore": "build/\n*.log", "build/a": "x", "a.log": "x", "a.bin": "x\x00", ".env": "x", ".git/HEAD": "x"})
+	b.gives("grep", args{"pattern": "x"},
+		"[files or folders not searched: 1 binary (a.bin); 2 ignored by git; 1 that may hold secrets]", "[no matches]")
+}
+
+func TestGrepShowsTheMatchInALongLine(t *testing.T) {
+	pad := strings.Repeat("日", 500_000)
+	newBench(t, files{"min.js": pad + "needle" + pad + "\nnext"}).gives("grep", args{"pattern": "needle"},
+		"min.js:1:[1499898 bytes …] "+pad[:102]+"needle"+pad[:192]+" [… 1499808 more bytes in this line]", "[matches 1-1 of 1]")
+}
+
+func TestALongLineIsReadInPages(t *testing.T) {
+	line := `["` + strings.Repeat("日本a", 5000) + `"]`
+	b := newBench(t, files{"a.json": "first\n" + line + "\nlast"})
+	b.gives("read_file", args{"path": "a.json"}, "1\tfirst", "[lines 1-1 of 3; continue with offset=2]")
+	part := regexp.MustCompile(`^2\t(?:\[\d+ bytes …] )?(\S+)(?: \[… .*\n\[part of line 2 of 3; continue with offset=2 column=(\d+)]|\n3\tlast\n\[lines 2-3 of 3])$`)
+	got := ""
+	for column := 1; column > 0; {
+		page, err := b.call("read_file", args{"path": "a.json", "offset": 2, "column": column})
+		b.must(err)
+		match := part.FindStringSubmatch(page)
+		if match == nil {
+			t.Fatalf("column %d gave %s", column, page)
+		}
+		got += match[1]
+		column, _ = strconv.Atoi(match[2])
+	}
+	if got != line {
+		t.Errorf("the pages add up to %d bytes of %d", len(got), len(line))
+	}
+}
+
+func TestNamesThatAreHardToTypeAreFoundOrSuggested(t *testing.T) {
+	for stored, typed := range map[string]string{
+		"Cafe\u0301/menu\u0308.txt": "Café/menü.txt",
+		"Notes 9.41\u202fAM.txt":    "Notes 9.41 AM.txt",
+		"Ann’s\u00a0plan\u200e.md":  "Ann's plan.md",
+	} {
+		b := newBench(t, files{stored: "old"})
+		b.gives("read_file", args{"path": typed}, "1\told", "[lines 1-1 of 1]")
+		b.gives("write_file", args{"path": typed, "content": "new"}, "Wrote 3 bytes to "+stored+".")
+		b.holds(stored, "new")
+	}
+	b := newBench(t, files{"docs/plan – v2.md": "", "docs/prod.env": ""})
+	b.refuses("read_file", args{"path": "docs/plan - v2.md"}, `did you mean "docs/plan – v2.md"?`)
+	b.refuses("grep", args{"path": "dosc/x", "pattern": "x"}, `did you mean "docs/x"?`)
+	if _, err := b.call("read_file", args{"path": "docs/prod.emv"}); err == nil || strings.Contains(err.Error(), "prod.env") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSecretsUnderOtherNames(t *testing.T) {
+	for _, name := range strings.Fields(`.env-production .env_local .env~ #.env# prod.env.old app.env.local secrets.prod.yaml
+		app-secrets.json db-secret.yml credentials.yml server.key.bak server.key.2026-01-31 .server.key.swp tls.pem.orig.1
+		secrets.yaml.bak2 .ssh.bak/config a/b/.docker/config.json a/.config/gh/hosts.yml`) {
+		b := newBench(t, files{name: "x"})
+		b.refuses("read_file", args{"path": name}, "secrets")
+		b.gives("grep", args{"pattern": "x"}, "[files or folders not searched: 1 that may hold secrets]", "[no matches]")
+	}
+	for _, name := range strings.Fields(`secrets.go api.key.ts config.env.js .env.local.example secrets.example.yaml
+		docs/secrets.md secret-scanning.yml environment.yml notes.txt.bak app.log.1 2026`) {
+		newBench(t, files{name: "x"}).gives("grep", args{"pattern": "x"}, name+":1:x", "[matches 1-1 of 1]")
+	}
+}
+
+func TestIgnoreFilesAboveTheFolderApply(t *testing.T) {
 	b := newBench(t, files{
-		"min.js": pad + "needle" + pad + "\nnext",
-		"huge":   strings.Repeat("x", 2<<20-6) + "needle",
+		".gitignore": "kept", "repo/.git/info/exclude": "excluded", "repo/.gitignore": "*.log\n/app/src/anchored\nout/", "repo/app/.gitignore": "src/local",
+		"repo/app/src/a.log": "x", "repo/app/src/anchored": "x", "repo/app/src/local": "x", "repo/app/src/excluded": "x", "repo/app/src/kept": "x",
+		"repo/out/report": "x",
 	})
-	b.gives("read_file", args{"path": "min.js"}, "1\t"+pad[:3999]+" [… 596007 more bytes in this line]", "2\tnext")
-	b.gives("grep", args{"pattern": "needle"},
-		"min.js:1:[299898 bytes …] "+pad[:102]+"needle"+pad[:192]+" [… 299808 more bytes in this line]",
-		"[1 lines were searched only in their first 1 MiB]",
-		"[matches 1-1 of 1]")
+	src := bench{t, b.path("repo/app/src")}
+	src.gives("grep", args{"pattern": "x"}, "kept:1:x", "[files or folders not searched: 4 ignored by git]", "[matches 1-1 of 1]")
+	src.refuses("read_file", args{"path": "a.log"}, "ignores")
+	bench{t, b.path("repo/out")}.gives("grep", args{"pattern": "x"}, "report:1:x", "[matches 1-1 of 1]")
 }
 
 func TestPagesAddUpToTheWhole(t *testing.T) {
@@ -139,10 +233,10 @@ func TestHiddenFilesAreHiddenFromEveryReader(t *testing.T) {
 	}
 
 	b := newBench(t, content)
-	b.gives("list_files", args{}, append(listed, "[files 1-5 of 5]")...)
-	b.gives("grep", args{"pattern": "needle"}, append(found, "[matches 1-5 of 5]")...)
+	b.gives("list_files", args{}, append(listed, "[files or folders not listed: 7 ignored by git; 4 that may hold secrets]", "[files 1-5 of 5]")...)
+	b.gives("grep", args{"pattern": "needle"}, append(found, "[files or folders not searched: 7 ignored by git; 4 that may hold secrets]", "[matches 1-5 of 5]")...)
 	for _, name := range shown {
-		b.gives("read_file", args{"path": name}, "1\tneedle")
+		b.gives("read_file", args{"path": name}, "1\tneedle", "[lines 1-1 of 1]")
 	}
 	outside := newBench(t, files{"out": "needle"})
 	hidden["z/../.env"], hidden["../002/out"], hidden[outside.path("out")] = "secrets", "outside", "outside"
@@ -150,5 +244,7 @@ func TestHiddenFilesAreHiddenFromEveryReader(t *testing.T) {
 		b.refuses("read_file", args{"path": name}, reason)
 		b.refuses("list_files", args{"path": name}, reason)
 		b.refuses("grep", args{"path": name, "pattern": "needle"}, reason)
+		b.refuses("write_file", args{"path": name, "content": "x"}, reason)
+		b.refuses("edit_file", args{"path": name, "old": "needle", "new": "x"}, reason)
 	}
 }

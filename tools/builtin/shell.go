@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
 )
 
 const (
 	defaultSeconds = 120
 	maxSeconds     = 600
-	outputEndBytes = 256 << 10 // kept from each end of a command's output
+	outputEndBytes = 3 << 20 // kept from each end of a command's output; escaped, both still fit a result
 
 	// shellVariables are all that a command inherits of the environment.
 	shellVariables = "PATH HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR " +
@@ -32,16 +35,30 @@ func (f folder) shellTool() tools.Tool {
 	tool := tools.New(shellName, "Run a command with "+shellProgram+" and return its output. "+
 		"Each call starts afresh in the folder, with no input.", f.shell)
 	tool.Changes, tool.NeedsApproval = true, true
+	tool.Preview = tools.New(shellName, tool.Description, f.previewShell).Run
 	// The command's own timeout must come first, since that keeps its output.
 	tool.Timeout = maxSeconds*time.Second + time.Minute
 	return tool
 }
 
-func (f folder) shell(ctx context.Context, args shellArgs) (string, error) {
+func (args shellArgs) timeout() (time.Duration, error) {
 	if args.Seconds < 0 || args.Seconds > maxSeconds {
-		return "", fmt.Errorf("timeout_seconds must be from 1 to %d", maxSeconds)
+		return 0, fmt.Errorf("timeout_seconds must be from 1 to %d", maxSeconds)
 	}
-	timeout := time.Duration(cmp.Or(args.Seconds, defaultSeconds)) * time.Second
+	return time.Duration(cmp.Or(args.Seconds, defaultSeconds)) * time.Second, nil
+}
+
+func (f folder) previewShell(_ context.Context, args shellArgs) (string, error) {
+	timeout, err := args.timeout()
+	command := strings.ReplaceAll(strings.TrimRight(args.Command, "\n"), "\n", "\n  ")
+	return fmt.Sprintf("in %s, for at most %.0f seconds:\n$ %s", display(f.given), timeout.Seconds(), command), err
+}
+
+func (f folder) shell(ctx context.Context, args shellArgs) (string, error) {
+	timeout, err := args.timeout()
+	if err != nil {
+		return "", err
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
@@ -51,11 +68,12 @@ func (f folder) shell(ctx context.Context, args shellArgs) (string, error) {
 	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.Cancel = func() error { return killAll(cmd.Process) }
 	cmd.WaitDelay = 500 * time.Millisecond // for a background process that holds the output open
-	if err := cmd.Start(); err != nil {
+	endLeftovers, err := startTethered(cmd)
+	if err != nil {
 		return "", err
 	}
-	err := cmd.Wait()
-	endLeftovers(cmd.Process)
+	err = cmd.Wait()
+	endLeftovers()
 
 	text := cmp.Or(output.String(), "[no output]")
 	switch {
@@ -93,11 +111,17 @@ func (b *bothEnds) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// String ends with its notices, since a result that is cut again loses its middle.
 func (b *bothEnds) String() string {
 	tail := b.tail[max(len(b.tail)-outputEndBytes, 0):]
-	gap := ""
+	var gap, notices string
 	if lost := b.written - int64(len(b.head)+len(tail)); lost > 0 {
 		gap = fmt.Sprintf("\n[… %d bytes of output were discarded …]\n", lost)
+		notices = fmt.Sprintf("\n[only the first and last %d MiB of output were kept; the %d bytes between cannot be recalled]", outputEndBytes>>20, lost)
 	}
-	return strings.ToValidUTF8(string(b.head)+gap+string(tail), "\uFFFD")
+	output := slices.Concat(b.head, []byte(gap), tail)
+	if !utf8.Valid(output) {
+		notices += "\n[bytes that are not UTF-8 are shown as \\xNN]"
+	}
+	return textenc.Escape(output) + notices
 }

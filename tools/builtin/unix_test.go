@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,8 +26,9 @@ func TestLinksRevealNothing(t *testing.T) {
 		b.must(os.Symlink(target, b.path(link)))
 	}
 
-	b.gives("list_files", args{}, "src/ok\t2", "[files 1-1 of 1]")
-	b.gives("read_file", args{"path": "alias/ok"}, "1\tok")
+	b.gives("list_files", args{}, "src/ok\t2",
+		"[files or folders not listed: 3 ignored by git; 8 linked or special (absolute, alias, …); 1 that may hold secrets]", "[files 1-1 of 1]")
+	b.gives("read_file", args{"path": "alias/ok"}, "1\tok", "[lines 1-1 of 1]")
 	b.refuses("read_file", args{"path": "log"}, "ignores")
 	b.refuses("read_file", args{"path": "ok.log"}, "ignores")
 	for path, reason := range map[string]string{
@@ -44,7 +46,7 @@ func TestFIFOsDoNotBlock(t *testing.T) {
 	b := newBench(t, files{"a": "x"})
 	b.must(syscall.Mkfifo(b.path("pipe"), 0o600))
 	b.must(syscall.Mkfifo(b.path(".gitignore"), 0o600))
-	b.gives("grep", args{"pattern": "x"}, "a:1:x", "[matches 1-1 of 1]")
+	b.gives("grep", args{"pattern": "x"}, "a:1:x", "[files or folders not searched: 2 linked or special (.gitignore, pipe)]", "[matches 1-1 of 1]")
 	b.refuses("read_file", args{"path": "pipe"}, "not a regular file")
 	b.refuses("list_files", args{"path": "pipe"}, "not a regular file")
 	b.refuses("write_file", args{"path": "pipe", "content": "x"}, "not a regular file")
@@ -52,7 +54,9 @@ func TestFIFOsDoNotBlock(t *testing.T) {
 }
 
 func TestFileNameCannotForgeALine(t *testing.T) {
-	newBench(t, files{"a\t1\nb": "x"}).gives("list_files", args{}, `"a\t1\nb"`+"\t1", "[files 1-1 of 1]")
+	b := newBench(t, files{"a\t1\nb": "x"})
+	b.gives("list_files", args{}, `"a\t1\nb"`+"\t1", "[files 1-1 of 1]")
+	b.gives("read_file", args{"path": `"a\t1\nb"`}, "1\tx", "[lines 1-1 of 1]")
 }
 
 func TestWriteKeepsModeAndLink(t *testing.T) {
@@ -60,7 +64,8 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 	b.must(os.Chmod(b.path("run.sh"), 0o700))
 	b.must(os.Symlink("run.sh", b.path("link")))
 	b.gives("write_file", args{"path": "link", "content": "echo new"}, "Wrote 8 bytes to run.sh.")
-	b.gives("shell", args{"command": "./link; ls -A"}, "new", "link", "run.sh", "")
+	b.gives("edit_file", args{"path": "link", "old": "new", "new": "newer"}, "Edited run.sh at line 1.")
+	b.gives("shell", args{"command": "./link; ls -A"}, "newer", "link", "run.sh", "")
 }
 
 func TestShell(t *testing.T) {
@@ -70,11 +75,44 @@ func TestShell(t *testing.T) {
 	b.gives("shell", args{"command": "true"}, "[no output]")
 	b.refuses("shell", args{"command": "echo why; exit 3"}, "exit status 3\nwhy")
 	b.refuses("shell", args{"command": "true", "timeout_seconds": 601}, "1 to 600")
+	b.gives("shell", args{"command": `printf 'Gr\366\337e'`}, `Gr\xF6\xDFe`, `[bytes that are not UTF-8 are shown as \xNN]`)
+}
 
-	got, err := b.call("shell", args{"command": "echo first; yes | head -c 5000000; echo last"})
-	if err != nil || len(got) > 513<<10 || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") ||
-		!strings.Contains(got, "4475723 bytes of output were discarded") {
-		t.Errorf("got %d bytes, %v", len(got), err)
+func TestLongOutputIsKeptOrItsLossSurvivesACut(t *testing.T) {
+	b := newBench(t, nil)
+	got, err := b.call("shell", args{"command": "seq 1 400000"})
+	if lines := strings.Count(got, "\n"); err != nil || lines != 400_000 {
+		t.Errorf("got %d lines, %v", lines, err)
+	}
+	got, err = b.call("shell", args{"command": "echo first; seq 1 1000000; echo last"})
+	b.must(err)
+	shown := tools.StartEnd.Cut(got, 200)
+	if !strings.HasPrefix(shown, "first\n") || !strings.Contains(shown, "last\n") || !strings.HasSuffix(shown, "the 597451 bytes between cannot be recalled]") {
+		t.Errorf("the model is shown:\n%s", shown)
+	}
+}
+
+// The test's own binary plays the program that is killed while its command holds a FIFO open.
+func TestShellEndsWithItsProgram(t *testing.T) {
+	const folderVariable = "BUILTIN_TEST_SHELL_FOLDER"
+	if dir := os.Getenv(folderVariable); dir != "" {
+		_, err := bench{t, dir}.call("shell", args{"command": "exec 3>pipe; sleep 900 & wait"})
+		t.Fatalf("the command ended: %v", err)
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		b := newBench(t, nil)
+		b.must(syscall.Mkfifo(b.path("pipe"), 0o600))
+		program := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		program.Env = append(os.Environ(), folderVariable+"="+b.dir)
+		b.must(program.Start())
+		pipe, err := os.Open(b.path("pipe"))
+		b.must(err)
+		b.must(program.Process.Signal(signal))
+		_, err = io.ReadAll(pipe)
+		b.must(errors.Join(err, pipe.Close()))
+		if program.Wait() == nil {
+			t.Errorf("the program outlived %v", signal)
+		}
 	}
 }
 

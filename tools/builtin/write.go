@@ -2,65 +2,58 @@ package builtin
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
+	"strings"
 
+	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
 )
 
+var (
+	errRemoved = errors.New("it has been moved or removed since you saw it, so nothing was written; repeat the call if it should still exist")
+	errMisread = errors.New("you read it in the wrong encoding; read it again in the right one before you replace it")
+)
+
 type writeArgs struct {
-	Path    string `json:"path"`
-	Content string `json:"content" jsonschema:"the whole file"`
+	Path     string `json:"path"`
+	Content  string `json:"content" jsonschema:"the whole file"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8"`
 }
 
 func (f folder) writeTool() tools.Tool {
-	tool := fileTool(f, writeName, "Create or replace a text file, and the folders above it.", write)
-	tool.Changes, tool.NeedsApproval = true, true
-	return tool
+	return writerTool(f, writeName, "Create or replace a text file, and the folders above it.", planWrite)
 }
 
-func write(_ context.Context, t *tree, args writeArgs) (string, error) {
-	_, target, err := t.locate(args.Path)
-	if err == nil {
-		err = t.replace(target, args.Content)
-	}
+func planWrite(ctx context.Context, t *tree, args writeArgs) (*change, error) {
+	c, seen, err := t.begin(ctx, args.Path, args.Encoding)
 	if err != nil {
-		return "", pathError(args.Path, err)
+		return nil, pathError(args.Path, err)
 	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), display(target)), nil
+	c.after = c.before.replace([]int{0}, c.before.text, strings.TrimPrefix(args.Content, c.before.mark))
+	switch {
+	case c.info == nil && c.isStale(seen):
+		return nil, pathError(args.Path, missingError{errRemoved, t.seen(c.path, absent)})
+	case c.after.text == c.before.text: // nothing can be lost, as when a call is repeated after a crash
+	case c.isStale(seen):
+		return nil, pathError(args.Path, errChanged)
+	case c.wasMisread(seen):
+		return nil, pathError(args.Path, errMisread)
+	}
+	if c.info == nil && strings.HasPrefix(c.after.encoding.Name, "utf-16") && !strings.HasPrefix(args.Content, textenc.Mark) {
+		c.after.mark = textenc.Mark // without which it would pass for binary
+	}
+	c.summary = fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), display(c.path))
+	return c, nil
 }
 
-// replace leaves name with its old content or its new, never a part. An existing
-// file keeps its permissions.
-func (t *tree) replace(name, content string) error {
-	old, err := regular(t.root.Stat(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = t.root.MkdirAll(path.Dir(name), 0o777)
+// wasMisread reports whether the agent was shown stand-ins for some of the file's characters, which it may have copied.
+func (c *change) wasMisread(seen version) bool {
+	_, label := seen.parts()
+	readAs, err := textenc.Named(label)
+	if label == "" || label == c.before.encoding.Name || err != nil {
+		return false
 	}
-	if err != nil {
-		return err
-	}
-
-	temporary := path.Join(path.Dir(name), "."+rand.Text()+".tmp")
-	file, err := t.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if old != nil {
-		err = file.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		_, err = file.WriteString(content)
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = t.root.Rename(temporary, name)
-	}
-	if err != nil {
-		return errors.Join(err, t.root.Remove(temporary))
-	}
-	return nil
+	_, err = readAs.Decode(c.old)
+	return err != nil
 }

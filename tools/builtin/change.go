@@ -1,0 +1,228 @@
+package builtin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/agentteam/agentteam/internal/textenc"
+	"github.com/agentteam/agentteam/tools"
+)
+
+// maxWriteBytes is the largest file that the writers take. They hold it in memory several times over.
+const maxWriteBytes = 32 << 20
+
+var (
+	errChanged  = errors.New("it has changed since you read it or asked to write it, so nothing was written; read it again, and make your change to what is there now")
+	errTooLarge = fmt.Errorf("it is over %d MiB, which the file tools do not write", maxWriteBytes>>20)
+)
+
+// A version identifies a file's bytes, and names the encoding in which they were read.
+type version string
+
+const absent version = "absent"
+
+func versionOf(sum []byte, encoding textenc.Encoding) version {
+	const digestBytes = 12 // enough against accidents
+	return version(fmt.Sprintf("%x %s", sum[:digestBytes], encoding.Name))
+}
+
+func versionOfData(data []byte, encoding textenc.Encoding) version {
+	sum := sha256.Sum256(data)
+	return versionOf(sum[:], encoding)
+}
+
+func (v version) parts() (digest, encoding string) {
+	digest, encoding, _ = strings.Cut(string(v), " ")
+	return digest, encoding
+}
+
+// seenName is the same for a file in the tools of nested folders, and differs in those of others.
+func (t *tree) seenName(name string) string { return filepath.Join(t.real, name) }
+
+func (t *tree) seen(name string, v version) map[string]string {
+	return map[string]string{t.seenName(name): string(v)}
+}
+
+// A change is a write that has been worked out and not yet made.
+type change struct {
+	path          string
+	info          fs.FileInfo // nil if the file is new
+	old           []byte
+	before, after document
+	summary       string // of what was done, for the model
+}
+
+// A planner works out the change that a call asks for.
+type planner[In any] func(ctx context.Context, t *tree, in In) (*change, error)
+
+// writerTool makes a tool that previews and saves the changes of plan.
+func writerTool[In any](f folder, name, description string, plan planner[In]) tools.Tool {
+	then := func(finish func(*change, *tree) (tools.Result, error)) tools.Tool {
+		return fileTool(f, name, description, func(ctx context.Context, t *tree, in In) (tools.Result, error) {
+			c, err := plan(ctx, t, in)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return tools.Result{}, err
+			}
+			result, err := finish(c, t)
+			if err != nil {
+				return tools.Result{}, pathError(c.path, err)
+			}
+			return result, nil
+		})
+	}
+	tool := then((*change).save)
+	tool.Preview = then((*change).preview).Run
+	tool.Changes, tool.NeedsApproval = true, true
+	return tool
+}
+
+// renaming makes the last check of a file and its replacement one step, for all the
+// writers in this process, whatever their folders.
+var renaming sync.Mutex
+
+// begin reads the file at a model's path, which need not exist, for a change. It refuses
+// one that the readers hide. The version is the one that the agent last saw, if any.
+func (t *tree) begin(ctx context.Context, given, label string) (*change, version, error) {
+	named, target, err := t.locate(given)
+	if err != nil {
+		return nil, "", err
+	}
+	c := &change{path: target}
+	if c.old, c.info, err = t.content(target); err != nil {
+		return nil, "", err
+	}
+	seen := version(tools.Seen(ctx, t.seenName(target)))
+	// An agent may go on with an ignored file that it made itself.
+	if c.info != nil && !c.isAt(seen) && t.ignores(named, target, false) {
+		return nil, "", errIgnored
+	}
+	_, readAs := seen.parts()
+	assumed, err := textenc.Named(cmp.Or(label, readAs))
+	if err != nil {
+		return nil, "", err
+	}
+	if errors.Is(newTextReader(assumed).start(bytes.NewReader(c.old)), errBinary) {
+		return nil, "", errBinary
+	}
+	if c.before, err = decodeDocument(c.old, assumed); err != nil {
+		return nil, "", fmt.Errorf("%w, so writing would damage it; %s", err, encodingAdvice)
+	}
+	return c, seen, nil
+}
+
+// content returns a file's bytes, or no info if there is no such file.
+func (t *tree) content(name string) ([]byte, fs.FileInfo, error) {
+	file, info, err := openRegular(t.root, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxWriteBytes+1))
+	if len(data) > maxWriteBytes {
+		return nil, nil, errTooLarge
+	}
+	return data, info, err
+}
+
+func (c *change) version() version {
+	if c.info == nil {
+		return absent
+	}
+	return versionOfData(c.old, c.before.encoding)
+}
+
+func (c *change) isAt(v version) bool {
+	now, _ := c.version().parts()
+	then, _ := v.parts()
+	return now == then
+}
+
+// isStale reports whether the file is no longer what the agent saw of it.
+func (c *change) isStale(seen version) bool { return seen != "" && !c.isAt(seen) }
+
+func (c *change) preview(t *tree) (tools.Result, error) {
+	if _, err := c.after.encode(); err != nil {
+		return tools.Result{}, err
+	}
+	from, to := display(c.path), display(c.path)
+	if c.info == nil {
+		from, to = "/dev/null", to+" (new file)"
+	}
+	if name := c.after.encoding.Name; name != textenc.UTF8 {
+		to += " (" + name + ")"
+	}
+	diff, err := unifiedDiff(from, to, c.before.text, c.after.text)
+	diff = cmp.Or(diff, fmt.Sprintf("--- %s\n+++ %s\n(no line changes)", from, to))
+	return tools.Result{Text: strings.TrimSuffix(diff, "\n"), Seen: t.seen(c.path, c.version())}, err
+}
+
+func (c *change) save(t *tree) (tools.Result, error) {
+	data, err := c.after.encode()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	result := tools.Result{Text: c.summary, Seen: t.seen(c.path, versionOfData(data, c.after.encoding))}
+	if c.info != nil && bytes.Equal(data, c.old) {
+		result.Text = display(c.path) + " already has this text. Its encoding and line ends are always kept."
+		return result, nil
+	}
+	return result, c.commit(t, data)
+}
+
+// commit leaves the file with its old content or its new, never a part.
+func (c *change) commit(t *tree, data []byte) error {
+	if err := t.root.MkdirAll(path.Dir(c.path), 0o777); err != nil {
+		return err
+	}
+	temporary := path.Join(path.Dir(c.path), "."+rand.Text()+".tmp")
+	file, err := t.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if c.info != nil {
+		keepOwner(file, c.info)
+		err = file.Chmod(c.info.Mode().Perm())
+	}
+	if err == nil {
+		_, err = file.Write(data)
+	}
+	if err == nil && c.info != nil && c.info.Mode() != c.info.Mode().Perm() {
+		err = file.Chmod(c.info.Mode()) // a write clears the set-id bits
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = c.rename(t, temporary)
+	}
+	if err != nil {
+		return errors.Join(err, t.root.Remove(temporary))
+	}
+	return nil
+}
+
+// rename puts temporary in the file's place, unless another writer has come between.
+func (c *change) rename(t *tree, temporary string) error {
+	renaming.Lock()
+	defer renaming.Unlock()
+	now, info, err := t.content(c.path)
+	if err != nil {
+		return err
+	}
+	if (info == nil) != (c.info == nil) || !bytes.Equal(now, c.old) {
+		return errChanged
+	}
+	return t.root.Rename(temporary, c.path)
+}
