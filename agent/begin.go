@@ -91,7 +91,7 @@ func (s *Session) start(ctx context.Context) error {
 	}
 	entries := append([]memory.Entry{
 		{Kind: memory.KindSetup, Setup: s.setup(nil)},
-		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images}},
+		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images, Files: brief.Files}},
 	}, facts...)
 	view := new(memory.View)
 	for i := range entries {

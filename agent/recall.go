@@ -129,7 +129,7 @@ func (s *Session) page(ctx context.Context, log memory.LogID, handle, offset, ro
 	}
 	result := tools.Result{Text: fmt.Sprintf("[#%d, bytes %d-%d of %d%s]\n%s", handle, offset, end, len(text), next, part)}
 	if offset == 0 && entry.Message != nil {
-		result.Images = entry.Message.Images
+		result.Images, result.Files = entry.Message.Images, entry.Message.Files
 	}
 	return result, nil
 }

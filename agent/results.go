@@ -16,9 +16,9 @@ import (
 func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
 	text := j.result.Text
 	if j.err != nil {
-		text, j.result.Images = validText(j.err.Error()), nil
+		text, j.result.Images, j.result.Files = validText(j.err.Error()), nil, nil
 	}
-	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, IsError: j.err != nil}
+	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, Files: j.result.Files, IsError: j.err != nil}
 	shown := whole
 	if j.tool != nil {
 		shown = s.shaped(j.tool, whole, s.gate.ResultCap(), s.log.Len)

@@ -25,10 +25,12 @@ func IsPDF(data []byte) bool {
 	return bytes.Contains(data[:min(len(data), pdfHeaderWithin)], []byte("%PDF-"))
 }
 
-// Check says why no model can be given f, or returns nil.
-func (f File) Check() error {
-	if !IsPDF(f.Data) {
-		return fmt.Errorf("%s is not a PDF: give text as text, and a picture as an image", cmp.Or(f.Name, "a file"))
+// CheckFiles says why no model can be given one of the files, or returns nil.
+func CheckFiles(files []File) error {
+	for _, file := range files {
+		if !IsPDF(file.Data) {
+			return fmt.Errorf("%s is not a PDF: give text as text, and a picture as an image", cmp.Or(file.Name, "a file"))
+		}
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (p *place) team() *place {
 // brief returns what p is asked to do.
 func (p *place) brief(ctx context.Context) (seat.Brief, error) {
 	if p.parent == nil {
-		return seat.Brief{Task: p.run.header.Task, Images: p.run.header.Images}, nil
+		return seat.Brief{Task: p.run.header.Task, Images: p.run.header.Images, Files: p.run.header.Files}, nil
 	}
 	return p.parent.node.briefFor(ctx, p.parent, p.name)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/internal/secrets"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -53,7 +54,10 @@ func (r *run) ledgerAt(log memory.LogID) journal.Place {
 
 // runID returns the id that a request is for.
 func (t *AgentTeam) runID(req Request) (string, error) {
-	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images) > 0; {
+	if err := llm.CheckFiles(req.Files); err != nil {
+		return req.RunID, err
+	}
+	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images)+len(req.Files) > 0; {
 	case req.Resume && (asks || len(req.Labels) > 0):
 		return req.RunID, errors.New("a resumed run keeps its task and labels; give only its id")
 	case !req.Resume && !asks && t.config.Objective == "":
@@ -71,7 +75,7 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 	case !req.Resume && err == nil:
 		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
 	case !req.Resume && errors.Is(err, ErrUnknownRun):
-		h := &header{Task: req.Task, Images: req.Images, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
+		h := &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
 		return t.newRun(id, h, shared), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Turn: shared})
 	case err != nil:
 		return nil, err

@@ -23,6 +23,7 @@ type runRecord struct {
 type header struct {
 	Task    string            `json:"task,omitempty"`
 	Images  []llm.Image       `json:"images,omitempty"`
+	Files   []llm.File        `json:"files,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Started time.Time         `json:"started"`
 	Roster  []signature       `json:"roster"`

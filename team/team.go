@@ -65,6 +65,7 @@ func New(cfg Config) (*AgentTeam, error) {
 type Request struct {
 	Task   string // may be empty if the team has an objective
 	Images []llm.Image
+	Files  []llm.File
 	Labels map[string]string // stored with the run, for its owner's use
 
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.

@@ -70,6 +70,7 @@ type Call struct {
 type Result struct {
 	Text   string
 	Images []llm.Image
+	Files  []llm.File
 
 	// Seen gives, by name, the version of each thing that the call read or wrote, such
 	// as a file's hash. The agent keeps it in its log, even beside an error, and the

@@ -18,6 +18,7 @@ const maxTask = 16 << 20
 func runCommand() *cobra.Command {
 	r := &runner{settings: newSettings()}
 	var task string
+	var attachments []string
 	cmd := &cobra.Command{
 		Use:   "run NAME|FILE",
 		Short: "Run an example team or a team file",
@@ -35,6 +36,10 @@ func runCommand() *cobra.Command {
 					return err
 				}
 			}
+			attached, err := readAttachments(attachments)
+			if err != nil {
+				return err
+			}
 			return r.settings.withTeam(cmd.Context(), func(b *blueprint) error {
 				if task = cmp.Or(strings.TrimSpace(task), b.task); task == "" && b.Objective == "" {
 					return usagef("there is nothing to do: give --task, or give the team an objective")
@@ -44,11 +49,14 @@ func runCommand() *cobra.Command {
 					return err
 				}
 				defer store.Close()
-				return r.execute(cmd.Context(), b, store, team.Request{Task: task, Labels: r.settings.labels()})
+				return r.execute(cmd.Context(), b, store, team.Request{
+					Task: strings.TrimSpace(task + attached.Text), Images: attached.Images, Files: attached.Files, Labels: r.settings.labels(),
+				})
 			})
 		},
 	}
 	cmd.Flags().StringVar(&task, "task", "", "what to do, as `text`; \"-\" reads it from stdin")
+	cmd.Flags().StringArrayVar(&attachments, "attach", nil, "a PDF, picture or text `file` that goes with the task; may be repeated")
 	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
 	r.store.offer(cmd)
 	r.output.offer(cmd)

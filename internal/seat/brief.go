@@ -18,6 +18,7 @@ import (
 type Brief struct {
 	Task   string
 	Images []llm.Image
+	Files  []llm.File
 	Inputs []Input
 }
 

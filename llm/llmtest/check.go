@@ -88,7 +88,7 @@ func misshapen(m *llm.Message, i int) string {
 		return "has calls, and is not the assistant's"
 	case m.Role != llm.User && m.Role != llm.Tool && len(m.Images)+len(m.Files) > 0:
 		return "has images or files, and is neither a user's nor a tool's"
-	case slices.ContainsFunc(m.Files, func(file llm.File) bool { return file.Check() != nil }):
+	case llm.CheckFiles(m.Files) != nil:
 		return "has a file that is not a PDF"
 	}
 	seen := map[string]bool{}

@@ -91,7 +91,7 @@ func resultOf(reply *sdk.CallToolResult) (tools.Result, error) {
 	if reply.IsError {
 		return tools.Result{}, errors.New(cmp.Or(text, "the tool failed and gave no reason"))
 	}
-	return tools.Result{Text: text, Images: parts.images}, nil
+	return tools.Result{Text: text, Images: parts.images, Files: parts.files}, nil
 }
 
 // repeats reports whether the structured content only says again what the rest of
@@ -131,6 +131,7 @@ func rounded(value any) bool {
 type content struct {
 	texts  []string
 	images []llm.Image
+	files  []llm.File
 }
 
 func (c *content) add(part sdk.Content) {
@@ -161,6 +162,8 @@ func (c *content) addData(label string, data []byte) {
 	switch found := http.DetectContentType(data); {
 	case found == "image/png", found == "image/jpeg", found == "image/gif", found == "image/webp":
 		c.images = append(c.images, llm.Image{MediaType: found, Data: data})
+	case found == llm.PDF:
+		c.files = append(c.files, llm.File{MediaType: found, Data: data})
 	case strings.HasPrefix(found, "text/") && strings.HasSuffix(found, "utf-8"):
 		c.texts = append(c.texts, string(data))
 	default:

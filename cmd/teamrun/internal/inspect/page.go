@@ -161,6 +161,12 @@ func (p *page) message(m *llm.Message) {
 	for _, image := range m.Images {
 		p.line("  image: %s", image.MediaType)
 	}
+	for _, file := range m.Files {
+		p.line("  file: %q", file.Name)
+	}
+	for _, citation := range m.Citations {
+		p.line("  source: %q %q", citation.Title, citation.URL)
+	}
 	for _, call := range m.Calls {
 		p.line("  call of %s (%s)", call.Name, call.ID)
 		p.quote(call.Arguments)

@@ -69,6 +69,9 @@ func transcript(ctx context.Context, store memory.Store, runID string, agent *hi
 		if it.Text = shown(it.Text); e.Message != nil && len(e.Message.Images) > 0 {
 			it.Text += fmt.Sprintf("\n[… %d images left out of this report …]", len(e.Message.Images))
 		}
+		if e.Message != nil && len(e.Message.Files) > 0 {
+			it.Text += fmt.Sprintf("\n[… %d files left out of this report …]", len(e.Message.Files))
+		}
 		items = append(items, it)
 	}
 	return items, nil

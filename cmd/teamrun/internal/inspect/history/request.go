@@ -10,7 +10,7 @@ import (
 )
 
 // A Request is what a step sent, before any hook changed it, and what came back.
-// Images have their type and no data, and a provider's opaque state is left out.
+// Images and files have their type and no data, and a provider's opaque state is left out.
 type Request struct {
 	Agent    string          `json:"agent"`
 	Step     int             `json:"step"`
@@ -74,6 +74,12 @@ func (f *fold) message(m *llm.Message) *llm.Message {
 	}
 	for _, image := range m.Images {
 		shown.Images = append(shown.Images, llm.Image{MediaType: image.MediaType})
+	}
+	for _, file := range m.Files {
+		shown.Files = append(shown.Files, llm.File{Name: f.redact(file.Name), MediaType: file.MediaType})
+	}
+	for _, c := range m.Citations {
+		shown.Citations = append(shown.Citations, llm.Citation{URL: f.redact(c.URL), Title: f.redact(c.Title)})
 	}
 	return shown
 }
