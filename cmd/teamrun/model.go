@@ -28,6 +28,7 @@ const (
 type modelChoice struct {
 	name, baseURL, api string
 	keyVar             string
+	deployment, effort string
 	window             int
 }
 
@@ -58,10 +59,13 @@ func (c modelChoice) server() string { return cmp.Or(publicURL(c.baseURL), c.ven
 func (c modelChoice) over(base modelChoice) modelChoice {
 	merged := modelChoice{
 		name: cmp.Or(c.name, base.name), baseURL: cmp.Or(c.baseURL, base.baseURL), api: cmp.Or(c.api, base.api),
-		keyVar: c.keyVar, window: cmp.Or(c.window, base.window),
+		keyVar: c.keyVar, deployment: c.deployment, effort: cmp.Or(c.effort, base.effort), window: cmp.Or(c.window, base.window),
 	}
 	if merged.server() == base.server() {
 		merged.keyVar = cmp.Or(c.keyVar, base.keyVar)
+	}
+	if merged.name == base.name { // or the old model would answer, under the new one's name and price
+		merged.deployment = cmp.Or(c.deployment, base.deployment)
 	}
 	return merged
 }
@@ -130,10 +134,15 @@ func publicURL(raw string) string {
 // open returns the model. The adapters see to it that the vendor's key goes to no named server.
 func (c modelChoice) open(key llm.Secret) (model llm.Model, err error) {
 	name := cmp.Or(c.name, defaultModel)
-	if c.isAnthropic() {
-		model, err = anthropic.NewWith(anthropic.Config{Model: name, BaseURL: c.baseURL, APIKey: key, Window: c.window})
-	} else {
-		model, err = openai.NewWith(openai.Config{Model: name, BaseURL: c.baseURL, APIKey: key, Window: c.window, API: openai.API(c.api)})
+	switch {
+	case !c.isAnthropic():
+		model, err = openai.NewWith(openai.Config{
+			Model: name, Deployment: c.deployment, BaseURL: c.baseURL, APIKey: key, API: openai.API(c.api), ReasoningEffort: c.effort, Window: c.window,
+		})
+	case c.deployment != "":
+		return nil, errors.New("--deployment is for the APIs chat and responses; on the API anthropic, give the deployment's name as --model")
+	default:
+		model, err = anthropic.NewWith(anthropic.Config{Model: name, BaseURL: c.baseURL, APIKey: key, ReasoningEffort: c.effort, Window: c.window})
 	}
 	switch {
 	case err == nil:

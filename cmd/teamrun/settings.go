@@ -36,7 +36,7 @@ const (
 
 // The flags that say which model to use, and those that bound a run.
 var (
-	modelFlags = []string{"model", "base-url", "api", "api-key-env", "window"}
+	modelFlags = []string{"model", "base-url", "api", "api-key-env", "deployment", "reasoning-effort", "window"}
 	limitFlags = []string{"max-tokens", "max-cost", "max-steps", "timeout"}
 )
 
@@ -66,6 +66,8 @@ func newSettings() *settings {
 	f.StringVar(&s.model.baseURL, "base-url", "", "the `URL` of a server; it gets no key but that of --api-key-env")
 	choiceVar(f, &s.model.api, "api", "chat, responses or anthropic (default: by the model's name)", apiChat, apiResponses, apiAnthropic)
 	f.StringVar(&s.model.keyVar, "api-key-env", "", "the `NAME` of the variable that holds the key")
+	f.StringVar(&s.model.deployment, "deployment", "", "the `name` by which Azure or a gateway knows the model")
+	f.StringVar(&s.model.effort, "reasoning-effort", "", "none, low, high or another `level` that the model takes (default: the team's, or the model's)")
 	f.IntVar(&s.model.window, "window", 0, "the model's window in `tokens` (default: from the model table or the server)")
 	choiceVar(f, &s.strategy, "strategy", "how to compact a context (default: the team's, or smart)", append(policy.Strategies(), policy.Off)...)
 	choiceVar(f, &s.policy, "policy", "isolated or shared context budgets (default: the team's, or isolated)", policy.Isolated, policy.Shared)
