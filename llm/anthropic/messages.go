@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/toolschema"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
@@ -45,7 +46,7 @@ func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 			Name        string          `json:"name"`
 			Description string          `json:"description,omitempty"`
 			InputSchema json.RawMessage `json:"input_schema"`
-		}{tool.Name, tool.Description, schema})
+		}{tool.Name, tool.Description, toolschema.WithPlainNames(schema)})
 	}, encodeHostedTool)
 
 	marked := p.Breakpoints()

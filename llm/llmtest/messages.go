@@ -81,6 +81,9 @@ func (a *messagesAPI) decode(body []byte) error {
 	if err := a.readMessagesSettings(gjson.ParseBytes(body)); err != nil {
 		return err
 	}
+	if err := checkAnthropicSchemas(a.req.Tools); err != nil {
+		return err
+	}
 	if err := a.decodeContent("system", llm.System, r.System); err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (r *openAIRequest) apply(x *exchange, breakpoints int) error {
 	case breakpoints > maxBreakpoints:
 		return rejected("At most %d prompt cache breakpoints are allowed, the implicit one included. Found %d.", maxBreakpoints, breakpoints)
 	}
-	return nil
+	return checkOpenAISchemas(x.req.Tools)
 }
 
 // tier returns the service tier that serves the call.

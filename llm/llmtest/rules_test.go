@@ -146,7 +146,7 @@ func TestThinkingIsBoundToItsPrefix(t *testing.T) {
 		{list("messages", edited, with[0]), stale},
 		{list("messages", edited, without[0]), ""},
 		{`"system":"new",` + list("messages", history...), stale},
-		{`"tools":[{"name":"f","input_schema":{}}],` + list("messages", history...), stale},
+		{`"tools":[{"name":"f","input_schema":{"type":"object"}}],` + list("messages", history...), stale},
 		{`"thinking":{"block_binding":{"prefix_mismatch_behavior":"drop_block"}},` + list("messages", edited, with[0]), ""},
 	} {
 		expect(t, server, "messages", c[0], c[1])

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/toolschema"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -182,13 +183,10 @@ func (p *Prompt) AddTools(b *Body, api string, encode func(tool *llm.ToolSpec, s
 	b.Open(`"tools":[`)
 	for _, tool := range p.Tools {
 		encoded := tool.Memo.Encoded(api, func() []byte {
-			if len(tool.Schema) == 0 {
-				return encode(tool, json.RawMessage(`{"type":"object","properties":{}}`))
-			}
-			if !json.Valid(tool.Schema) {
+			if len(tool.Schema) > 0 && !json.Valid(tool.Schema) {
 				return nil
 			}
-			return encode(tool, tool.Schema)
+			return encode(tool, toolschema.Portable(tool.Schema))
 		})
 		if encoded == nil {
 			b.err = rejected("the schema of tool %q is not valid JSON", tool.Name)
