@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
@@ -163,7 +164,8 @@ func (s *Session) logStart(ctx context.Context, j *job) error {
 }
 
 func (s *Session) invoke(ctx context.Context, j *job) *job {
-	var seen atomic.Pointer[map[string]string] // a hook may call the tool from any goroutine
+	var seen atomic.Pointer[map[string]string]                                                // a hook may call the tool from any goroutine
+	ctx = redact.NewContext(ctx, s.agent.redactor.OrDefault().Sharing(&s.seat.Secrets.Known)) // a tool may know of secrets
 	j.err = seat.Recovered(func() (err error) {
 		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, s), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			call.Seen = j.call.Seen

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/team/teamfile"
 )
@@ -78,6 +79,11 @@ func sourceOf(labels map[string]string) (source, error) {
 }
 
 func (s *settings) buildFile(ctx context.Context) (*blueprint, error) {
+	if s.limits.Time > 0 { // a server may never answer
+		var cancel func()
+		ctx, cancel = seat.WithinTime(ctx, s.limits)
+		defer cancel()
+	}
 	cfg, cleanup, err := s.source.file.Build(ctx, teamfile.Options{
 		Dir: s.dir, Trusted: s.trust, SkipServers: s.dry,
 		Model: func(m teamfile.ModelSpec) (llm.Model, error) {

@@ -4,7 +4,7 @@ import "context"
 
 type contextKey struct{}
 
-// NewContext returns a context that carries r, for the hooks of the agent that it serves.
+// NewContext returns a context that carries r, for the hooks and tools of the agent that it serves.
 func NewContext(ctx context.Context, r *Redactor) context.Context {
 	return context.WithValue(ctx, contextKey{}, r)
 }

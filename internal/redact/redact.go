@@ -77,6 +77,13 @@ func (r *Redactor) Learn(s string) {
 	}
 }
 
+// LearnFrom is [Redactor.Learn] by other's rules.
+func (r *Redactor) LearnFrom(other *Redactor, s string) {
+	if r.known != nil {
+		other.Sharing(r.known).Learn(s)
+	}
+}
+
 // String returns s with "[redacted]" for each secret. If s is JSON or JSON Lines,
 // so is the result, and patterns apply to each decoded string and each number.
 func (r *Redactor) String(s string) string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -69,6 +70,11 @@ func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanu
 	}
 	if len(servers) == 0 {
 		return cfg, func() error { return nil }, nil
+	}
+	if _, bounded := ctx.Deadline(); !bounded && cfg.Limits.Time > 0 {
+		var cancel func()
+		ctx, cancel = seat.WithinTime(ctx, cfg.Limits)
+		defer cancel()
 	}
 	if b.remote, err = mcp.Connect(ctx, servers...); err != nil {
 		return team.Config{}, nil, &Error{f.name, f.doc.lineOf("mcp_servers"), err}
@@ -190,7 +196,8 @@ func (b *builder) tools(names, approved []name) (chosen []tools.Tool) {
 		}
 	}
 	for _, n := range names {
-		for _, tool := range b.toolsNamed(n) {
+		isFree := slices.ContainsFunc(approved, func(a name) bool { return a.text == n.text })
+		for _, tool := range follow(b.toolsNamed(n), b.doc.serverOf(n.text) == n.text, isFree) {
 			if tool.NeedsApproval = tool.NeedsApproval && !free[tool.Name]; !taken[tool.Name] {
 				taken[tool.Name], chosen = true, append(chosen, tool)
 			}

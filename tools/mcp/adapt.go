@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -8,54 +9,57 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"net/http"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/toolschema"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/tools"
 )
 
 var illegal = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
-// names are the tool names in use.
-type names map[string]bool
+// names are the tool names of a toolset.
+type names struct {
+	mu    sync.Mutex
+	given map[[2]string]string // by server and tool
+	taken map[string]bool
+}
 
-// claim returns a name that providers accept and no other tool has. One that is
-// too long or taken ends in a hash of the original.
-func (n names) claim(server, tool string) string {
+func newNames() *names { return &names{given: map[[2]string]string{}, taken: map[string]bool{}} }
+
+// claim returns a tool's name, which providers accept and no other tool has. One
+// that is too long or taken ends in a hash of the original.
+func (n *names) claim(server, tool string) string {
 	const maxName, hashBytes = 64, 4
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if name, ok := n.given[[2]string{server, tool}]; ok {
+		return name
+	}
 	name := server + "_" + illegal.ReplaceAllString(tool, "_")
-	for len(name) > maxName || n[name] {
+	for len(name) > maxName || n.taken[name] {
 		hash := sha256.Sum256([]byte(name + "\x00" + tool))
 		name = fmt.Sprintf("%.*s_%x", maxName-1-2*hashBytes, name, hash[:hashBytes])
 	}
-	n[name] = true
+	n.given[[2]string{server, tool}], n.taken[name] = name, true
 	return name
 }
 
-func (c *client) adapt(remote *sdk.Tool, name string) (tools.Tool, error) {
-	// Servers leave out what providers insist on.
-	schema := map[string]any{"type": "object", "properties": map[string]any{}}
-	if given, ok := remote.InputSchema.(map[string]any); ok {
-		maps.Copy(schema, given)
-	}
-	delete(schema, "$schema")
-	schemaJSON, err := json.Marshal(schema)
-	if err != nil {
-		return tools.Tool{}, err
-	}
-
+func (c *client) adapt(remote listed, name string) tools.Tool {
 	hints := remote.Annotations
-	tool := tools.Tool{
+	return tools.Tool{
 		Name:          name,
 		Description:   cmp.Or(remote.Description, remote.Title),
-		Schema:        schemaJSON,
+		Schema:        toolschema.Portable(remote.schema),
+		Source:        &c.catalog.source,
 		Timeout:       c.server.Timeout,
 		Changes:       hints == nil || !hints.ReadOnlyHint,
 		NeedsApproval: c.server.NeedsApproval,
@@ -66,10 +70,10 @@ func (c *client) adapt(remote *sdk.Tool, name string) (tools.Tool, error) {
 				return tools.Result{}, err
 			}
 			result, err := resultOf(reply)
+			redact.FromContext(ctx).LearnFrom(c.keys, result.Text)
 			return result, c.redactor.Error(err)
 		},
 	}
-	return tool, tool.Check()
 }
 
 func resultOf(reply *sdk.CallToolResult) (tools.Result, error) {
@@ -77,15 +81,9 @@ func resultOf(reply *sdk.CallToolResult) (tools.Result, error) {
 	for _, part := range reply.Content {
 		parts.add(part)
 	}
-	if value := reply.StructuredContent; value != nil && !repeats(reply, parts.texts) {
-		text, err := json.Marshal(value)
-		if err != nil {
-			return tools.Result{}, err
-		}
-		parts.texts = append(parts.texts, string(text))
-		if rounded(value) {
-			parts.texts = append(parts.texts, "[numbers of 16 digits or more in this JSON may have been rounded]")
-		}
+	var structured bytes.Buffer
+	if json.Compact(&structured, []byte(exact(reply.Meta))) == nil && !repeats(structured.String(), reply.Content, parts.texts) {
+		parts.texts = append(parts.texts, structured.String())
 	}
 	text := strings.Join(parts.texts, "\n")
 	if reply.IsError {
@@ -94,37 +92,31 @@ func resultOf(reply *sdk.CallToolResult) (tools.Result, error) {
 	return tools.Result{Text: text, Images: parts.images, Files: parts.files}, nil
 }
 
-// repeats reports whether the structured content only says again what the rest of
+// repeats reports whether structured content only says again what the rest of a
 // reply does. Servers often wrap that in an object of one field.
-func repeats(reply *sdk.CallToolResult, texts []string) bool {
-	values := []any{reply.StructuredContent}
-	if object, ok := reply.StructuredContent.(map[string]any); ok && len(object) == 1 {
+func repeats(structured string, parts []sdk.Content, texts []string) bool {
+	value, _ := decode(structured)
+	values := []any{value}
+	if object, ok := value.(map[string]any); ok && len(object) == 1 {
 		values = slices.AppendSeq(values, maps.Values(object))
 	}
 	same := func(text string) bool {
-		var parsed any
-		isJSON := json.Unmarshal([]byte(text), &parsed) == nil
+		parsed, isJSON := decode(text)
 		return slices.ContainsFunc(values, func(v any) bool { return v == text || isJSON && reflect.DeepEqual(v, parsed) })
 	}
-	if slices.ContainsFunc(texts, same) {
+	if value == nil || slices.ContainsFunc(texts, same) {
 		return true
 	}
-	whole, err := json.Marshal(reply.Content)
-	return err == nil && len(reply.Content) > 0 && same(string(whole))
+	whole, err := json.Marshal(parts)
+	return err == nil && len(parts) > 0 && same(string(whole))
 }
 
-// rounded reports whether value may have lost digits: the SDK reads every number
-// as a float64, and does not keep the JSON.
-func rounded(value any) bool {
-	switch value := value.(type) {
-	case float64:
-		return math.Abs(value) >= 1<<53
-	case []any:
-		return slices.ContainsFunc(value, rounded)
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(value)), rounded)
-	}
-	return false
+// decode keeps the digits of numbers, so that one which was rounded is not the same.
+func decode(text string) (value any, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	ok = json.Valid([]byte(text)) && decoder.Decode(&value) == nil
+	return value, ok
 }
 
 // content is a reply sorted into what a model can be given.

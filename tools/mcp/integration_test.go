@@ -97,6 +97,13 @@ func TestIntegrationEverything(t *testing.T) {
 func TestIntegrationEverythingOverHTTP(t *testing.T) {
 	cmd := exec.Command(program(t, "mcp-server-everything"), "streamableHttp")
 	cmd.Dir, cmd.Env = "testdata", []string{"PATH=" + os.Getenv("PATH"), "NODE_OPTIONS=--require ./loopback.cjs"}
+	set := connect(t, mcp.Server{Name: "all", URL: serve(t, cmd) + "/mcp"})
+	wantResult(t, runAgent(t, set, llmtest.Call("all_echo", `{"message": "über"}`))[0], false, "über")
+}
+
+// serve starts a server that prints its address, and returns that.
+func serve(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
 		t.Fatal(err)
@@ -111,7 +118,29 @@ func TestIntegrationEverythingOverHTTP(t *testing.T) {
 			t.Fatal("the server did not start")
 		}
 	}
+	return lines.Text()
+}
 
-	set := connect(t, mcp.Server{Name: "all", URL: lines.Text() + "/mcp"})
-	wantResult(t, runAgent(t, set, llmtest.Call("all_echo", `{"message": "über"}`))[0], false, "über")
+func TestIntegrationPython(t *testing.T) {
+	for _, test := range []struct{ sdk, path string }{{"OLD", ""}, {"OLD", "sse"}, {"NEW", ""}, {"NEW", "sse"}, {"NEW", "mcp"}} {
+		t.Run(test.sdk+" "+test.path, func(t *testing.T) {
+			python := os.Getenv("AGENTTEAM_TEST_MCP_PYTHON_" + test.sdk)
+			if python == "" {
+				t.Skip("AGENTTEAM_TEST_MCP_PYTHON_" + test.sdk + " is not set")
+			}
+			server := mcp.Server{Name: "shop", Command: []string{python, "testdata/python_server.py"}}
+			if test.path != "" {
+				server = mcp.Server{Name: "shop", URL: serve(t, exec.Command(python, "testdata/python_server.py", test.path)) + "/" + test.path}
+			}
+			results := runAgent(t, connect(t, server),
+				llmtest.Call("shop_order", `{"number": 9007199254740992, "tags": ["火"]}`),
+				llmtest.Call("shop_fail", `{}`),
+				llmtest.Call("shop_sign_in", `{}`),
+				llmtest.Call("shop_refund", `{}`),
+			)
+			wantResult(t, results[0], false, "9007199254740993")
+			wantResult(t, results[1], true, "fail")
+			wantResult(t, results[3], false, "refunded")
+		})
+	}
 }

@@ -1,5 +1,5 @@
 // Package mcp brings in the tools of Model Context Protocol servers, over
-// standard input and output or over streamable HTTP.
+// standard input and output or over HTTP.
 package mcp
 
 import (
@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/tools"
@@ -24,7 +23,6 @@ var (
 
 // A Toolset holds the connections to some servers. It is safe for concurrent use.
 type Toolset struct {
-	tools   []tools.Tool
 	clients []*client
 	cancel  context.CancelFunc
 }
@@ -52,37 +50,45 @@ func (t *Toolset) connect(ctx, life context.Context, servers []Server) error {
 		if err != nil {
 			return err
 		}
-		t.clients = append(t.clients, &client{server: server, redactor: redactor, life: life})
+		keys, err := server.keys()
+		if err != nil {
+			return err
+		}
+		t.clients = append(t.clients, &client{server: server, redactor: redactor, keys: keys, life: life})
 	}
 
-	lists := make([][]*sdk.Tool, len(servers))
+	lists := make([][]listed, len(servers))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, c := range t.clients {
 		group.Go(func() (err error) {
-			lists[i], err = c.list(ctx)
-			return err
+			if lists[i], err = c.list(ctx); err != nil {
+				return err
+			}
+			return c.server.checkWanted(lists[i])
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 
-	taken := names{}
+	taken := newNames()
 	for i, c := range t.clients {
-		for _, remote := range lists[i] {
-			tool, err := c.adapt(remote, taken.claim(c.server.Name, remote.Name))
-			if err != nil {
-				return fmt.Errorf("MCP server %q: %w; name the other tools to leave it out", c.server.Name, err)
-			}
-			t.tools = append(t.tools, tool)
-		}
+		c.catalog.names = taken
+		c.adopt(lists[i])
+		c.catalog.source = tools.Source{First: c.catalog.tools, Current: c.current}
 	}
 	return nil
 }
 
 // Tools returns the tools that the servers had when they were connected, each
-// named SERVER_TOOL. The caller may change the slice.
-func (t *Toolset) Tools() []tools.Tool { return slices.Clone(t.tools) }
+// named SERVER_TOOL. The caller may change the slice. An agent that is given all
+// of a server's tools also gets those that it adds later; see [tools.Source].
+func (t *Toolset) Tools() (all []tools.Tool) {
+	for _, c := range t.clients {
+		all = append(all, c.catalog.source.First...)
+	}
+	return all
+}
 
 // Close interrupts the calls in progress, ends the sessions, and waits for the
 // child processes to exit, killing any that will not.

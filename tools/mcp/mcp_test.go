@@ -49,7 +49,7 @@ func TestSettingsReachTheTools(t *testing.T) {
 	server := mcp.Server{Name: "db", URL: listen(t, handler(newServer("query", "drop"))), Tools: []string{"query"}}
 	got := connect(t, server).Tools()
 	if len(got) != 1 || got[0].Name != "db_query" || got[0].Idempotent || got[0].NeedsApproval ||
-		string(got[0].Schema) != `{"properties":{},"type":"object"}` {
+		string(got[0].Schema) != `{"type":"object","properties":{}}` {
 		t.Errorf("got %+v", got)
 	}
 
@@ -81,6 +81,8 @@ func TestReplies(t *testing.T) {
 		"repeated":   {Content: text(`{"id": 1234567890123456789}`).Content, StructuredContent: json.RawMessage(`{"id":1234567890123456789}`)},
 		"wrapped":    {Content: text("Hello").Content, StructuredContent: map[string]string{"result": "Hello"}},
 		"copied":     {Content: text("Hello").Content, StructuredContent: map[string]any{"content": text("Hello").Content}},
+		"rounded":    {Content: text(`{"z":9007199254740992}`).Content, StructuredContent: json.RawMessage(`{"z":9007199254740993}`)},
+		"digits":     {StructuredContent: json.RawMessage(`{"z":0.10000000000000000001,"a":1e999}`)},
 		"long":       {StructuredContent: json.RawMessage(`{"ids":[1234567890123456789]}`)},
 	} {
 		add(server, name, func(context.Context, []byte) *sdk.CallToolResult { return reply })
@@ -103,7 +105,9 @@ func TestReplies(t *testing.T) {
 		"s_repeated":   `{"id": 1234567890123456789}`,
 		"s_wrapped":    "Hello",
 		"s_copied":     "Hello",
-		"s_long":       `{"ids":[1234567890123456800]}` + "\n[numbers of 16 digits or more in this JSON may have been rounded]",
+		"s_long":       `{"ids":[1234567890123456789]}`,
+		"s_rounded":    `{"z":9007199254740992}` + "\n" + `{"z":9007199254740993}`,
+		"s_digits":     `{"z":0.10000000000000000001,"a":1e999}`,
 		"s_mixed":      "Here:\n[3 bytes of audio/wav were left out]\n[resource note://1]\nBuy milk\n[resource note://2: Later]",
 	} {
 		got, err := invoke(t, set, name, `{"id":9007199254740993}`)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -27,6 +28,11 @@ func TestMain(m *testing.M) {
 		if err := childServer().Run(context.Background(), &sdk.StdioTransport{}); err != nil {
 			os.Exit(1)
 		}
+	case "silent":
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	case "chatty":
+		fmt.Print("Starting...\n\n{\"level\":\"info\"}\n[1]\r\nready: ")
+		_ = childServer().Run(context.Background(), &sdk.StdioTransport{})
 	case "crash":
 		fmt.Fprintln(os.Stderr, "the database rejected", os.Getenv("DB"))
 		os.Exit(1)
@@ -43,6 +49,7 @@ func childServer() *sdk.Server {
 	server := newServer()
 	add(server, "env", func(context.Context, []byte) *sdk.CallToolResult { return text(strings.Join(os.Environ(), "\n")) })
 	add(server, "pid", func(context.Context, []byte) *sdk.CallToolResult { return text(fmt.Sprint(os.Getpid())) })
+	add(server, "huge", huge)
 	add(server, "die", func(context.Context, []byte) *sdk.CallToolResult {
 		fmt.Fprintln(os.Stderr, "out of memory")
 		os.Exit(3)
