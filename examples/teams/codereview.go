@@ -3,9 +3,9 @@ package teams
 import "github.com/agentteam/agentteam/team"
 
 // codeReview runs three readers side by side. Each has its own context, so the
-// supervisor sees their findings and none of the code that they read.
+// supervisor sees their findings and only the code that it looks up itself.
 func codeReview(dir string) (team.Config, func() error, error) {
-	files, err := filesIn(dir, "source files", "*.{go,py,js,jsx,ts,tsx,java,kt,cs,rb,php,rs,c,h,cc,cpp,swift,scala,sh}")
+	files, err := filesIn(dir, "source files", sourceFiles)
 	if err != nil {
 		return team.Config{}, nil, err
 	}
@@ -24,6 +24,7 @@ func codeReview(dir string) (team.Config, func() error, error) {
 			reader("maintainability", "Look in the code for unfinished work, duplication, dead or deprecated parts, and misleading names."),
 		},
 		Supervisor: &team.Member{
+			Tools: files, // to check what it cites
 			Instructions: "Write the review from the readers' findings: at most ten, worst first, with duplicates merged. " +
 				"Keep their citations and add none. Name any reader that has no result.",
 		},

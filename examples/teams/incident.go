@@ -29,6 +29,7 @@ func incident(dir string) (team.Config, func() error, error) {
 			investigator("changes", "Find the deploys, configuration changes, restarts and rollbacks in the logs."),
 		},
 		Supervisor: &team.Member{
+			Tools: files, // to check what it cites
 			Instructions: "Write the incident report from the findings: impact, timeline, likeliest cause, and what to check next. " +
 				"Keep what the logs show apart from what you infer. Keep the citations and add none.",
 		},

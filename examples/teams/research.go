@@ -25,6 +25,7 @@ func research(dir string) (team.Config, func() error, error) {
 			researcher("sceptic", "Find the caveats, risks and contradictions in the documents that bear on the brief."),
 		},
 		Supervisor: &team.Member{
+			Tools: files, // to check what it cites
 			Instructions: "Split the question into briefs. Send a second round only for a gap or a conflict. " +
 				"Give the answer first, then the evidence with its citations, then what the documents leave open.",
 		},

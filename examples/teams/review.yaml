@@ -23,6 +23,7 @@ members:
   # No member needs this one, so its result is the team's answer.
   - role: writer
     instructions: Merge the findings into one review, worst first.
+    tools: [read_file] # to check what it cites
     needs: [security, reliability] # it waits for them, and gets their results in full
     review: # it writes again until a reviewer approves
       instructions: Check that each cited line exists and says what the draft claims.

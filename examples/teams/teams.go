@@ -44,6 +44,10 @@ func All() []Example {
 			Name: "data-analyst", Description: "Two analysts query a SQLite file, read-only",
 			Task: "Describe the data: the main totals, the largest groups, and any flaws.", Build: dataAnalyst,
 		},
+		{
+			Name: "fix", Description: "One member finds why a test fails, another mends the code, and a third reviews the change",
+			Task: "A test fails. Find the cause and fix it.", Build: fix,
+		},
 	}
 }
 
@@ -57,6 +61,8 @@ func Find(name string) (Example, bool) {
 	}
 	return Example{}, false
 }
+
+const sourceFiles = "*.{go,py,js,jsx,ts,tsx,java,kt,cs,rb,php,rs,c,h,cc,cpp,swift,scala,sh}"
 
 // citeLines is the constraint of every team that reads files.
 const citeLines = "Cite each claim as path:line, with the line quoted. Cite only lines that a tool has shown."
