@@ -3,7 +3,6 @@ package team
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"golang.org/x/sync/errgroup"
 
@@ -99,33 +98,7 @@ func (d *driver) finish(ctx context.Context, path string, rep *report) {
 	if rep.interrupts() {
 		d.stop(rep.err)
 	}
-	for _, approval := range rep.approvals {
-		d.ask(ctx, approval)
-	}
-}
-
-// ask has the approver decide, outside any slot.
-func (d *driver) ask(ctx context.Context, approval memory.Approval) {
-	approver := d.team.config.Approver
-	if approver == nil || d.asked[approval.Key] {
-		return
-	}
-	d.asked[approval.Key] = true
-	d.asking++
-	d.group.Go(func() error {
-		err := seat.Recovered(func() error {
-			decision, err := approver(ctx, approval)
-			if err != nil {
-				return err
-			}
-			return d.team.Decide(ctx, approval, decision)
-		})
-		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
-			d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
-		}
-		d.send(func() { d.asking-- })
-		return nil
-	})
+	d.ask(ctx, rep.approvals)
 }
 
 func (d *driver) wake(path string) { d.send(func() { d.schedule.Wake(path) }) }

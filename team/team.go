@@ -130,8 +130,12 @@ func (t *AgentTeam) Decide(ctx context.Context, approval memory.Approval, d agen
 	t.mu.Lock()
 	live := t.live[approval.Log.Run]
 	t.mu.Unlock()
-	if live != nil {
-		live.wake(approval.Log.Agent)
+	if live == nil {
+		return nil
 	}
-	return nil
+	paths, err := t.released(ctx, approval, d)
+	for _, path := range paths {
+		live.wake(path)
+	}
+	return err
 }

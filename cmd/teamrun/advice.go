@@ -15,15 +15,17 @@ import (
 	"github.com/agentteam/agentteam/team"
 )
 
-// pauseAdvice shows every waiting call, since "--approve all" allows every one.
-func pauseAdvice(waiting []memory.Approval, resume string) string {
-	var b strings.Builder
-	b.WriteString("The run is paused until these calls are decided.\n")
+// explainPause shows every waiting call, since "--approve all" allows every one.
+func explainPause(display *progress.Display, waiting []memory.Approval, resume string) {
+	display.Notice("The run is paused until these calls are decided.")
 	for _, a := range waiting {
-		fmt.Fprintf(&b, "\nKey %s: %s\n", shellWord(shortKey(a)), progress.Call(a))
+		display.Waiting(shellWord(shortKey(a)), a)
 	}
-	fmt.Fprintf(&b, "\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
-	return b.String()
+	advice := fmt.Sprintf("\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
+	if len(waiting) > 0 {
+		advice += fmt.Sprintf("\nTo allow a tool for the rest of the run:\n  %s --allow %s", resume, shellWord(waiting[0].Tool))
+	}
+	display.Notice(advice)
 }
 
 // failureAdvice says what would mend a run that failed or is partial, and how to go on from there.

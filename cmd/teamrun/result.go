@@ -44,6 +44,7 @@ type approvalJSON struct {
 	Role      string `json:"role"`
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
+	Preview   string `json:"preview,omitempty"`
 }
 
 type gapJSON struct {
@@ -71,7 +72,7 @@ func runJSONOf(run *team.Result) runJSON {
 		j.Missing = append(j.Missing, gapJSON{gap.Path, gap.Work, gap.Status, gap.Error})
 	}
 	for _, a := range run.Approvals {
-		j.Approvals = append(j.Approvals, approvalJSON{shortKey(a), a.Log.Agent, a.Tool, a.Arguments})
+		j.Approvals = append(j.Approvals, approvalJSON{shortKey(a), a.Log.Agent, a.Tool, a.Arguments, a.Preview})
 	}
 	return j
 }

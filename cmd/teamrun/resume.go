@@ -11,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/tools"
 )
 
 // allCalls stands for every waiting call that is not decided by its key.
@@ -26,6 +27,7 @@ func resumeCommand() *cobra.Command {
 			"The run keeps its team, folder, model and limits. A flag changes a setting from here on.",
 		Example: "  teamrun resume last\n" +
 			"  teamrun resume RUN --approve all\n" +
+			"  teamrun resume RUN --allow edit_file\n" +
 			"  teamrun resume RUN --deny writer@2.1 --reason \"Leave go.mod alone\"\n" +
 			"  teamrun resume RUN --max-cost 5",
 		Args:              oneRun,
@@ -37,6 +39,7 @@ func resumeCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringArrayVar(&decisions.approve, "approve", nil, "allow the waiting call with this `KEY`, or \"all\"; may be repeated")
+	cmd.Flags().StringArrayVar(&decisions.allow, "allow", nil, "allow every call of this `TOOL` for the rest of the run; may be repeated")
 	cmd.Flags().StringArrayVar(&decisions.deny, "deny", nil, "refuse the waiting call with this `KEY`, or \"all\"; may be repeated")
 	cmd.Flags().StringVar(&decisions.reason, "reason", "", "the `text` that tells the agent why a call was refused")
 	r.settings.offer(cmd, slices.Concat(modelFlags, limitFlags)...)
@@ -62,8 +65,19 @@ func (r *runner) resume(ctx context.Context, store memory.Store, runID string, f
 		return err
 	}
 	return r.settings.withTeam(ctx, func(b *blueprint) error {
+		guarded := guardedTools(b.Config, run.Approvals)
+		for _, tool := range flags.allow {
+			if !slices.Contains(guarded, tool) {
+				return usagef("--allow takes a tool that needs approval: %w", suggest.Unknown("tool", tool, guarded))
+			}
+		}
 		for approval, decision := range decisions {
 			if err := agent.Decide(ctx, store, approval, decision); err != nil {
+				return err
+			}
+		}
+		for _, tool := range flags.allow {
+			if err := agent.Allow(ctx, store, runID, tool); err != nil {
 				return err
 			}
 		}
@@ -71,8 +85,36 @@ func (r *runner) resume(ctx context.Context, store memory.Store, runID string, f
 	})
 }
 
+// guardedTools returns the names of the tools that a team's own members need approval
+// for, and of those that calls wait for, at any depth.
+func guardedTools(cfg team.Config, waiting []memory.Approval) []string {
+	var names []string
+	add := func(list []tools.Tool) {
+		for _, tool := range list {
+			if tool.NeedsApproval {
+				names = append(names, tool.Name)
+			}
+		}
+	}
+	for _, member := range cfg.Members {
+		add(member.Tools)
+		if member.Review != nil {
+			add(member.Review.Tools)
+		}
+	}
+	if cfg.Supervisor != nil {
+		add(cfg.Supervisor.Tools)
+	}
+	for _, a := range waiting {
+		names = append(names, a.Tool)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 type decisionFlags struct {
-	approve, deny []string
+	approve, deny []string // keys
+	allow         []string // tools
 	reason        string
 }
 

@@ -45,6 +45,40 @@ func TestPauseAndDecide(t *testing.T) {
 	}
 }
 
+func TestAToolIsAllowedForTheRestOfTheRun(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", "objective: Count\nmembers: [{role: scribe, tools: [write_file, edit_file, shell]}]")
+	script := llmtest.New(
+		llmtest.Call("write_file", `{"path": "n", "content": "1\n"}`),
+		llmtest.Call("edit_file", `{"path": "n", "old": "1", "new": "2"}`),
+		llmtest.Call("shell", `{"command": "echo \"one\"\necho two"}`),
+		llmtest.Call("edit_file", `{"path": "n", "old": "2", "new": "3"}`),
+		llmtest.Say("Counted."),
+	)
+	server := llmtest.NewServer(script, llmtest.ServerConfig{})
+	defer server.Close()
+
+	u.teamrun(3, "run", "team.yaml", "--trust", "--base-url", server.URL).says("+++ n (new file)", "  +1\n", "--allow write_file")
+	u.teamrun(2, "resume", "last", "--allow", "edit_fiel").says(`did you mean "edit_file"`)
+	u.teamrun(3, "resume", "last", "--allow", "write_file", "--allow", "edit_file").says("  $ echo \"one\"\n    echo two\n")
+	u.teamrun(0, "resume", "last", "--deny", "all")
+	if got := u.read("n"); got != "3\n" {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestATaskOnStdinLosesNoCharacter(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", "members: [{role: echo}]")
+	p := u.serve(llmtest.ServerConfig{}, func(_ context.Context, req *llm.Request) llmtest.Reply { return llmtest.Say(llmtest.Text(req)) })
+	run := []string{"run", "team.yaml", "--base-url", p.url, "--task"}
+	u.stdin = "\xff\xfeG\x00r\x00\xf6\x00\xdf\x00e\x00"
+	u.teamrun(0, append(run, "-")...).prints("Größe")
+	u.stdin = "Explain:\nGr\xf6\xdfe"
+	u.teamrun(2, append(run, "-")...).says("line 2 is not valid utf-8", "iconv")
+	u.teamrun(2, append(run, u.stdin)...).says("--task", "UTF-8")
+}
+
 func TestAResumesFlagsLastUntilTheNext(t *testing.T) {
 	u := newUser(t)
 	u.write("team.yaml", scribe)

@@ -6,9 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/team"
 )
 
@@ -30,6 +32,9 @@ func runCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if r.settings.source, err = findSource(args[0]); err != nil {
 				return err
+			}
+			if !utf8.ValidString(task) {
+				return usagef("--task is not valid UTF-8; set the terminal's encoding to UTF-8, or convert the text")
 			}
 			if task == "-" {
 				if task, err = readTask(os.Stdin); err != nil {
@@ -65,14 +70,18 @@ func runCommand() *cobra.Command {
 
 func readTask(in io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(in, maxTask+1))
-	task := strings.TrimPrefix(string(data), "\uFEFF")
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
+	}
+	task, err := textenc.Default.Of(data).Decode(data)
+	task = strings.TrimPrefix(task, textenc.Mark)
+	switch {
 	case len(data) > maxTask:
 		return "", usagef("the task on stdin is over %d MiB; put the text in a file under --dir, where the team can read it in pages", maxTask>>20)
+	case err != nil:
+		return "", usagef("the task on stdin: %w; convert it first, as with: iconv -f WINDOWS-1252 -t UTF-8", err)
 	case strings.ContainsRune(task, 0):
-		return "", usagef("the task on stdin is not UTF-8 text; convert it first")
+		return "", usagef("the task on stdin is not UTF-8 text; if it is UTF-16 with no byte-order mark, or UTF-32, convert it with iconv first")
 	case strings.TrimSpace(task) == "":
 		return "", usagef("--task - reads the task from stdin, which was empty; pipe the text in, or give it as --task TEXT")
 	}

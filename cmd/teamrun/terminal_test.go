@@ -92,16 +92,16 @@ func TestIntegrationLiveTableOf500Agents(t *testing.T) {
 }
 
 func TestIntegrationApprovalsAtTheTerminal(t *testing.T) {
-	for answer, want := range map[string]string{"y": "exit 0", "n too risky": "denied this call: too risky", "l": "exit 3", "C-c": "exit 130"} {
+	for answer, want := range map[string]string{"y": "exit 0", "a": "exit 0", "n too risky": "denied this call: too risky", "l": "exit 3", "C-c": "exit 130"} {
 		t.Run(answer[:1], func(t *testing.T) {
 			u := newUser(t)
 			u.write("team.yaml", scribe)
 			p := u.serve(llmtest.ServerConfig{}, callsOnce("write_file", note))
 			term := u.inTerminal("$TEAMRUN run team.yaml --trust --base-url " + p.url)
-			term.shows("scribe wants to call write_file", `"content": "hello \u001b[2J"`, "Allow it?")
+			term.shows("scribe wants to call write_file", `+hello \u001b[2J`, "Allow it?")
 			term.tmux("send-keys", answer, "Enter")
 			term.shows(want, "exit ")
-			if written := u.read("note.txt") != ""; written != (answer == "y") {
+			if written := u.read("note.txt") != ""; written != (answer == "y" || answer == "a") {
 				t.Errorf("written: %t", written)
 			}
 		})

@@ -143,7 +143,11 @@ func (r *Runner) Decide(ctx context.Context, approval memory.Approval, d agent.D
 	if err := r.config.Team.Decide(ctx, approval, d); err != nil {
 		return err
 	}
-	return unlessGone(r.config.Client.SignalWorkflow(ctx, WorkflowID(approval.Log.Run), "", wakeSignal, approval.Log.Agent))
+	paths, err := r.remote.Released(ctx, approval, d)
+	for _, path := range paths {
+		err = errors.Join(err, unlessGone(r.config.Client.SignalWorkflow(ctx, WorkflowID(approval.Log.Run), "", wakeSignal, path)))
+	}
+	return err
 }
 
 // Cancel asks a run to stop, and does not wait. Its result then has the work so far

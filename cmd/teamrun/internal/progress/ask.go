@@ -18,6 +18,8 @@ const settle = 100 * time.Millisecond
 type asker struct {
 	turn  chan struct{} // held for the length of a question
 	lines chan string   // nil until the first question; closed at the end of the input
+
+	allowed map[string]bool // tools, for the questions that were already waiting their turn
 }
 
 // Ask puts an approval to the person, one at a time. If they leave it for later, or
@@ -28,6 +30,9 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 		defer func() { <-d.asker.turn }()
 	case <-ctx.Done():
 		return agent.Decision{}, ctx.Err()
+	}
+	if d.asker.allowed[approval.Tool] {
+		return agent.Decision{Approve: true}, nil
 	}
 	if d.asker.lines == nil {
 		d.asker.lines = make(chan string)
@@ -48,9 +53,9 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 
 	d.setAsking(true)
 	defer d.setAsking(false)
-	fmt.Fprintln(d.config.Out, "\n"+Call(approval))
+	fmt.Fprintln(d.config.Out, "\n"+d.call(approval))
 	for {
-		fmt.Fprint(d.config.Out, d.paint(bold, "Allow it?")+" y(es), n(o) [reason], l(ater): ")
+		fmt.Fprint(d.config.Out, d.paint(bold, "Allow it?")+" y(es), n(o) [reason], a(lways allow "+escape(approval.Tool)+" in this run), l(ater): ")
 		select {
 		case line, open := <-d.asker.lines:
 			if !open {
@@ -62,6 +67,11 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 			case "y", "yes":
 				if reason == "" { // "yes, but..." is not a yes to this call
 					return agent.Decision{Approve: true}, nil
+				}
+			case "a", "always":
+				if reason == "" {
+					d.asker.allowed[approval.Tool] = true
+					return agent.Decision{Approve: true, Always: true}, nil
 				}
 			case "n", "no":
 				return agent.Decision{Reason: strings.TrimSpace(reason)}, nil

@@ -51,8 +51,9 @@ type Display struct {
 
 // New returns a display that has not yet written anything.
 func New(cfg Config) *Display {
-	d := &Display{config: cfg, log: zerolog.Nop(), asker: asker{turn: make(chan struct{}, 1)}}
+	d := &Display{config: cfg, log: zerolog.Nop(), asker: asker{turn: make(chan struct{}, 1), allowed: map[string]bool{}}}
 	if cfg.JSON {
+		d.config.Color = false
 		d.log = zerolog.New(zerolog.SyncWriter(JSONWriter(cfg.Out))).Level(zerolog.InfoLevel).With().Timestamp().Logger()
 	}
 	return d

@@ -187,6 +187,7 @@ func TestAsk(t *testing.T) {
 	}{
 		"yes":                     {typed: " Y \n", want: agent.Decision{Approve: true}},
 		"no, with a reason":       {typed: "no, too risky\n", want: agent.Decision{Reason: "too risky"}},
+		"always":                  {typed: "a\n", want: agent.Decision{Approve: true, Always: true}},
 		"later":                   {typed: "l\n", err: agent.ErrPaused},
 		"end of input":            {err: agent.ErrPaused},
 		"unclear, so asked again": {typed: "\nyes but not that file\nn\n"},
@@ -210,6 +211,26 @@ func TestAsk(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADiffIsColouredAndAnAllowedToolIsNotAskedAboutAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		answers, keyboard := io.Pipe()
+		defer keyboard.Close()
+		time.AfterFunc(time.Second, func() { fmt.Fprintln(keyboard, "always") })
+		d := progress.New(progress.Config{Out: &out, Answers: answers, Color: true})
+		for range 2 {
+			got, err := d.Ask(t.Context(), memory.Approval{Tool: "edit_file", Preview: "--- a\n+++ a\n@@ -1 +1 @@\n-\told\n+\tnew\r\x1b[2K"})
+			if err != nil || !got.Approve {
+				t.Errorf("got %+v, %v", got, err)
+			}
+		}
+		wantAll(t, out.String(), "\n  \x1b[31m-\told\x1b[m\n  \x1b[32m+\tnew\\u000d\\u001b[2K\x1b[m\n")
+		if asked := strings.Count(out.String(), "Allow it?"); asked != 1 {
+			t.Errorf("asked %d times", asked)
+		}
+	})
 }
 
 func TestAQuestionHasTheScreenToItself(t *testing.T) {
