@@ -44,10 +44,14 @@ func (s *Session) work(ctx context.Context, emit func(Event)) (*Result, error) {
 
 // loop is the agent. It returns nil once the log ends in an answer.
 func (s *Session) loop(ctx context.Context) error {
+	if err := s.loadDraft(ctx); err != nil {
+		return err
+	}
+	crashed := s.log.Outcome == nil && s.awaitsModel()
 	if err := s.begin(ctx); err != nil {
 		return err
 	}
-	if err := s.loadDraft(ctx); err != nil {
+	if err := s.countCrash(ctx, crashed); err != nil {
 		return err
 	}
 	if s.inbox.hasMessage() {
@@ -68,7 +72,7 @@ func (s *Session) loop(ctx context.Context) error {
 			}
 			continue
 		}
-		if s.log.Answer() != nil && !s.draft.open {
+		if !s.awaitsModel() {
 			return nil
 		}
 		if limit := s.agent.config.Limits.Steps; s.log.Totals.Steps-s.log.Earlier.Steps >= limit {
@@ -89,6 +93,11 @@ func (s *Session) loop(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// awaitsModel reports whether it is the model's turn.
+func (s *Session) awaitsModel() bool {
+	return s.log.Task != nil && !s.log.HasOpenCalls() && (s.log.Answer() == nil || s.draft.open)
 }
 
 // hasMail reports whether the inbox has something that can be read now. Nothing

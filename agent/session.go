@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"strings"
 	"sync"
@@ -50,6 +51,7 @@ type Session struct {
 	level       policy.Level
 	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
 	helpers     helpers
+	settled     map[string]memory.Spend // by the helpers that have ended for good
 	seen        seenVersions
 }
 
@@ -76,7 +78,7 @@ func (a *Agent) newSession() *Session {
 	if place.Store == nil {
 		place.Store = memory.NewInMemory()
 	}
-	return &Session{agent: a, seat: place}
+	return &Session{agent: a, seat: place, settled: map[string]memory.Spend{}}
 }
 
 // ID returns the id of the session's run in its store.
@@ -125,19 +127,34 @@ func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (
 				return err
 			}
 		}
-		s.seat.Account = account.New(s.agent.config.Limits, journal.Place{})
-		if s.log.Task != nil && !s.inbox.hasMessage() {
-			if err := s.seat.Account.Restore(ctx, s.seat.Store, s.ID(), s.log.Earlier.Steps); err != nil {
-				return err
-			}
+		if err := s.openAccount(ctx); err != nil {
+			return err
 		}
 		result, err = s.work(ctx, emit)
+		// Only the result has them: every stored outcome counts its own log alone.
+		helpers, unread := s.helpersSpend(context.WithoutCancel(ctx))
+		if unread != nil {
+			s.warn(fmt.Errorf("the totals leave out agents used as tools: %w", unread))
+		}
+		result.Totals.Spend = result.Totals.Spend.Add(helpers)
 		return err
 	})
 	if result == nil {
 		return s.agent.unstarted(s.ID(), err)
 	}
 	return result, err
+}
+
+// openAccount gives the session an account of what its newest request has spent.
+func (s *Session) openAccount(ctx context.Context) error {
+	s.seat.Account = account.New(s.agent.config.Limits, journal.Place{})
+	if s.log.Task == nil || s.inbox.hasMessage() {
+		return nil
+	}
+	if err := s.seat.Account.Restore(ctx, s.seat.Store, s.ID(), s.log.Earlier.Steps); err != nil {
+		return err
+	}
+	return s.seat.Account.Settle(ctx, s.seat.Log.Agent, s.spent())
 }
 
 // exclusively calls do with the run locked and the log up to date.

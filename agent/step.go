@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
-	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy/gate"
 )
 
@@ -114,12 +113,23 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 	if err != nil {
 		return nil, err
 	}
-	if req, err = s.reserve(ctx, g, req, size.Tokens); err != nil {
-		return nil, err
-	}
-	options := llm.CallOptions{Tokens: size.Tokens, OnRetry: s.retrying}
-	if !aside {
-		options.OnText = s.showText
+	var written strings.Builder // by the attempt under way
+	options := llm.CallOptions{
+		Tokens:  size.Tokens,
+		OnRetry: s.retrying,
+		Prepare: func() (*llm.Request, error) {
+			written.Reset()
+			return s.reserve(ctx, g, req, size.Tokens)
+		},
+		OnText: func(fragment string) {
+			written.WriteString(fragment)
+			if !aside {
+				s.showText(fragment)
+			}
+		},
+		OnLoss: func(reported llm.Usage) {
+			s.countLoss(g, reported, llm.Usage{Input: size.Tokens, Output: g.Counter.Count(written.String())})
+		},
 	}
 	client := s.agent.config.Client
 	resp, err := client.Generate(ctx, model, req, options)
@@ -138,63 +148,6 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 		return nil, errTruncated
 	}
 	return resp, err
-}
-
-// reserve holds room for req in the shared budget and the run's account. It
-// returns req with the output cap that the limits leave.
-func (s *Session) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, size int) (*llm.Request, error) {
-	defer s.deadline.resume(s.deadline.pause()) // waiting for others is not the agent's own time
-	name := s.seat.Log.Agent
-	if s.seat.Pool != nil {
-		if err := s.seat.Pool.Hold(ctx, name, size); err != nil {
-			return nil, err
-		}
-	}
-	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: g.Model.Price, Input: g.AtMost(size), Output: req.MaxOutput})
-	if err != nil || output == req.MaxOutput {
-		return req, err
-	}
-	capped := *req
-	capped.MaxOutput = output
-	return &capped, nil
-}
-
-// spendOf prices a reply, by our own counts if the provider reported none.
-func spendOf(resp *llm.Response, g *gate.Gate, size int) memory.Spend {
-	spend := memory.Spend{Usage: resp.Usage, Unpriced: g.Model.Price == nil}
-	if spend.Usage == (llm.Usage{}) {
-		spend.Usage = llm.Usage{Input: size, Output: g.Counter.Message(resp.Message)}
-	}
-	if !spend.Unpriced {
-		spend.Cost = g.Model.Price.Cost(spend.Usage)
-	}
-	return spend
-}
-
-// spent returns what the agent has used since the newest request.
-func (s *Session) spent() memory.Spend {
-	all, earlier := s.log.Totals.Spend.Add(s.unlogged), s.log.Earlier.Spend
-	return memory.Spend{Usage: llm.Usage{Input: all.Input - earlier.Input, Output: all.Output - earlier.Output}, Cost: all.Cost - earlier.Cost}
-}
-
-// takeSpend returns what no entry has recorded yet, for the next one.
-func (s *Session) takeSpend() *memory.Spend {
-	spend := s.unlogged
-	if s.unlogged = (memory.Spend{}); spend == s.unlogged {
-		return nil
-	}
-	return &spend
-}
-
-// appendSpending logs entries, the first with what no entry has recorded yet.
-func (s *Session) appendSpending(ctx context.Context, entries ...memory.Entry) error {
-	unlogged := s.unlogged
-	entries[0].Spend = s.takeSpend()
-	err := s.log.Append(ctx, entries...)
-	if err != nil {
-		s.unlogged = unlogged
-	}
-	return err
 }
 
 func (s *Session) retrying(err error, wait time.Duration) {

@@ -74,6 +74,12 @@ type CallOptions struct {
 	// OnRetry is told that an attempt failed, which voids the text given so far,
 	// and that the next follows after at least wait.
 	OnRetry func(err error, wait time.Duration)
+	// Prepare is called before each attempt. It returns the request to send, which
+	// may have a lower output cap, or an error that ends the call.
+	Prepare func() (*Request, error)
+	// OnLoss is told of each attempt that failed and may yet be billed, with what the
+	// provider reported of it, if anything. One that the provider turned away is not.
+	OnLoss func(reported Usage)
 }
 
 // Generate calls model until it answers. It retries [ErrRateLimit] and
@@ -84,22 +90,57 @@ func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts C
 	end := c.endpoint(model)
 	send := func(req *Request, onText func(string)) error {
 		return end.call(ctx, opts.Tokens, func() (usage Usage, err error) {
-			if resp, err = model.Generate(ctx, req, onText); err != nil {
+			resp, err = attempt(ctx, model, req, onText, opts.OnLoss)
+			if err != nil {
 				return Usage{}, err
-			}
-			if resp == nil || resp.Message == nil {
-				return Usage{}, fmt.Errorf("model %s returned neither a message nor an error", model.Info().Name)
 			}
 			return resp.Usage, nil
 		})
 	}
 	prefixes := prefixesOf(model.Info(), req)
-	err := c.retry(ctx, end, opts.OnRetry, func() error { return c.warmer.generate(ctx, prefixes, req, opts.OnText, send) })
+	err := c.retry(ctx, end, opts.OnRetry, func() (err error) {
+		if opts.Prepare != nil {
+			req, err = opts.Prepare()
+		}
+		if err != nil {
+			return err
+		}
+		return c.warmer.generate(ctx, prefixes, req, opts.OnText, send)
+	})
 	c.learn(model, resp, err)
 	if err != nil {
 		return nil, err
 	}
 	return resp, nil
+}
+
+// attempt calls model once, and tells onLoss of a failure that may be billed.
+func attempt(ctx context.Context, model Model, req *Request, onText func(string), onLoss func(Usage)) (*Response, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	wrote, watch := false, onText
+	if onText != nil {
+		watch = func(text string) {
+			wrote = true
+			onText(text)
+		}
+	}
+	resp, err := model.Generate(ctx, req, watch)
+	switch {
+	case err == nil && (resp == nil || resp.Message == nil):
+		return nil, fmt.Errorf("model %s returned neither a message nor an error", model.Info().Name)
+	case err != nil && onLoss != nil && (wrote || ctx.Err() != nil || details(err).billable()):
+		onLoss(details(err).Usage)
+	}
+	return resp, err
+}
+
+// billable reports whether the provider may have worked on a request that failed so.
+func (e *Error) billable() bool {
+	const gatewayTimeout, cloudflareTimeout = 504, 524 // the model behind them may have gone on
+	unanswered := e.Status == 0 && !e.Unsent || e.Status == gatewayTimeout || e.Status == cloudflareTimeout
+	return e.Usage != Usage{} || unanswered && errors.Is(e.Kind, ErrUnavailable)
 }
 
 func (c *Client) retry(ctx context.Context, end *endpoint, onRetry func(error, time.Duration), attempt func() error) error {

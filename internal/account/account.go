@@ -23,6 +23,9 @@ type Account struct {
 	limits  policy.Limits
 	journal *journal.Journal[posting]
 
+	outer *Account // in which all this counts too, or nil
+	depth int      // from which the limit on depth counts
+
 	shared   bool // with other processes
 	advances advances
 
@@ -84,10 +87,10 @@ func (a *Account) unlimited() bool {
 // passes returns the limit that total passes, if any.
 func (a *Account) passes(total amount) error {
 	if total.Tokens > int64(a.limits.Tokens) {
-		return &policy.LimitError{Limit: "tokens", Value: plain.Number(a.limits.Tokens)}
+		return refusal{&policy.LimitError{Limit: "tokens", Value: plain.Number(a.limits.Tokens)}, a}
 	}
 	if float64(total.Nanodollars) > a.limits.Dollars*1e9 {
-		return &policy.LimitError{Limit: "dollars", Value: fmt.Sprintf("$%g", a.limits.Dollars)}
+		return refusal{&policy.LimitError{Limit: "dollars", Value: fmt.Sprintf("$%g", a.limits.Dollars)}, a}
 	}
 	return nil
 }
@@ -124,6 +127,13 @@ const leastOutput = 256
 // while other holds are in the way. Near a limit it grants a smaller output cap,
 // and past it the error is a [*policy.LimitError].
 func (a *Account) Reserve(ctx context.Context, c Claim) (output int, err error) {
+	for ; a != nil && err == nil; a = a.outer {
+		c.Output, err = a.reserve(ctx, c)
+	}
+	return c.Output, err
+}
+
+func (a *Account) reserve(ctx context.Context, c Claim) (output int, err error) {
 	if c.Price == nil && !math.IsInf(a.limits.Dollars, 1) {
 		return 0, errors.New("the run has a limit on dollars, and this model has no known price")
 	}
@@ -159,7 +169,14 @@ func (a *Account) Reserve(ctx context.Context, c Claim) (output int, err error) 
 }
 
 // Settle states what an agent has spent in all, and releases its hold.
-func (a *Account) Settle(ctx context.Context, agent string, spent memory.Spend) error {
+func (a *Account) Settle(ctx context.Context, agent string, spent memory.Spend) (err error) {
+	for ; a != nil && err == nil; a = a.outer {
+		err = a.settle(ctx, agent, spent)
+	}
+	return err
+}
+
+func (a *Account) settle(ctx context.Context, agent string, spent memory.Spend) error {
 	if a.unlimited() {
 		return nil
 	}
@@ -174,7 +191,14 @@ func (a *Account) Settle(ctx context.Context, agent string, spent memory.Spend) 
 }
 
 // Delegate counts an agent that another one starts, once however often it is asked.
-func (a *Account) Delegate(ctx context.Context, agent string, depth int) error {
+func (a *Account) Delegate(ctx context.Context, agent string, depth int) (err error) {
+	for ; a != nil && err == nil; a = a.outer {
+		err = a.delegate(ctx, agent, depth-a.depth)
+	}
+	return err
+}
+
+func (a *Account) delegate(ctx context.Context, agent string, depth int) error {
 	return a.journal.Update(ctx, func() (*posting, error) {
 		switch {
 		case a.delegated[agent]:
@@ -191,17 +215,24 @@ func (a *Account) Delegate(ctx context.Context, agent string, depth int) error {
 // Restore counts what the logs of a run say that it has spent and delegated. It
 // leaves out the agents that calls started in the root's first steps.
 func (a *Account) Restore(ctx context.Context, store memory.Store, run string, earlierSteps int) error {
+	return a.restore(ctx, store, run, func(name string) bool {
+		step := logid.FirstStep(name)
+		return step == 0 || step > earlierSteps
+	})
+}
+
+func (a *Account) restore(ctx context.Context, store memory.Store, run string, counts func(log string) bool) error {
 	logs, err := store.Logs(ctx, run)
 	if err != nil {
 		return err
 	}
 	for _, name := range logs {
-		if step := logid.FirstStep(name); logid.IsBookkeeping(name) || 0 < step && step <= earlierSteps {
+		if logid.IsBookkeeping(name) || !counts(name) {
 			continue
 		}
 		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: run, Agent: name})
 		if err == nil {
-			err = a.Settle(ctx, name, outcome.Totals.Spend)
+			err = a.settle(ctx, name, outcome.Totals.Spend)
 		}
 		if err == nil && logid.IsDelegated(name) {
 			err = a.journal.Update(ctx, func() (*posting, error) {

@@ -78,7 +78,14 @@ func (v *advances) lapse(agent string, idle *advance) bool {
 
 // Charge is [Account.Settle] for an agent that may soon call again, and that will
 // settle before it leaves.
-func (a *Account) Charge(ctx context.Context, agent string, spent memory.Spend) error {
+func (a *Account) Charge(ctx context.Context, agent string, spent memory.Spend) (err error) {
+	for ; a != nil && err == nil; a = a.outer {
+		err = a.charge(ctx, agent, spent)
+	}
+	return err
+}
+
+func (a *Account) charge(ctx context.Context, agent string, spent memory.Spend) error {
 	v := &a.advances
 	v.mu.Lock()
 	current := v.of[agent]
@@ -99,5 +106,5 @@ func (a *Account) Charge(ctx context.Context, agent string, spent memory.Spend) 
 	if keep {
 		return nil
 	}
-	return a.Settle(ctx, agent, spent)
+	return a.settle(ctx, agent, spent)
 }

@@ -1,0 +1,40 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// Within returns the account of an agent that has resolved limits of its own, for it
+// and those that it starts. All that it spends counts in a too. depth is the agent's.
+func (a *Account) Within(limits policy.Limits, depth int) *Account {
+	inner := New(limits, journal.Place{})
+	inner.outer, inner.depth = a, depth
+	return inner
+}
+
+// RestoreBelow is [Account.Restore] for an account that [Account.Within] made for a log.
+func (a *Account) RestoreBelow(ctx context.Context, store memory.Store, log memory.LogID) error {
+	err := a.restore(ctx, store, log.Run, func(name string) bool { return name == log.Agent || strings.HasPrefix(name, log.Agent+"/") })
+	delete(a.delegated, log.Agent) // it is not one of its own delegations
+	return err
+}
+
+// A refusal is a limit that was reached, and the account whose limit it is.
+type refusal struct {
+	*policy.LimitError
+	by *Account
+}
+
+func (r refusal) Unwrap() error { return r.LimitError }
+
+// Refused reports whether err is a limit on spending of this very account, not of an outer one.
+func (a *Account) Refused(err error) bool {
+	r, ok := errors.AsType[refusal](err)
+	return ok && r.by == a
+}
