@@ -48,8 +48,8 @@ func (s *Session) delegate(ctx context.Context, helper *Agent, brief string) (st
 		Log:   memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Log.Agent, logid.Delegated(helper.config.Name, tools.CallKey(ctx)))},
 		Brief: func(context.Context) (seat.Brief, error) { return seat.Brief{Task: brief}, nil },
 	}
-	if err := place.Account.Delegate(ctx, place.Log.Agent, place.Depth); err != nil {
-		return "", seat.Refusal(err)
+	if err := seat.Send(ctx, place.Store, place.Account, place.Log, place.Depth, brief); err != nil {
+		return "", err
 	}
 	result, err := helper.under(s.agent).Work(ctx, place, s.emit)
 	switch {

@@ -85,21 +85,8 @@ func (s *Session) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	facts, err := s.factEntries(s.agent.config.Facts)
+	entries, view, err := s.opening(brief)
 	if err != nil {
-		return err
-	}
-	entries := append([]memory.Entry{
-		{Kind: memory.KindSetup, Setup: s.setup(nil)},
-		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images, Files: brief.Files}},
-	}, facts...)
-	view := new(memory.View)
-	for i := range entries {
-		if err := view.Apply(&entries[i]); err != nil {
-			return err
-		}
-	}
-	if err := s.gate.Admit(view, nil); err != nil {
 		return err
 	}
 	if len(brief.Inputs) > 0 {
@@ -112,6 +99,25 @@ func (s *Session) start(ctx context.Context) error {
 		entries = append(entries, inputs)
 	}
 	return s.log.Append(ctx, entries...)
+}
+
+// opening returns the entries that every prompt of a new log will hold, and their view, if they fit.
+func (s *Session) opening(brief seat.Brief) ([]memory.Entry, *memory.View, error) {
+	facts, err := s.factEntries(s.agent.config.Facts)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries := append([]memory.Entry{
+		{Kind: memory.KindSetup, Setup: s.setup(nil)},
+		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images, Files: brief.Files}},
+	}, facts...)
+	view := new(memory.View)
+	for i := range entries {
+		if err := view.Apply(&entries[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	return entries, view, s.gate.Admit(view, nil)
 }
 
 func (s *Session) brief(ctx context.Context) (seat.Brief, error) {

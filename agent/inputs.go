@@ -17,7 +17,7 @@ const (
 	digestsNotice = "\nThey were too long to show together, so other agents have read all of them and written the digests below. " +
 		"For exact words, use recall with a query, or with a digest's handle and offset."
 
-	answersKey = "answers" // marks the clip that moves delegates' answers into a note
+	inputsKey = "inputs" // marks a note of results, and the clips that go with one
 	movedStub  = "[… The result is in the record below.]"
 	callWidth  = 120 // how much of a call's arguments titles its answer
 )
@@ -40,16 +40,32 @@ func (s *Session) inputsEntry(ctx context.Context, inputs []seat.Input, tokens, 
 		inputs[i].Offset = record.Len()
 		record.WriteString(input.Heading() + input.Text)
 	}
-	room := seat.Room{Counter: s.gate.Counter, Tokens: tokens, Free: free, Reply: s.gate.Budget.OutputReserve}
 	entry := noteEntry(record.String())
-	for !s.gate.Off() && !room.Holds(entry.Message.Text) {
-		var err error
-		if inputs, err = s.seat.Condense(ctx, inputs, room); err != nil {
+	entry.Key = inputsKey
+	if room := s.room(tokens, free); !s.gate.Off() && !room.Holds(entry.Message.Text) {
+		digests, err := s.digests(ctx, inputs, room, pos)
+		if err != nil {
 			return memory.Entry{}, err
 		}
-		entry.Full, entry.Message.Text = record.String(), digestsText(inputs, pos)
+		entry.Full, entry.Message.Text = record.String(), digests
 	}
 	return entry, nil
+}
+
+func (s *Session) room(tokens, free int) seat.Room {
+	return seat.Room{Counter: s.gate.Counter, Tokens: tokens, Free: free, Reply: s.gate.Budget.OutputReserve}
+}
+
+// digests has the results in the entry at pos condensed until they fit, and returns what stands for them.
+func (s *Session) digests(ctx context.Context, inputs []seat.Input, room seat.Room, pos int) (_ string, err error) {
+	for {
+		if inputs, err = s.seat.Condense(ctx, inputs, room); err != nil {
+			return "", err
+		}
+		if text := digestsText(inputs, pos); room.Holds(text) {
+			return text, nil
+		}
+	}
 }
 
 func digestsText(digests []seat.Input, pos int) string {
@@ -70,7 +86,7 @@ func (s *Session) readAnswers(ctx context.Context) error {
 		return nil
 	}
 	clip, err := memory.Last(ctx, s.seat.Store, s.seat.Log, memory.KindClip)
-	if err != nil || clip != nil && clip.Key == answersKey && clip.Pos > answers[0].Pos {
+	if err != nil || clip != nil && clip.Key == inputsKey && clip.Pos > answers[0].Pos {
 		return err
 	}
 	inputs := make([]seat.Input, len(answers))
@@ -83,17 +99,69 @@ func (s *Session) readAnswers(ctx context.Context) error {
 		answers[i].Message, answers[i].Cut = &llm.Message{Role: llm.Tool, CallID: calls[i].ID, Text: movedStub}, true
 	}
 
-	// A compaction can always make a quarter of the room free; more is taken only if it is free now.
-	free := s.gate.Room(&s.log.View)
-	tokens := max(free/4, (free-s.gate.Ledger(&s.log.View).Used.Total())/2)
+	free := s.freeForNote(s.log.Len)
+	unused := s.gate.Room(&s.log.View) - s.gate.Ledger(&s.log.View).Used.Total()
+	tokens := max(free/3, unused/2) // a compaction can make the third free
 	if limit := s.agent.config.Context.ToolResultTokens; limit > 0 {
-		tokens = min(tokens, limit)
+		tokens = min(tokens, max(limit, seat.LeastRoom))
 	}
 	note, err := s.inputsEntry(ctx, inputs, tokens, free, s.log.Len+1)
 	if err != nil {
 		return err
 	}
-	return s.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Key: answersKey, Clips: answers}, note)
+	return s.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Key: inputsKey, Clips: answers}, note)
+}
+
+// freeForNote returns the room that a compaction could make for the note at a position.
+func (s *Session) freeForNote(pos int) int {
+	free := s.gate.Room(&s.log.View)
+	for _, turn := range s.log.Turns {
+		if turn[0].Critical && turn[0].Pos != pos {
+			free -= s.gate.Counter.Message(turn[0].Message)
+		}
+	}
+	if action := s.log.LastAction(); action != nil {
+		free -= s.gate.Counter.Message(action[0].Message)
+	}
+	return max(free, 0)
+}
+
+// refitInputs has results condensed anew if the window has shrunk before the model
+// could read them, as with a fallback model, or a server that takes less than was known.
+// Left alone, they would be truncated.
+func (s *Session) refitInputs(ctx context.Context) error {
+	if s.seat.Condense == nil || s.gate.Off() {
+		return nil
+	}
+	for _, turn := range slices.Backward(s.log.Turns) {
+		note := turn[0]
+		if turn.IsAction() {
+			break
+		}
+		if !note.Note || note.Standing {
+			continue
+		}
+		free := s.freeForNote(note.Pos)
+		if s.gate.Counter.Message(note.Message) <= free*4/5 {
+			continue
+		}
+		entry, err := memory.At(ctx, s.seat.Store, s.seat.Log, note.Pos)
+		if err != nil {
+			return err
+		}
+		if entry.Key != inputsKey {
+			continue
+		}
+		record := seat.Input{Title: "the results", Text: strings.TrimPrefix(entry.Text(), inputsHeading)}
+		record.Offset = len(inputsHeading) - len(record.Heading())
+		digests, err := s.digests(ctx, []seat.Input{record}, s.room(s.roomForInputs(free), free), note.Pos)
+		if err != nil {
+			return err
+		}
+		note.Message, note.Cut = &llm.Message{Role: llm.User, Text: digests}, true
+		return s.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Key: inputsKey, Clips: []memory.Item{note}})
+	}
+	return nil
 }
 
 // crowdedAnswers returns the newest answers of delegates with their calls, unless all are whole and within the cap.

@@ -39,6 +39,7 @@ type Store interface {
 	Runs(ctx context.Context) ([]string, error)
 
 	// Delete removes a run. An unknown run is no error; a locked one is [ErrBusy].
+	// A store that machines share also asks [CheckUnshared].
 	Delete(ctx context.Context, run string) error
 
 	// Lock claims a run, which need not exist yet, until unlock is called or the

@@ -54,9 +54,8 @@ func (v *View) Apply(e *Entry) error {
 	case KindToolWait:
 		v.started = slices.DeleteFunc(v.started, func(id string) bool { return id == e.CallID })
 	case KindClip:
-		action := v.LastAction()
 		for _, clip := range e.Clips {
-			*action.Result(clip.Message.CallID) = clip
+			*v.clipped(clip) = clip
 		}
 	case KindAside:
 		if v.asides == nil {
@@ -86,7 +85,7 @@ func (v *View) accepts(e *Entry) bool {
 		return e.Message != nil || e.Peers != nil
 	case KindClip:
 		return !slices.ContainsFunc(e.Clips, func(clip Item) bool {
-			return clip.Message == nil || v.LastAction().Result(clip.Message.CallID) == nil
+			return clip.Message == nil || v.clipped(clip) == nil
 		})
 	case KindCompaction:
 		return e.Compaction != nil && e.Compaction.whole(v.Episodes)
@@ -96,6 +95,17 @@ func (v *View) accepts(e *Entry) bool {
 		return true
 	}
 	return false
+}
+
+// clipped returns the item that a clip shortens, which is a note or a result of the newest reply, or nil.
+func (v *View) clipped(clip Item) *Item {
+	if !clip.Note {
+		return v.LastAction().Result(clip.Message.CallID)
+	}
+	if at := slices.IndexFunc(v.Turns, func(t Turn) bool { return t[0].Pos == clip.Pos }); at >= 0 {
+		return &v.Turns[at][0]
+	}
+	return nil
 }
 
 func itemOf(e *Entry) Item {

@@ -32,19 +32,19 @@ func (r *run) commonsOf(ctx context.Context, team *place) (commons, error) {
 		if g.context.Policy != policy.Shared {
 			return c, nil
 		}
-		budget, err := g.sharedBudget(ctx)
+		budget, err := g.sharedBudget(func(model llm.Model) (llm.Info, error) { return g.client.Info(ctx, model) })
 		c.pool = pool.New(budget, g.context.CompactThreshold, r.ledgerAt(logid.Bookkeeping(team.log(), "pool")))
 		return c, err
 	})
 }
 
-func (g *group) sharedBudget(ctx context.Context) (int, error) {
+func (g *group) sharedBudget(infoOf func(llm.Model) (llm.Info, error)) (int, error) {
 	if g.context.SharedTokens > 0 {
 		return g.context.SharedTokens, nil
 	}
 	smallest := math.MaxInt
 	for _, s := range g.sharers {
-		info, err := g.client.Info(ctx, s.model)
+		info, err := infoOf(s.model)
 		if err != nil {
 			return 0, err
 		}

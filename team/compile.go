@@ -123,7 +123,8 @@ func placeOutput(cfg *Config, finals []string) error {
 func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
 
 func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
-	compiled := &member{role: m.Role, needs: slices.Clone(m.Needs)}
+	compiled := &member{role: m.Role, onCall: m.OnCall, needs: slices.Clone(m.Needs)}
+	g.everyone = append(g.everyone, compiled)
 	if len(m.Needs) > 0 {
 		compiled.needed = make(map[string]bool, len(m.Needs))
 		for _, role := range m.Needs {
@@ -169,7 +170,7 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 	}
 	w := &worker{
 		agent: lazyAgent(config), group: g, member: of, role: role,
-		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: len(m.Delegates) > 0,
+		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: slices.Clone(m.Delegates),
 	}
 	if _, err := w.agent(); err != nil {
 		return nil, err

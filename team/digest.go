@@ -87,6 +87,9 @@ func assignmentLog(digest memory.LogID) memory.LogID {
 
 // condense returns the digests of one stage. Until they are written, it pauses the reader.
 func (v *visit) condense(ctx context.Context, inputs []seat.Input, room seat.Room) ([]seat.Input, error) {
+	if room.Tokens < seat.LeastRoom {
+		return nil, fmt.Errorf("its instructions and its task leave %d tokens for the results that it has to read; give it a larger window", room.Tokens)
+	}
 	number, parts, err := v.stageOf(ctx, inputs, room)
 	if err != nil {
 		return nil, err

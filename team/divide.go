@@ -14,18 +14,17 @@ import (
 const (
 	// Models read a part of this many tokens closely, whatever their window.
 	maxPartTokens = 24_000
-	// A part must hold a title and some text, even for a reader with no room to speak of.
-	minPartTokens = 200
 	// A digest is asked to be between an eighth and a quarter of its part.
 	mostShrinking, leastShrinking = 8, 4
 
 	titleWidth = 80
+	continued  = " (continued)"
 )
 
 // divide cuts results into parts that the writer of a digest has room for, and
 // returns how many words each digest may have.
 func divide(inputs []seat.Input, room seat.Room) (parts [][]seat.Input, words int) {
-	limit := max(minPartTokens, min(room.Free/2, maxPartTokens))
+	limit := min(room.Free/2, maxPartTokens)
 	left, total := 0, 0
 	for _, input := range inputs {
 		for _, piece := range pieces(input, room, limit) {
@@ -45,14 +44,16 @@ func divide(inputs []seat.Input, room seat.Room) (parts [][]seat.Input, words in
 
 // pieces cuts a result that is too long for one part.
 func pieces(input seat.Input, room seat.Room, limit int) (all []seat.Input) {
-	limit = max(limit-room.Counter.Count(input.Heading()), minPartTokens/2)
+	start := input.Offset + len(input.Heading())
+	input.Title = room.Counter.Head(input.Title, limit/3) // it may quote a long error
+	limit -= room.Counter.Count(input.Heading() + continued)
 	for rest := input.Text; ; {
 		piece := input
 		piece.Text = room.Counter.Head(rest, limit)
 		if done := len(input.Text) - len(rest); done > 0 {
-			piece.Title += " (continued)"
+			piece.Title += continued
 			if input.First == "" { // a digest's words are not in the record
-				piece.Offset += len(input.Heading()) + done
+				piece.Offset = start + done
 			}
 		}
 		if len(piece.Text) == len(rest) {
@@ -95,7 +96,7 @@ func spanOf(part []seat.Input) span {
 
 func (s span) digest(text string) seat.Input {
 	title := s.First
-	if !strings.HasPrefix(s.Last, s.First+" (") && s.Last != s.First {
+	if s.Last != s.First && s.Last != s.First+continued {
 		title += " to " + s.Last
 	}
 	return seat.Input{Title: title, Text: text, Offset: s.Offset, First: s.First, Last: s.Last}

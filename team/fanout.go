@@ -133,6 +133,8 @@ func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (seat.Brie
 		return seat.Brief{}, fmt.Errorf("%w: %s has no item %d", ErrChanged, p.path, n)
 	}
 	brief, err := p.brief(ctx)
-	brief.Task = paragraphs(brief.Task, "Your item: "+items[n-1])
+	brief.Task = withItem(brief.Task, items[n-1])
 	return brief, err
 }
+
+func withItem(task, item string) string { return paragraphs(task, "Your item: "+item) }

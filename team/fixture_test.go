@@ -53,7 +53,7 @@ func fixtureTeam(t *testing.T, store memory.Store) *team.AgentTeam {
 	})
 }
 
-func openStore(t *testing.T, path string) memory.Store {
+func openStore(t testing.TB, path string) memory.Store {
 	t.Helper()
 	store, err := sqlite.Open(t.Context(), path)
 	if err != nil {

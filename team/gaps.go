@@ -12,7 +12,6 @@ import (
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -20,7 +19,7 @@ import (
 type Gap struct {
 	Path   string        `json:"path"`
 	Work   string        `json:"work,omitempty"` // the item or the brief that it is, or is a part of
-	Status memory.Status `json:"status"`         // a brief that a limit refused is [memory.Skipped]
+	Status memory.Status `json:"status"`         // a brief that reached no member is [memory.Skipped]
 	Error  string        `json:"error,omitempty"`
 }
 
@@ -64,9 +63,6 @@ func (a *audit) of(ctx context.Context, parent *place, name, work string) (gaps 
 		p.node = parent.node.child(name) // nil for an agent that was used as a tool
 	}
 	outcome := a.outcomeAt(p.path)
-	if outcome.Status == memory.Done && a.children[p.path] == nil {
-		return nil, nil
-	}
 	explained := false // whether the gaps below say why it is not done
 	switch n := p.node.(type) {
 	case *group:
@@ -149,81 +145,6 @@ func (a *audit) inReview(ctx context.Context, p *place) ([]Gap, error) {
 		names = []string{draftPrefix + strconv.Itoa(round), reviewPrefix + strconv.Itoa(round)}
 	}
 	return a.ofAll(ctx, p, names, nil)
-}
-
-// A sending is a brief with what came of it.
-type sending struct {
-	role, brief string
-	step        int
-	gaps        []Gap
-}
-
-// inBriefs returns the gaps of an agent's briefs, but for those that it has made good.
-func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) {
-	var sent []sending
-	for _, name := range a.children[p.path] {
-		if !logid.IsDelegated(name) {
-			continue // a digest that failed has failed its reader
-		}
-		s, err := a.sendingOf(ctx, p, name)
-		if err != nil {
-			return nil, err
-		}
-		sent = append(sent, s)
-	}
-	for _, s := range stillLost(sent) {
-		gaps = append(gaps, s.gaps...)
-	}
-	return gaps, nil
-}
-
-func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, error) {
-	s, log := sending{role: logid.Role(name), step: logid.FirstStep(name)}, p.childLog(name)
-	var err error
-	if s.brief, err = seat.BriefOf(ctx, a.run.team.store, log); err != nil {
-		return s, err
-	}
-	if a.outcomeAt(log.Agent).Status == memory.Pending {
-		refusal, err := seat.RefusalOf(ctx, a.run.team.store, log)
-		if err != nil || refusal != "" {
-			s.gaps = []Gap{{Path: log.Agent, Work: s.brief, Status: memory.Skipped, Error: refusal}}
-			return s, err
-		}
-	}
-	s.gaps, err = a.of(ctx, p, name, s.brief)
-	return s, err
-}
-
-// stillLost returns the briefs, of those that one agent sent in order, that are lost
-// and not made good. A brief is made good by one to the same role in a later step,
-// when its sender has read of the loss. Each stands in for one other at most: the one
-// that it repeats or, if its words are new and none repeats that one, the oldest.
-func stillLost(sent []sending) (lost []sending) {
-	type words struct{ role, brief string }
-	lastSent := map[words]int{}
-	for _, s := range sent {
-		lastSent[words{s.role, s.brief}] = s.step
-	}
-	said := map[words]bool{}
-	for _, s := range sent {
-		key := words{s.role, s.brief}
-		read := func(old sending) bool { return old.role == s.role && old.step < s.step }
-		at := slices.IndexFunc(lost, func(old sending) bool { return read(old) && old.brief == s.brief })
-		if at < 0 && !said[key] {
-			at = slices.IndexFunc(lost, func(old sending) bool { return read(old) && lastSent[words{old.role, old.brief}] == old.step })
-		}
-		said[key] = true
-		if at >= 0 {
-			if old := lost[at]; s.gaps != nil { // until one of them is done, all are named
-				s.gaps = append(slices.DeleteFunc(old.gaps, func(g Gap) bool { return g.Work == s.brief }), s.gaps...)
-			}
-			lost = slices.Delete(lost, at, at+1)
-		}
-		if s.gaps != nil {
-			lost = append(lost, s)
-		}
-	}
-	return lost
 }
 
 // gapsNamed is how many gaps a run's error names, and workWidth how much of each one's work.

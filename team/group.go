@@ -26,6 +26,7 @@ type group struct {
 
 	members    map[string]*member
 	supervisor *member
+	everyone   []*member        // in the order of the config, and then the supervisor
 	children   []schedule.Child // the members that are not on call
 	roles      []string         // their roles
 	finals     []string         // those that no other needs
@@ -35,6 +36,7 @@ type group struct {
 
 type member struct {
 	role   string
+	onCall bool
 	needs  []string
 	needed map[string]bool // the same, to look up
 	node   node

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/journal"
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -17,7 +16,7 @@ import (
 type runRecord struct {
 	Header *header `json:"header,omitempty"`
 	End    *ending `json:"end,omitempty"`
-	Turn   *turn   `json:"turn,omitempty"` // with a start or resume that processes share
+	Turn   *turn   `json:"turn,omitempty"` // with a start or resume that processes share; [memory.CheckUnshared] reads it
 }
 
 type header struct {
@@ -37,7 +36,7 @@ type ending struct {
 	Fault   *fault        `json:"fault,omitempty"`
 }
 
-func runLog(id string) memory.LogID { return logid.Bookkeeping(memory.LogID{Run: id}, "run") }
+func runLog(id string) memory.LogID { return memory.RunLog(id) }
 
 // readRun returns a run's header, with the ending or the turn of its newest record.
 func readRun(ctx context.Context, store memory.Store, id string) (runRecord, error) {

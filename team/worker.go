@@ -22,7 +22,7 @@ type worker struct {
 	member    *member // nil for a writer of digests
 	role      string  // as its shared context names it
 	timeout   time.Duration
-	delegates bool
+	delegates []string
 	digester  *worker
 }
 
@@ -89,7 +89,7 @@ func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.St
 			return err == nil && peer.team().path == team.path
 		},
 	}
-	if w.delegates {
+	if len(w.delegates) > 0 {
 		s.DelegateTool = delegateName
 	}
 	result, err := a.Work(context.WithValue(ctx, visitKey{}, v), s, p.run.emit)

@@ -44,6 +44,9 @@ func printBudgets(b *blueprint) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if err := t.Fits(b.task); err != nil {
+		return usageError{err}
+	}
 	budgets, err := t.Budgets()
 	if err != nil {
 		return usageError{err}

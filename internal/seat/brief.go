@@ -44,6 +44,9 @@ type Room struct {
 	Reply   int // the cap on a reply
 }
 
+// LeastRoom is the fewest tokens in which a digest, with its title and notice, says anything.
+const LeastRoom = 300
+
 // Holds reports whether text fits. It reads no more of it than would.
 func (r Room) Holds(text string) bool { return len(r.Counter.Head(text, r.Tokens)) == len(text) }
 

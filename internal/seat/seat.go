@@ -47,15 +47,6 @@ type InterruptError struct{ Err error }
 
 func (i InterruptError) Error() string { return i.Err.Error() }
 
-// Refusal returns the result of a delegation that the account did not allow. The
-// model reads of a limit and can finish without; any other error interrupts.
-func Refusal(err error) error {
-	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
-		return fmt.Errorf("nobody was sent: %w; finish with what you have", limit)
-	}
-	return InterruptError{err}
-}
-
 // Halts reports whether err stops a whole run, and not only the agent that met it.
 func Halts(err error) bool {
 	if limit, ok := errors.AsType[*policy.LimitError](err); ok {

@@ -136,8 +136,8 @@ func TestIntegrationCancel(t *testing.T) {
 }
 
 func TestIntegrationRunOutlivesItsCallerAndExcludesOthers(t *testing.T) {
-	s := newStall()
-	n := newSite(t).working(t, s.config)
+	s, place := newStall(), newSite(t)
+	n := place.working(t, s.config)
 	id := s.start(t, n)
 	gone, leave := context.WithCancel(t.Context())
 	leave()
@@ -150,7 +150,12 @@ func TestIntegrationRunOutlivesItsCallerAndExcludesOthers(t *testing.T) {
 	if _, err := n.Resume(t.Context(), id); !errors.Is(err, memory.ErrBusy) {
 		t.Errorf("a second workflow: %v", err)
 	}
+	store := place.open(t)
+	if err := store.Delete(t.Context(), id); !errors.Is(err, memory.ErrBusy) {
+		t.Errorf("deleting it: %v", err)
+	}
 	s.finish(t, id, n.Result)
+	must(t, store.Delete(t.Context(), id))
 }
 
 func TestIntegrationLocalRunMovesToTemporal(t *testing.T) {

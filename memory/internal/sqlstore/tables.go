@@ -92,6 +92,9 @@ func (t Tables) Delete(ctx context.Context, store memory.Store, run string) erro
 		return err
 	}
 	defer unlock()
+	if err := memory.CheckUnshared(ctx, store, run); err != nil {
+		return err
+	}
 	_, err = t.DB.ExecContext(ctx, `DELETE FROM agentteam_logs WHERE run = $1`, escape(run))
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 
 // Cases returns the table. Its models keep no state, so a case can be played many times.
 func Cases() []Case {
-	return []Case{graph(), fanOut(), supervised(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast()}
+	return []Case{graph(), fanOut(), supervised(), digests(), lostBrief(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast()}
 }
 
 // long is an answer whose end no excerpt shows.
@@ -69,13 +70,14 @@ func fanOut() Case {
 	}}}
 }
 
-func supervised() Case {
-	send := func(roles ...string) (reply llmtest.Reply) {
-		for _, role := range roles {
-			reply.Calls = append(reply.Calls, llm.ToolCall{Name: "delegate", Arguments: `{"role": "` + role + `", "brief": "Look."}`})
-		}
-		return reply
+func send(roles ...string) (reply llmtest.Reply) {
+	for _, role := range roles {
+		reply.Calls = append(reply.Calls, llm.ToolCall{Name: "delegate", Arguments: `{"role": "` + role + `", "brief": "Look."}`})
 	}
+	return reply
+}
+
+func supervised() Case {
 	cfg := team.Config{Process: team.Supervised, Members: []team.Member{{Role: "sre"}, {Role: "support"}}, Limits: policy.Limits{Delegations: 3}}
 	return Case{"supervised", Scripted(cfg, func(_ context.Context, call agent.ModelCall) llmtest.Reply {
 		switch {
@@ -92,6 +94,39 @@ func supervised() Case {
 		Output: "supervisor/sre@1.1 + supervisor/support@1.2 + supervisor/sre@2.1 + " +
 			"nobody was sent: the limit on delegations (3) was reached; finish with what you have",
 		Agents: "supervisor=done supervisor/sre@1.1=done supervisor/support@1.2=done supervisor/sre@2.1=done",
+	}}}
+}
+
+// digests has a supervisor read results of which it has room for only a few.
+func digests() Case {
+	cfg := team.Config{Members: []team.Member{{Role: "read", Items: strings.Split("abcdefgh", "")}}, Supervisor: &team.Member{}}
+	ends := regexp.MustCompile(`End of read/\d\.`)
+	return Case{"digests", Scripted(cfg, func(_ context.Context, call agent.ModelCall) llmtest.Reply {
+		if strings.HasPrefix(call.Log.Agent, "read/") {
+			return llmtest.Say(strings.Repeat("So it went. ", 2800) + long(call.Log.Agent))
+		}
+		return llmtest.Say(strings.Join(ends.FindAllString(llmtest.Text(call.Request), -1), " "))
+	}), []End{{
+		Status: memory.Done,
+		Output: "End of read/1. End of read/2. End of read/3. End of read/4. End of read/5. End of read/6. End of read/7. End of read/8.",
+		Agents: "read=done read/1=done read/2=done read/3=done read/4=done read/5=done read/6=done read/7=done read/8=done supervisor=done " +
+			"supervisor/digest@1-1=done supervisor/digest@1-2=done supervisor/digest@1-3=done supervisor/digest@1-4=done",
+	}}}
+}
+
+func lostBrief() Case {
+	cfg := team.Config{Process: team.Supervised, Members: []team.Member{{Role: "sre"}}}
+	return Case{"lost brief", Scripted(cfg, func(_ context.Context, call agent.ModelCall) llmtest.Reply {
+		switch {
+		case call.Log.Agent == "supervisor/sre@1.1":
+			return llmtest.Fail(&llm.Error{Kind: llm.ErrQuota})
+		case call.Log.Agent == "supervisor" && call.Step == 1:
+			return send("sre", "sre")
+		}
+		return llmtest.Say("Done.")
+	}), []End{{
+		Status: memory.Partial, Output: "Done.", Error: names(`supervisor/sre@1.1 ("Look.") failed`),
+		Agents: "supervisor=done supervisor/sre@1.1=failed supervisor/sre@1.2=done",
 	}}}
 }
 
