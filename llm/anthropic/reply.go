@@ -163,7 +163,7 @@ func (a *assembler) Finish(bool) {
 				}
 				a.reply.Citations = append(a.reply.Citations, citation)
 			}
-		case b.kind == "server_tool_use" && a.isAnswered(b): // Without its result it would be refused.
+		case b.kind == "server_tool_use" && (a.reply.Stop != llm.StopLength || a.isAnswered(b)): // The next reply may bring its result.
 			parts = append(parts, wire.Part{Hosted: true, Reasoning: b.hostedCall()})
 		case b.result != nil:
 			a.reply.Hosted = true

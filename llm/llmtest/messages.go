@@ -24,6 +24,7 @@ type messagesAPI struct {
 	thought   string // the digest in the newest valid thinking block
 	dropStale bool
 	search    string // the id of a hosted call whose result has not been read yet
+	paused    bool   // the last block read is a hosted tool's
 
 	blocks  []object // the finished ones
 	writing bool     // the text block is open
@@ -101,6 +102,8 @@ func (a *messagesAPI) decode(body []byte) error {
 	case broken != nil:
 		message, _, _ := strings.Cut(a.paths[broken.at], ".content")
 		return rejected("%s: `tool_use` ids were found without `tool_result` blocks immediately after: %s", message, broken.ids)
+	case a.paused:
+		a.req.Messages = a.req.Messages[:len(a.req.Messages)-1] // The model is asked for the rest of its turn.
 	case a.search != "":
 		return rejected("`web_search` tool use with id `%s` was found without a corresponding `web_search_tool_result` block", a.search)
 	case a.last().Role == llm.Assistant:
@@ -150,6 +153,7 @@ func (a *messagesAPI) decodeContent(path string, role llm.Role, blocks content) 
 		if fault := decode(role, block); fault != "" {
 			return rejected("%s: %s", at, fault)
 		}
+		a.paused = block.Type == "server_tool_use" || block.Type == "web_search_tool_result"
 		if len(a.paths) < len(a.req.Messages) {
 			a.paths = append(a.paths, at)
 		}
@@ -267,12 +271,14 @@ func (a *messagesAPI) begin() {
 		a.delta("signature_delta", "signature", signature)
 		a.closeBlock(block.with(object{"signature": signature}))
 	}
-	if a.searches() {
+	if a.searches() && a.search == "" {
 		a.search = "srvtoolu_" + a.id
 		call := object{"type": "server_tool_use", "id": a.search, "name": llm.WebSearch, "input": object{}}
 		a.openBlock(call)
 		a.delta("input_json_delta", "partial_json", `{"query":"query"}`)
 		a.closeBlock(call.with(object{"input": object{"query": "query"}}))
+	}
+	if a.search != "" {
 		result := object{"type": "web_search_tool_result", "tool_use_id": a.search, "content": []object{}}
 		a.openBlock(result)
 		a.closeBlock(result)

@@ -1,10 +1,6 @@
 package openai
 
 import (
-	"context"
-	"iter"
-	"net/http"
-
 	openaigo "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
@@ -12,34 +8,12 @@ import (
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
 
-// sdk uses the official client below its typed layer, which would encode the
-// whole history at every step and drop the fields that other servers add.
-type sdk struct{ client *openaigo.Client }
-
-func newSDK(endpoint *wire.Endpoint) sdk {
+func newSDK(endpoint *wire.Endpoint) wire.SDK {
 	// NewClient would add the environment's credentials, whatever the URL.
-	return sdk{&openaigo.Client{Options: []option.RequestOption{
+	client := &openaigo.Client{Options: []option.RequestOption{
 		option.WithBaseURL(endpoint.URL.String()),
 		option.WithHTTPClient(endpoint),
 		option.WithMaxRetries(0),
-	}}}
-}
-
-func (s sdk) Send(ctx context.Context, method, path string, body *wire.Body) (res *http.Response, err error) {
-	err = s.client.Execute(ctx, method, path, nil, &res, option.WithMiddleware(body.Attach))
-	return res, err
-}
-
-func (sdk) Events(res *http.Response) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		events := ssestream.NewDecoder(res)
-		for events.Next() {
-			if !yield(events.Event().Data, nil) {
-				return
-			}
-		}
-		if err := events.Err(); err != nil {
-			yield(nil, err)
-		}
-	}
+	}}
+	return wire.NewSDK(client.Execute, option.WithMiddleware, ssestream.NewDecoder)
 }

@@ -39,13 +39,22 @@ func TestAPausedSearchKeepsWhatItFound(t *testing.T) {
 	)
 	m, script := scripted(t, "anthropic", wiretest.Answer{Body: `{"content":[` + call + "," + result + "," + open + `],"stop_reason":"pause_turn"}`})
 	req := with(searching)
-	req.Messages = append(req.Messages, generate(t, m, req).Message, wiretest.User("Go on."))
+	req.Messages = append(req.Messages, generate(t, m, req).Message)
 	generate(t, m, req)
-	if got := script.Last().Get("messages.1.content").Raw; got != "["+call+","+result+"]" {
+	if got := script.Last().Get("messages.@reverse.0.content").Raw; got != "["+call+","+result+","+open+"]" {
 		t.Errorf("sent back %s", got)
 	}
 	if got := script.Last().Get("tools.1").Raw; got != `{"max_uses":2,"name":"web_search","type":"web_search_20250305"}` {
 		t.Errorf("offered %s", got)
+	}
+
+	// It goes on as it is, after a message, and at a model that cannot read it.
+	b := plainBench(t, "anthropic", "m")
+	generate(t, b, req)
+	generate(t, plainBench(t, "anthropic", "other"), req)
+	req.Messages = append(req.Messages, wiretest.User("Summarise."))
+	if generate(t, b, req); b.server.Stats().Served != 2 {
+		t.Errorf("%+v", b.server.Stats())
 	}
 }
 

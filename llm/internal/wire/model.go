@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"net"
 	"net/http"
 	"strings"
@@ -30,14 +29,6 @@ type API interface {
 	Path() string
 	Encode(p *Prompt, b *Body)
 	NewAssembler(r *Reply) Assembler
-}
-
-// An SDK is the part of a vendor's client that an adapter uses.
-type SDK interface {
-	// Send makes one request under the base URL. The body may be nil.
-	Send(ctx context.Context, method, path string, body *Body) (*http.Response, error)
-	// Events yields the data of each server-sent event in res.
-	Events(res *http.Response) iter.Seq2[[]byte, error]
 }
 
 // A Spec is what an adapter says of a model.

@@ -62,6 +62,10 @@ func newPrompt(req *llm.Request, origin string, try *attempt) *Prompt {
 		p.Messages = slices.Clone(p.Messages)
 		p.Messages[0] = &llm.Message{Role: llm.User, Text: p.Messages[0].Text}
 	}
+	// A turn that was paused goes on by itself only from the provider's own state.
+	if last := len(p.Messages) - 1; last >= 0 && p.Messages[last].State != nil && !p.hasState(last) {
+		p.Messages = append(slices.Clip(p.Messages), &llm.Message{Role: llm.User, Text: continuation})
+	}
 	p.settleFiles(try.fileRefusal)
 	if rules.Has(NoImages) {
 		p.replaceImages()
@@ -166,10 +170,16 @@ func (p *Prompt) renameRepeatedIDs() {
 // An Encoder encodes one message. Its state is nil unless the model can read it.
 type Encoder func(p *Prompt, m *llm.Message, state json.RawMessage) []byte
 
+// hasState reports whether message i goes with its state.
+func (p *Prompt) hasState(i int) bool {
+	state := p.Messages[i].State
+	return state != nil && i >= p.void && strings.TrimSuffix(state.Origin, restarted) == p.origin
+}
+
 // Encoded returns the encoding of message i, which is made only once.
 func (p *Prompt) Encoded(i int, encode Encoder) []byte {
 	m := p.Messages[i]
-	if m.State != nil && i >= p.void && strings.TrimSuffix(m.State.Origin, restarted) == p.origin {
+	if p.hasState(i) {
 		return m.Memo.Encoded(p.key, func() []byte { return encode(p, m, m.State.Data) })
 	}
 	return m.Memo.Encoded(p.bareKey, func() []byte { return encode(p, m, nil) })

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -208,5 +209,24 @@ func TestPromptCountsAreCloseToWhatOpenAIReported(t *testing.T) {
 	t.Logf("%d prompts: median error %.1f%%, from %.1f%% to %+.1f%%", len(errs), median, under, over)
 	if median > 3 {
 		t.Errorf("the median error is %.1f%%", median)
+	}
+}
+
+func TestRecordedCostsAreWhatIsCounted(t *testing.T) {
+	stated, seen := regexp.MustCompile(`"cost": ?([\d.e-]+)`), 0
+	for _, r := range recordings(t) {
+		match := stated.FindStringSubmatch(r.Response)
+		if match == nil || r.Status != http.StatusOK {
+			continue
+		}
+		m, _ := r.replay(t)
+		res := generate(t, m, wiretest.Ask(wiretest.User("Go.")))
+		if got, known := res.Bill.Cost(nil, res.Usage); !known || got != gjson.Parse(match[1]).Num {
+			t.Errorf("%s cost %v, want %s", r.name, got, match[1])
+		}
+		seen++
+	}
+	if seen == 0 {
+		t.Error("no recording states a cost")
 	}
 }

@@ -92,7 +92,7 @@ func lesson(refusal *llm.Error, open Rules) Rules {
 }
 
 var voidState = pattern(`invalid.{0,3}signature.{0,8}thinking|thinking.{0,60}cannot be modified|encrypted.content|` +
-	`(corrupted|invalid) thought.signature|thought.signature is not valid|item (with id )?'(rs|fc|msg)_`)
+	`(corrupted|invalid) thought.signature|thought.signature is not valid|item (with id )?'(rs|fc|msg|ws|fs)_|web_(search|fetch)_tool_result`)
 
 // refusesState reports whether the provider would not take back its own state.
 func refusesState(refusal *llm.Error) bool {
