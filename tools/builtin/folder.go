@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/agentteam/agentteam/tools"
 )
@@ -21,7 +23,12 @@ var (
 	errBinary  = errors.New("it is a binary file; if it is UTF-16 text with no byte-order mark, give utf-16le or utf-16be as the encoding")
 )
 
-const maxPathBytes = 4096
+const (
+	maxPathBytes = 4096
+
+	// asFolder ends a path that must not open a FIFO, which would block.
+	asFolder = "/."
+)
 
 // A folder is where the tools work.
 type folder struct {
@@ -118,6 +125,26 @@ func (t *tree) follow(name string) (string, error) {
 	}
 	rel, err := filepath.Rel(t.real, resolved)
 	return filepath.ToSlash(rel), err
+}
+
+// children returns what a folder holds, in order of name. Listing through the root costs
+// a system call for each child, so the folder is opened by its path and checked against the root's.
+func (t *tree) children(name string) ([]fs.DirEntry, error) {
+	confined, err := t.root.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Open(filepath.Join(t.real, name) + asFolder)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	if opened, err := dir.Stat(); err != nil || !os.SameFile(opened, confined) {
+		return nil, cmp.Or(err, errOutside)
+	}
+	children, err := dir.ReadDir(-1)
+	slices.SortFunc(children, func(a, b fs.DirEntry) int { return cmp.Compare(a.Name(), b.Name()) })
+	return children, err
 }
 
 // An entry is a file or folder that the readers may see.

@@ -47,11 +47,8 @@ func grep(ctx context.Context, t *tree, args grepArgs) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
-	files, err := t.choose(ctx, args.Path, args.Glob)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	texts, err := files.survey(ctx, s.encoding, func() surveyor { return s.counter(ctx) })
+	files := survey{tree: t, path: args.Path, glob: args.Glob, encoding: s.encoding, newSurveyor: func() surveyor { return s.counter(ctx) }}
+	texts, err := files.run(ctx)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -23,13 +23,10 @@ func list(ctx context.Context, t *tree, args listArgs) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
-	files, err := t.choose(ctx, args.Path, args.Pattern)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	texts, err := files.survey(ctx, textenc.Default, func() surveyor {
+	files := survey{tree: t, path: args.Path, glob: args.Pattern, encoding: textenc.Default, newSurveyor: func() surveyor {
 		return func(*textFile, *textReader) error { return nil }
-	})
+	}}
+	texts, err := files.run(ctx)
 	if err != nil {
 		return tools.Result{}, err
 	}

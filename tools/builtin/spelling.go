@@ -44,8 +44,9 @@ func (t *tree) respell(name string) string {
 		return name
 	}
 	dir, base := t.respell(path.Dir(name)), path.Base(name)
+	children, _ := t.children(dir) // without them, the name stays as it is
 	var alike []string
-	for _, child := range t.children(dir) {
+	for _, child := range children {
 		if typed(child.Name()) == typed(base) {
 			alike = append(alike, child.Name())
 		}
@@ -61,17 +62,6 @@ func (t *tree) exists(name string) bool {
 	return err == nil || name == "."
 }
 
-// children returns what a folder holds, or nothing if name is anything else.
-func (t *tree) children(name string) []fs.DirEntry {
-	dir, err := openFolder(t.root, name)
-	if err != nil {
-		return nil
-	}
-	defer dir.Close()
-	children, _ := fs.ReadDir(dir.FS(), ".") // as many as can be read
-	return children
-}
-
 // notFound is the error for a missing path. It suggests a visible neighbour of the first part that is missing.
 func (t *tree) notFound(name string) error {
 	missing := name
@@ -79,8 +69,9 @@ func (t *tree) notFound(name string) error {
 		missing = path.Dir(missing)
 	}
 	dir, rules := path.Dir(missing), t.rulesAbove(missing)
+	children, _ := t.children(dir) // without them, nothing is suggested
 	var visible []string
-	for _, child := range t.children(dir) {
+	for _, child := range children {
 		if sibling := path.Join(dir, child.Name()); !isSecret(sibling) && !rules.ignore(sibling, child.IsDir()) && sibling != missing {
 			visible = append(visible, child.Name())
 		}

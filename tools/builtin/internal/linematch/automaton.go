@@ -9,7 +9,7 @@ import (
 )
 
 // A state is the offset of its row in the table of moves, or one of the first two of these.
-type state int32
+type state int
 
 const (
 	unknown   state = -1 // the move has not been worked out
@@ -19,7 +19,7 @@ const (
 	rowSize = 256 // a move for each byte
 
 	// Past these the automaton starts afresh, so that no pattern takes much memory.
-	maxStates    = 4096
+	maxStates    = 2048
 	maxWideMoves = 1 << 16
 	maxThreads   = 1 << 22
 )
@@ -64,34 +64,97 @@ func (a *automaton) reset() {
 	a.stateOf(position{previous: noRune})
 }
 
+// A lane is a stretch of whole lines, and how far the automaton has come in it.
+type lane struct {
+	at   state
+	text []byte
+}
+
 // count returns how many lines match. Each ends in "\n".
+//
+// Every move waits for the one before it, which leaves a processor mostly idle. So
+// the text is split into lanes, whose moves it can make at the same time.
 func (a *automaton) count(lines []byte) (count int) {
-	for current := lineStart; ; {
-		current, lines = a.follow(current, lines)
-		if len(lines) == 0 {
-			return count
+	var lanes [4]lane
+	for i := range lanes {
+		end := len(lines) / (len(lanes) - i)
+		end += bytes.IndexByte(lines[end:], '\n') + 1
+		lanes[i].text, lines = lines[:end], lines[end:]
+	}
+	for unfinished := true; unfinished; {
+		a.followTogether(&lanes)
+		a.makeRoom(lanes[:])
+		for i := range lanes {
+			count += a.advance(&lanes[i])
+			unfinished = unfinished && len(lanes[i].text) > 0
 		}
-		r, size := utf8.DecodeRune(lines)
-		current = a.move(current, r)
-		if current == matched {
-			count++
-			current, size = lineStart, bytes.IndexByte(lines, '\n')+1
+	}
+	for i := range lanes {
+		for len(lanes[i].text) > 0 {
+			a.follow(&lanes[i])
+			a.makeRoom(lanes[:])
+			count += a.advance(&lanes[i])
 		}
-		lines = lines[size:]
+	}
+	return count
+}
+
+// followTogether makes the moves that the table has, until one lane ends or needs another.
+func (a *automaton) followTogether(lanes *[4]lane) {
+	n := min(len(lanes[0].text), len(lanes[1].text), len(lanes[2].text), len(lanes[3].text))
+	text0, text1, text2, text3 := lanes[0].text[:n], lanes[1].text[:n], lanes[2].text[:n], lanes[3].text[:n]
+	at0, at1, at2, at3 := lanes[0].at, lanes[1].at, lanes[2].at, lanes[3].at
+	moves, done := a.moves, 0
+	for ; done < n; done++ {
+		to0, to1 := moves[at0+state(text0[done])], moves[at1+state(text1[done])]
+		to2, to3 := moves[at2+state(text2[done])], moves[at3+state(text3[done])]
+		if to0|to1|to2|to3 < 0 {
+			break
+		}
+		at0, at1, at2, at3 = to0, to1, to2, to3
+	}
+	for i, at := range [...]state{at0, at1, at2, at3} {
+		lanes[i] = lane{at, lanes[i].text[done:]}
 	}
 }
 
-// follow is the hot loop. It makes the moves that the table has, and returns the text that is left.
-func (a *automaton) follow(current state, text []byte) (state, []byte) {
-	moves, at := a.moves, int(current)
-	for i, b := range text {
-		next := int(moves[at+int(b)])
-		if next < 0 {
-			return state(at), text[i:]
+// follow does the same for one lane.
+func (a *automaton) follow(l *lane) {
+	moves, at, done := a.moves, l.at, 0
+	for ; done < len(l.text); done++ {
+		to := moves[at+state(l.text[done])]
+		if to < 0 {
+			break
 		}
-		at = next
+		at = to
 	}
-	return state(at), nil
+	*l = lane{at, l.text[done:]}
+}
+
+// advance moves a lane over one character, or over the rest of a line that matches, which it counts.
+func (a *automaton) advance(l *lane) (count int) {
+	if len(l.text) == 0 {
+		return 0
+	}
+	r, size := utf8.DecodeRune(l.text)
+	if to := a.move(l.at, r); to != matched {
+		*l = lane{to, l.text[size:]}
+		return 0
+	}
+	*l = lane{lineStart, l.text[bytes.IndexByte(l.text, '\n')+1:]}
+	return 1
+}
+
+// makeRoom starts afresh if the automaton has grown too large, with the states that the lanes are in.
+func (a *automaton) makeRoom(lanes []lane) {
+	if len(a.positions) < maxStates && len(a.wideMoves) < maxWideMoves && a.threads < maxThreads {
+		return
+	}
+	positions := a.positions
+	a.reset()
+	for i, l := range lanes {
+		lanes[i].at = a.stateOf(positions[l.at/rowSize])
+	}
 }
 
 func (a *automaton) move(from state, r rune) state {
@@ -101,12 +164,7 @@ func (a *automaton) move(from state, r rune) state {
 	if to, known := a.wideMoves[wideMove{from, r}]; known {
 		return to
 	}
-	at := a.positions[from/rowSize]
-	if len(a.positions) >= maxStates || len(a.wideMoves) >= maxWideMoves || a.threads >= maxThreads {
-		a.reset()
-		from = a.stateOf(at)
-	}
-	to := a.step(at, r)
+	to := a.step(a.positions[from/rowSize], r)
 	if r < utf8.RuneSelf {
 		a.moves[from+state(r)] = to
 	} else {
