@@ -128,11 +128,11 @@ func TestFragmentsHideASecretHoweverTheySplitIt(t *testing.T) {
 	text := "So: open séame 9, open doors, open séame 9 or open"
 	for size := 1; size <= len(text); size++ {
 		var stream redact.Stream
-		got := ""
+		var shown strings.Builder
 		for fragment := range slices.Chunk([]rune(text), size) {
-			got += stream.Write(r, string(fragment))
+			shown.WriteString(stream.Write(r, string(fragment)))
 		}
-		if got += stream.Flush(r); got != "So: [redacted], open doors, [redacted] or open" {
+		if got := shown.String() + stream.Flush(r); got != "So: [redacted], open doors, [redacted] or open" {
 			t.Errorf("fragments of %d made %q", size, got)
 		}
 	}

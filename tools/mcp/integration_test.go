@@ -59,7 +59,7 @@ func TestIntegrationFilesystem(t *testing.T) {
 		llmtest.Call("fs_write_file", `{"path": "plan.txt", "content": "Launch on 火曜日"}`),
 		llmtest.Call("fs_read_text_file", `{"path": "plan.txt"}`),
 		llmtest.Call("fs_read_text_file", `{"path": "missing.txt"}`),
-		llmtest.Call("fs_read_text_file", `{"path": 7}`),
+		llmtest.Call("fs_read_text_file", `{"head": 7}`),
 	)
 	wantResult(t, results[1], false, "Launch on 火曜日")
 	wantResult(t, results[2], true, "missing.txt")

@@ -172,10 +172,11 @@ func TestKeyThatAResultRepeatsIsHiddenInEvents(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shown := ""
+	var events strings.Builder
 	for event := range a.Stream(t.Context(), "Go.") {
-		shown += event.Text
+		events.WriteString(event.Text)
 	}
+	shown := events.String()
 	if strings.Contains(shown, key) || !strings.Contains(shown, "It is [redacted]") {
 		t.Errorf("the events said %q", shown)
 	}
