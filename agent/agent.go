@@ -71,6 +71,10 @@ type Agent struct {
 	prompt   memory.Setup // without model and tools
 	toolbox  *toolbox
 	habits   *reply.Habits
+
+	// As a tool:
+	ownLimits policy.Limits // those that its config sets
+	overtaken bool          // its caller has a new message, so undecided calls wait no longer
 }
 
 // New checks cfg and returns its agent.
@@ -90,6 +94,10 @@ func build(cfg Config) (a *Agent, err error) {
 	if cfg.Context, err = cfg.Context.Resolve(); err != nil {
 		return nil, err
 	}
+	ownLimits, err := setLimits(cfg.Limits)
+	if err != nil {
+		return nil, err
+	}
 	if cfg.Limits, err = cfg.Limits.Resolve(); err != nil {
 		return nil, err
 	}
@@ -102,7 +110,7 @@ func build(cfg Config) (a *Agent, err error) {
 	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 
-	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits)}
+	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits), ownLimits: ownLimits}
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
 	}

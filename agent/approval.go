@@ -30,6 +30,7 @@ type Decision struct {
 type ruling struct {
 	Call string `json:"call"`
 	Decision
+	Withdrawn bool `json:"withdrawn,omitempty"` // by the agent, before anyone had decided
 }
 
 // callOf identifies what a person was shown, so that a decision covers nothing else.
@@ -41,32 +42,48 @@ func callOf(a memory.Approval) string {
 func rulingsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "decisions") }
 
 // Decide saves a decision, which takes effect when the run goes on. A call is
-// decided once: a different second decision is an error.
+// decided once: a different second decision is an error. If the call no longer waits,
+// the error is [ErrNotWaiting].
 func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d Decision) error {
 	if d.Always && !d.Approve {
 		return errors.New("a decision with Always must approve the call")
 	}
-	var earlier *ruling
-	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(r ruling) {
-		if r.Call == callOf(approval) {
-			earlier = &r
+	if approval.Key == "" {
+		return errors.New("the approval names no call")
+	}
+	if err := checkWaiting(ctx, store, approval); err != nil {
+		return err
+	}
+	standing, err := rule(ctx, store, approval, ruling{Decision: d})
+	switch {
+	case err != nil:
+		return err
+	case standing.Withdrawn:
+		return fmt.Errorf("%w: %s was cancelled by a newer message", ErrNotWaiting, approval.Key)
+	case standing.Approve != d.Approve:
+		return fmt.Errorf("the call %s has already been decided the other way", approval.Key)
+	case d.Always:
+		return Allow(ctx, store, approval.Log.Run, approval.Tool)
+	}
+	return nil
+}
+
+// rule saves r unless the call has a ruling already, and returns the one that stands.
+func rule(ctx context.Context, store memory.Store, approval memory.Approval, r ruling) (ruling, error) {
+	r.Call = callOf(approval)
+	var standing ruling
+	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(saved ruling) {
+		if saved.Call == r.Call {
+			standing = saved
 		}
 	})
 	err := rulings.Update(ctx, func() (*ruling, error) {
-		switch {
-		case approval.Key == "":
-			return nil, errors.New("the approval names no call")
-		case earlier == nil:
-			return &ruling{callOf(approval), d}, nil
-		case earlier.Approve != d.Approve:
-			return nil, fmt.Errorf("the call %s has already been decided the other way", approval.Key)
+		if standing.Call != "" {
+			return nil, nil
 		}
-		return nil, nil
+		return &r, nil
 	})
-	if err != nil || !d.Always {
-		return err
-	}
-	return Allow(ctx, store, approval.Log.Run, approval.Tool)
+	return standing, err
 }
 
 func allowancesOf(run string) memory.LogID {

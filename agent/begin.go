@@ -32,8 +32,8 @@ func (s *Session) begin(ctx context.Context) error {
 	if err := s.logSetup(ctx); err != nil {
 		return err
 	}
-	if s.inbox.hasMessage() && s.log.HasOpenCalls() {
-		return s.cancelOpenCalls(ctx)
+	if (s.inbox.hasMessage() || s.agent.overtaken) && s.log.HasOpenCalls() {
+		return s.closeOpenCalls(ctx)
 	}
 	return nil
 }
@@ -81,13 +81,19 @@ func (s *Session) start(ctx context.Context) error {
 	if err := s.resize(ctx); err != nil {
 		return err
 	}
-	brief, err := s.brief(ctx)
+	first := slices.IndexFunc(s.inbox.items, isMessage) // the task, unless another agent gives that
+	brief, err := s.brief(ctx, first)
 	if err != nil {
 		return err
 	}
 	entries, view, err := s.opening(brief)
-	if err != nil {
+	switch {
+	case errors.Is(err, llm.ErrOverflow) && first >= 0:
+		return s.turnAway(ctx, first, err)
+	case err != nil:
 		return err
+	case first >= 0:
+		return s.take(ctx, first, entries...)
 	}
 	if len(brief.Inputs) > 0 {
 		free := s.gate.Room(view)
@@ -120,15 +126,15 @@ func (s *Session) opening(brief seat.Brief) ([]memory.Entry, *memory.View, error
 	return entries, view, s.gate.Admit(view, nil)
 }
 
-func (s *Session) brief(ctx context.Context) (seat.Brief, error) {
+func (s *Session) brief(ctx context.Context, first int) (seat.Brief, error) {
 	if s.seat.Brief != nil {
 		return s.seat.Brief(ctx)
 	}
-	first := s.inbox.takeFirstMessage()
-	if first == nil {
+	if first < 0 {
 		return seat.Brief{}, errors.New("there is nothing to resume: the session has no task")
 	}
-	return seat.Brief{Task: first.Text, Images: first.Images}, nil
+	m := s.inbox.items[first].Message
+	return seat.Brief{Task: m.Text, Images: m.Images, Files: m.Files}, nil
 }
 
 func noteEntry(text string) memory.Entry {

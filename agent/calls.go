@@ -167,7 +167,7 @@ func (s *Session) invoke(ctx context.Context, j *job) *job {
 	var seen atomic.Pointer[map[string]string]                                                // a hook may call the tool from any goroutine
 	ctx = redact.NewContext(ctx, s.agent.redactor.OrDefault().Sharing(&s.seat.Secrets.Known)) // a tool may know of secrets
 	j.err = seat.Recovered(func() (err error) {
-		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, s), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
+		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, caller{s, j.call.Key}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			call.Seen = j.call.Seen
 			result, err := j.tool.Invoke(ctx, call.Call)
 			seen.Store(&result.Seen)
@@ -199,22 +199,6 @@ func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
 		return nil
 	}
 	return s.logResult(ctx, j, j.sighting()...)
-}
-
-// cancelOpenCalls closes the calls that a new message has overtaken.
-func (s *Session) cancelOpenCalls(ctx context.Context) error {
-	var entries []memory.Entry
-	action := s.log.LastAction()
-	for _, call := range action[0].Message.Calls {
-		switch {
-		case action.Result(call.ID) != nil:
-		case s.log.Started(call.ID):
-			entries = append(entries, failure(call.ID, "Cancelled. "+unknownOutcome))
-		default:
-			entries = append(entries, failure(call.ID, "Cancelled."))
-		}
-	}
-	return s.log.Append(ctx, entries...)
 }
 
 // answerOwn answers a call of one of the agent's own tools. They work on the log,

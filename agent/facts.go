@@ -23,14 +23,13 @@ var rememberSpec = &llm.ToolSpec{
 // ErrFactsFull refuses a fact that would take the facts past a tenth of the usable budget.
 var ErrFactsFull = errors.New("there is no room for that fact")
 
-// Remember queues a fact, which the agent logs at its next step and then keeps in
+// Remember saves a fact, which the agent takes up at its next step and then keeps in
 // every prompt. If there is no room for it, that run ends with [ErrFactsFull].
 func (s *Session) Remember(fact memory.Fact) error {
 	if err := checkFact(fact); err != nil {
 		return err
 	}
-	s.inbox.add(delivery{fact: fact})
-	return nil
+	return s.deliver(delivery{Fact: fact})
 }
 
 func checkFact(fact memory.Fact) error {

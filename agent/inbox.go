@@ -1,82 +1,164 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"slices"
-	"sync"
 
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
 
-// An inbox holds what other goroutines have for the agent until the loop, the
-// log's one writer, takes it.
+// An inbox holds what a session has been given and its log does not have yet. The
+// log has one writer, so posts and facts are saved in a log of their own, to which
+// anyone may append. The agent logs a receipt together with each that it takes.
 type inbox struct {
-	mu    sync.Mutex
-	items []delivery
+	items   []delivery
+	fetched int     // the length of the inbox's log when it was last read
+	taken   receipt // the newest
+	checked int     // how much of the agent's log has been searched for receipts
 }
 
 // A delivery is a message or else a fact.
 type delivery struct {
-	message *Message
-	fact    memory.Fact
+	Message *Message    `json:"message,omitempty"`
+	Fact    memory.Fact `json:"fact,omitzero"`
+
+	number int // in the inbox's log, from 1; zero for the message of a Run, which is not there
 }
 
-func isMessage(d delivery) bool { return d.message != nil }
-
-func (b *inbox) add(d delivery) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.items = append(b.items, d)
+// A receipt gives the numbers up to which deliveries have been taken. They differ
+// only while facts wait that came before the session's first message.
+type receipt struct {
+	Messages int `json:"messages"`
+	Facts    int `json:"facts"`
 }
 
-func (b *inbox) peek() []delivery {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.items
+// receiptKey marks the records of an agent's log that hold a receipt.
+const receiptKey = "receipt"
+
+func (r receipt) covers(d delivery) bool {
+	return d.number > 0 && (d.number <= r.Facts || isMessage(d) && d.number <= r.Messages)
 }
 
-func (b *inbox) empty() bool      { return len(b.peek()) == 0 }
-func (b *inbox) hasMessage() bool { return slices.ContainsFunc(b.peek(), isMessage) }
+func isMessage(d delivery) bool { return d.Message != nil }
 
-func (b *inbox) remove(at int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.items = slices.Concat(b.items[:at], b.items[at+1:])
-}
+func (b *inbox) empty() bool      { return len(b.items) == 0 }
+func (b *inbox) hasMessage() bool { return slices.ContainsFunc(b.items, isMessage) }
 
-func (b *inbox) takeFirstMessage() *Message {
-	items := b.peek()
-	at := slices.IndexFunc(items, isMessage)
-	if at < 0 {
-		return nil
+// add takes the message of a Run. If that is a retry of one that could not be logged, it is there already.
+func (b *inbox) add(m *Message) {
+	if !slices.ContainsFunc(b.items, func(d delivery) bool { return d.number == 0 && d.Message.Text == m.Text }) {
+		b.items = append(b.items, delivery{Message: m})
 	}
-	b.remove(at)
-	return items[at].message
 }
 
-// readInbox logs what has arrived. An item leaves the inbox once it is saved, or
-// when it is refused because it can never fit.
-func (s *Session) readInbox(ctx context.Context) error {
-	for _, d := range s.inbox.peek() {
-		entries, err := s.entriesFor(d)
+func (s *Session) inboxLog() memory.LogID { return logid.Bookkeeping(s.seat.Log, "inbox") }
+
+// deliver saves d for the agent. Any goroutine may call it.
+func (s *Session) deliver(d delivery) error {
+	ctx := context.Background()
+	if err := s.checkOwner(ctx); err != nil {
+		return err
+	}
+	return journal.Append(ctx, s.seat.Store, s.inboxLog(), d)
+}
+
+// fetchMail adds to the inbox what has been saved for the session, by any process.
+func (s *Session) fetchMail(ctx context.Context) error {
+	if s.seat.Brief != nil {
+		return nil // it works for another, and nobody can post to it
+	}
+	b := &s.inbox
+	last, err := memory.Last(ctx, s.seat.Store, s.inboxLog(), "")
+	if err != nil || last == nil || last.Pos < b.fetched && b.empty() {
+		return err
+	}
+	if err := s.loadReceipt(ctx); err != nil {
+		return err
+	}
+	for e, err := range memory.Entries(ctx, s.seat.Store, s.inboxLog(), max(b.fetched, b.taken.Facts)) {
 		if err != nil {
-			s.inbox.remove(0)
 			return err
 		}
+		d := delivery{number: e.Pos + 1}
+		if err := json.Unmarshal(e.Data, &d); err != nil {
+			return fmt.Errorf("%w: entry %d of the inbox: %w", memory.ErrFormat, e.Pos, err)
+		}
+		b.items, b.fetched = append(b.items, d), d.number
+	}
+	b.items = slices.DeleteFunc(b.items, b.taken.covers)
+	return nil
+}
+
+// loadReceipt finds the newest receipt, which another process may have logged.
+func (s *Session) loadReceipt(ctx context.Context) error {
+	records, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{From: s.inbox.checked, Kind: memory.KindRecord})
+	if err != nil {
+		return err
+	}
+	for _, record := range slices.Backward(records) {
+		if record.Key != receiptKey {
+			continue
+		}
+		if err := json.Unmarshal(record.Data, &s.inbox.taken); err != nil {
+			return fmt.Errorf("%w: entry %d: %w", memory.ErrFormat, record.Pos, err)
+		}
+		break
+	}
+	s.inbox.checked = s.log.Len
+	return nil
+}
+
+// take logs the entries that stand for an item of the inbox, and only then removes it.
+func (s *Session) take(ctx context.Context, at int, entries ...memory.Entry) error {
+	b := &s.inbox
+	taken := b.taken
+	if number := b.items[at].number; number > 0 {
+		taken.Messages = max(taken.Messages, number)
+		if at == 0 {
+			taken.Facts = number
+		}
+		data, _ := json.Marshal(taken) // numbers always encode
+		entries = append(entries, memory.Entry{Kind: memory.KindRecord, Key: receiptKey, Data: data})
+	}
+	if len(entries) > 0 {
 		if err := s.log.Append(ctx, entries...); err != nil {
 			return err
 		}
-		s.inbox.remove(0)
+	}
+	b.items, b.taken = slices.Delete(b.items, at, at+1), taken
+	return nil
+}
+
+// turnAway drops an item that can never fit, so that it bars no later one, and returns why.
+func (s *Session) turnAway(ctx context.Context, at int, why error) error {
+	return cmp.Or(s.take(ctx, at), why)
+}
+
+// readInbox logs what has arrived.
+func (s *Session) readInbox(ctx context.Context) error {
+	for !s.inbox.empty() {
+		entries, err := s.entriesFor(s.inbox.items[0])
+		if err != nil {
+			return s.turnAway(ctx, 0, err)
+		}
+		if err := s.take(ctx, 0, entries...); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (s *Session) entriesFor(d delivery) ([]memory.Entry, error) {
-	if d.message == nil {
-		return s.factEntries([]memory.Fact{d.fact})
+	if d.Message == nil {
+		return s.factEntries([]memory.Fact{d.Fact})
 	}
 	s.repairs, s.repeats = 0, repeats{}
-	m := &llm.Message{Role: llm.User, Text: validText(d.message.Text), Images: d.message.Images}
-	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.message.Critical}}, s.gate.Admit(&s.log.View, m)
+	m := &llm.Message{Role: llm.User, Text: validText(d.Message.Text), Images: d.Message.Images, Files: d.Message.Files}
+	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}}, s.gate.Admit(&s.log.View, m)
 }

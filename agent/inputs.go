@@ -18,8 +18,8 @@ const (
 		"For exact words, use recall with a query, or with a digest's handle and offset."
 
 	inputsKey = "inputs" // marks a note of results, and the clips that go with one
-	movedStub  = "[… The result is in the record below.]"
-	callWidth  = 120 // how much of a call's arguments titles its answer
+	movedStub = "[… The result is in the record below.]"
+	callWidth = 120 // how much of a call's arguments titles its answer
 )
 
 // roomForInputs returns how much of the free room the results that an agent starts with may take.

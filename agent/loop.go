@@ -66,6 +66,9 @@ func (s *Session) loop(ctx context.Context) error {
 				return err
 			}
 		}
+		if err := s.fetchMail(ctx); err != nil {
+			return err
+		}
 		if s.hasMail() {
 			if err := s.readInbox(ctx); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/account"
@@ -28,9 +29,10 @@ import (
 type Session struct {
 	agent *Agent
 	seat  seat.Seat
-	inbox inbox
+	owned atomic.Bool // the id is known not to be another agent's
 
 	busy  sync.Mutex // guards all that follows
+	inbox inbox
 	log   *memory.Log
 	model llm.Model
 	gate  *gate.Gate
@@ -51,15 +53,24 @@ type Session struct {
 	level       policy.Level
 	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
 	helpers     helpers
+	closing     atomic.Bool             // open calls are making way for a new message; helpers read it
 	settled     map[string]memory.Spend // by the helpers that have ended for good
 	seen        seenVersions
 }
 
 // A Message is something a user says.
 type Message struct {
-	Text     string
-	Images   []llm.Image
-	Critical bool // compaction keeps it verbatim
+	Text     string      `json:"text,omitempty"`
+	Images   []llm.Image `json:"images,omitempty"`
+	Files    []llm.File  `json:"files,omitempty"`
+	Critical bool        `json:"critical,omitempty"` // compaction keeps it verbatim
+}
+
+func (m *Message) check() error {
+	if strings.TrimSpace(m.Text) == "" && len(m.Images)+len(m.Files) == 0 {
+		return errors.New("the message is empty")
+	}
+	return nil
 }
 
 // Session returns the conversation with an id, which goes on from whatever the
@@ -84,12 +95,38 @@ func (a *Agent) newSession() *Session {
 // ID returns the id of the session's run in its store.
 func (s *Session) ID() string { return s.seat.Log.Run }
 
-// Post queues a message. The agent reads it at its next step, or when it is next resumed.
+// Post saves a message. The agent reads it at its next step, or when it is next
+// resumed, in whichever process that is.
 func (s *Session) Post(m Message) error {
-	if strings.TrimSpace(m.Text) == "" && len(m.Images) == 0 {
-		return errors.New("the message is empty")
+	if err := m.check(); err != nil {
+		return err
 	}
-	s.inbox.add(delivery{message: &m})
+	return s.deliver(delivery{Message: &m})
+}
+
+// checkOwner refuses an id that is another agent's session, or a team's run. Going
+// on would look like a conversation that has forgotten everything.
+func (s *Session) checkOwner(ctx context.Context) error {
+	if s.owned.Load() {
+		return nil
+	}
+	logs, err := s.seat.Store.Logs(ctx, s.ID())
+	if err != nil {
+		return err
+	}
+	other := ""
+	for _, name := range logs {
+		switch owner := logid.Root(name); {
+		case owner == s.seat.Log.Agent:
+			s.owned.Store(true)
+			return nil
+		case other == "":
+			other = owner
+		}
+	}
+	if other != "" {
+		return fmt.Errorf("the id %s belongs to the agent %q, not to %q; use that name, or another id", s.ID(), other, s.seat.Log.Agent)
+	}
 	return nil
 }
 
@@ -122,10 +159,14 @@ func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (
 	ctx, cancel := seat.WithinTime(ctx, s.agent.config.Limits)
 	defer cancel()
 	err = s.exclusively(ctx, func() error {
+		if err := s.fetchMail(ctx); err != nil {
+			return err
+		}
 		if message != nil {
-			if err := s.Post(*message); err != nil {
+			if err := message.check(); err != nil {
 				return err
 			}
+			s.inbox.add(message)
 		}
 		if err := s.openAccount(ctx); err != nil {
 			return err
@@ -168,6 +209,9 @@ func (s *Session) exclusively(ctx context.Context, do func() error) error {
 		return err
 	}
 	defer unlock()
+	if err := s.checkOwner(ctx); err != nil {
+		return err
+	}
 	if s.seat.Secrets == nil {
 		s.seat.Secrets = secrets.Of(s.seat.Store, s.ID(), false)
 	}

@@ -137,7 +137,7 @@ func TestADecisionCoversOnlyTheArgumentsThatWereShown(t *testing.T) {
 	result, _ := s.Run(t.Context(), "Read.")
 	stale := result.Approvals[0]
 	stale.Arguments = `{"page":5}`
-	if err := s.Decide(t.Context(), stale, agent.Decision{Approve: true}); err != nil {
+	if err := s.Decide(t.Context(), stale, agent.Decision{Approve: true}); !errors.Is(err, agent.ErrNotWaiting) {
 		t.Fatal(err)
 	}
 	if _, err := s.Resume(t.Context()); !errors.Is(err, agent.ErrPaused) {

@@ -82,6 +82,9 @@ func (s *Session) fit(ctx context.Context) (err error) {
 		}
 	}
 	s.announceVerdict(verdict)
+	if verdict.Compaction != nil {
+		return s.fetchMail(ctx) // a summary takes a while
+	}
 	return nil
 }
 

@@ -140,7 +140,15 @@ func (j *Journal[T]) advance(change T) {
 
 // Append records one change, whatever the state.
 func Append[T any](ctx context.Context, store memory.Store, log memory.LogID, change T) error {
-	return New(Place{store, log, true}, func(T) {}).Update(ctx, func() (*T, error) { return &change, nil })
+	last, err := memory.Last(ctx, store, log, "")
+	if err != nil {
+		return err
+	}
+	j := New(Place{store, log, true}, func(T) {})
+	if last != nil {
+		j.next = last.Pos + 1
+	}
+	return j.Update(ctx, func() (*T, error) { return &change, nil })
 }
 
 // All returns the changes recorded in a log, oldest first.

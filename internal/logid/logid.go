@@ -63,6 +63,29 @@ func Delegated(role, callKey string) string {
 	return role + callKey[strings.LastIndexByte(callKey, '@'):]
 }
 
+// Again returns the name of the nth child, from 2, that one call starts in one role.
+func Again(name string, n int) string { return name + "." + strconv.Itoa(n) }
+
+// StartedBy returns the key of the call in a log from which a path descends, or "".
+func StartedBy(log memory.LogID, path string) string {
+	below, isBelow := strings.CutPrefix(path, log.Agent+"/")
+	child, _, _ := strings.Cut(below, "/")
+	_, place, _ := strings.Cut(child, "@")
+	numbers := strings.Split(place, ".")
+	if !isBelow || len(numbers) < 2 {
+		return ""
+	}
+	return log.Run + "/" + log.Agent + "@" + numbers[0] + "." + numbers[1]
+}
+
+// Root returns the first name of a path, which is empty for the bookkeeping of a whole run.
+func Root(path string) string {
+	if end := strings.IndexAny(path, "/#"); end >= 0 {
+		return path[:end]
+	}
+	return path
+}
+
 // Role returns the role in a child's name.
 func Role(name string) string {
 	role, _, _ := strings.Cut(name, "@")

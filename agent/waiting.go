@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// ErrNotWaiting refuses a decision that could have no effect: its call has been
+// answered or cancelled, has other arguments, or is in a run that no longer exists.
+var ErrNotWaiting = errors.New("the call does not wait for a decision")
+
+// checkWaiting returns [ErrNotWaiting] unless an approval's call is open, and so is
+// every call that its agent works for.
+func checkWaiting(ctx context.Context, store memory.Store, approval memory.Approval) error {
+	log, err := memory.Open(ctx, store, approval.Log)
+	if err != nil {
+		return err
+	}
+	if log.Task == nil {
+		return fmt.Errorf("%w: the store has no log of %s in the run %s", ErrNotWaiting, approval.Log.Agent, approval.Log.Run)
+	}
+	open, isOpen := openCalls(log)[approval.Key]
+	switch {
+	case !isOpen:
+		return fmt.Errorf("%w: %s has been answered, or cancelled by a newer message", ErrNotWaiting, approval.Key)
+	case callOf(open) != callOf(approval):
+		return fmt.Errorf("%w: %s has another tool or other arguments", ErrNotWaiting, approval.Key)
+	}
+	for path := approval.Log.Agent; strings.Contains(path, "/"); {
+		child := path
+		path = path[:strings.LastIndexByte(path, '/')]
+		if !logid.IsDelegated(child) {
+			continue
+		}
+		caller, err := memory.Open(ctx, store, memory.LogID{Run: approval.Log.Run, Agent: path})
+		if err != nil {
+			return err
+		}
+		if _, isOpen := openCalls(caller)[logid.StartedBy(caller.ID, child)]; caller.Task != nil && !isOpen {
+			return fmt.Errorf("%w: %s no longer waits for %s", ErrNotWaiting, path, child)
+		}
+	}
+	return nil
+}
+
+// openCalls returns the calls of a log that have no result, by their keys.
+func openCalls(log *memory.Log) map[string]memory.Approval {
+	if !log.HasOpenCalls() {
+		return nil
+	}
+	action, open := log.LastAction(), map[string]memory.Approval{}
+	for i, call := range action[0].Message.Calls {
+		if action.Result(call.ID) == nil {
+			key := logid.CallKey(log.ID, log.Totals.Steps, i+1)
+			open[key] = memory.Approval{Key: key, Tool: call.Name, Arguments: call.Arguments}
+		}
+	}
+	return open
+}
+
+// closeOpenCalls makes way for a new message. Calls that a person has decided on are
+// carried out first, since the decision was acknowledged. The rest are cancelled.
+func (s *Session) closeOpenCalls(ctx context.Context) error {
+	logs, err := s.seat.Store.Logs(ctx, s.ID())
+	if err != nil {
+		return err
+	}
+	var undecided []*job
+	for _, j := range s.openJobs() {
+		decided, err := s.withdraw(ctx, j)
+		if err != nil {
+			return err
+		}
+		helperHasRulings := func(name string) bool {
+			path, isRulings := strings.CutSuffix(name, rulingsOf(memory.LogID{}).Agent)
+			return isRulings && logid.StartedBy(s.seat.Log, path) == j.call.Key
+		}
+		if !decided && !slices.ContainsFunc(logs, helperHasRulings) {
+			undecided = append(undecided, j)
+		}
+	}
+	if err := s.cancel(ctx, undecided); err != nil || !s.log.HasOpenCalls() {
+		return err
+	}
+	s.closing.Store(true)
+	defer s.closing.Store(false)
+	if err := s.answerCalls(ctx); !errors.Is(err, ErrPaused) {
+		return err
+	}
+	return s.cancel(ctx, s.openJobs())
+}
+
+// withdraw takes back the question about a call, unless it has been decided. Doing
+// so among the rulings settles a race with [Decide].
+func (s *Session) withdraw(ctx context.Context, j *job) (decided bool, err error) {
+	if j.tool == nil || !j.tool.NeedsApproval {
+		return false, nil
+	}
+	standing, err := rule(ctx, s.seat.Store, j.approval(), ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
+	return !standing.Withdrawn, err
+}
+
+func (s *Session) cancel(ctx context.Context, jobs []*job) error {
+	var entries []memory.Entry
+	for _, j := range jobs {
+		text := "Cancelled."
+		if s.log.Started(j.call.ID) {
+			text += " " + unknownOutcome
+		}
+		entries = append(entries, failure(j.call.ID, text))
+	}
+	if entries == nil {
+		return nil
+	}
+	return s.log.Append(ctx, entries...)
+}
