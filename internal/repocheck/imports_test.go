@@ -37,7 +37,7 @@ func TestImportsRunDownwards(t *testing.T) {
 		"team":      {"llm", "memory", "memory/episodic", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
-	also := map[string][]string{"team/teamfile": {"tools/builtin", "tools/mcp"}}
+	also := map[string][]string{"llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}}
 
 	for pkg, deps := range dependencies(t) {
 		layer, _, _ := strings.Cut(pkg, "/")
@@ -67,6 +67,19 @@ func TestAProgramLinksOnlyTheAdaptersThatItUses(t *testing.T) {
 		usesTemporal := slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, "go.temporal.io/") })
 		if want := pkg == "team/temporal" || pkg == "examples/distributed"; usesTemporal != want {
 			t.Errorf("%s links Temporal: %v", pkg, usesTemporal)
+		}
+	}
+}
+
+func TestOnlyItsOwnAdapterLinksACloudsSDK(t *testing.T) {
+	owners := map[string]string{
+		"github.com/aws/": "llm/bedrock", "cloud.google.com/": "llm/vertex", "google.golang.org/api/": "llm/vertex",
+	}
+	for pkg, deps := range dependencies(t) {
+		for sdk, owner := range owners {
+			if links := slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, sdk) }); links != (pkg == owner) {
+				t.Errorf("%s links %s: %v", pkg, sdk, links)
+			}
 		}
 	}
 }

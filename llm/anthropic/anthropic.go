@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
@@ -45,9 +47,9 @@ type Config struct {
 // A Model is an [llm.Model] and an [llm.Discoverer]. It keeps its connections and
 // what it has learnt of its server, so make one and share it.
 type Model struct {
-	model  *wire.Model
-	vendor bool // the server is Anthropic's
-	listed bool // the table has the model itself, and not just its family
+	model     *wire.Model
+	genuine   bool // the server is Anthropic's, or a cloud's that serves Claude
+	discovers bool
 }
 
 // New returns the named model, with the key and base URL from ANTHROPIC_API_KEY
@@ -55,7 +57,10 @@ type Model struct {
 func New(name string) (*Model, error) { return NewWith(Config{Model: name}) }
 
 // NewWith returns the model that cfg describes. It makes no request.
-func NewWith(cfg Config) (*Model, error) {
+func NewWith(cfg Config) (*Model, error) { return newModel(cfg, nil) }
+
+// newModel takes the SDK's option for a cloud, or nil.
+func newModel(cfg Config, cloud option.RequestOption) (*Model, error) {
 	endpoint, err := wire.NewEndpoint(wire.Vendor{
 		URL:        "https://api.anthropic.com",
 		URLVar:     "ANTHROPIC_BASE_URL",
@@ -73,12 +78,13 @@ func NewWith(cfg Config) (*Model, error) {
 
 	// Other models behind this API may want their thinking back whatever was edited.
 	rules := wire.ShortIDs
-	if endpoint.Vendor || strings.Contains(cfg.Model, "claude") {
+	genuine := endpoint.Vendor || cloud != nil
+	if genuine || strings.Contains(cfg.Model, "claude") {
 		rules |= wire.BoundState | wire.OutputBesideTools
 	}
 	api := &messagesAPI{model: cfg.Model, claude: claudeOf(cfg.Model)}
 	model, err := wire.NewModel(wire.Spec{
-		Name: cfg.Model, SentName: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint),
+		Name: cfg.Model, SentName: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint, cloud),
 		API:   func(wire.Rules) wire.API { return api },
 		Adapt: api.adapt, Restate: dialect.Restate,
 		Rules: rules, Barred: wire.OpenAIOnly,
@@ -88,7 +94,9 @@ func NewWith(cfg Config) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("anthropic: %w", err)
 	}
-	return &Model{model: model, vendor: endpoint.Vendor, listed: llm.Lookup(cfg.Model).Price != nil}, nil
+	// A name that is known only by its family has no price, and Anthropic can tell its limits.
+	listed := endpoint.Vendor && llm.Lookup(cfg.Model).Price != nil
+	return &Model{model: model, genuine: genuine, discovers: cloud == nil && !listed}, nil
 }
 
 // Info describes the model.
@@ -101,7 +109,7 @@ func (m *Model) CheckSettings(s llm.Settings) error { return m.model.CheckSettin
 // the server refuses the form of a request and says why, it sends the request
 // in the form asked for, and keeps to that.
 func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(string)) (*llm.Response, error) {
-	if m.vendor && req.TextOnly && len(req.Tools) > 0 && !req.Settings.ForcesCall() {
+	if m.genuine && req.TextOnly && len(req.Tools) > 0 && !req.Settings.ForcesCall() {
 		return m.generateText(ctx, req, onText)
 	}
 	return m.model.Generate(ctx, req, onText)
@@ -132,9 +140,9 @@ func (m *Model) generateText(ctx context.Context, req *llm.Request, onText func(
 }
 
 // Discover asks the server for the model's limits, until it has an answer. It does
-// nothing when the window was given, or at Anthropic for a model that the table has.
+// nothing when the window was given, on a cloud, or at Anthropic for a model that the table has.
 func (m *Model) Discover(ctx context.Context) error {
-	if m.vendor && m.listed {
+	if !m.discovers {
 		return nil
 	}
 	return m.model.Discover(ctx)

@@ -48,6 +48,8 @@ var statuses = map[string]int{
 	"rate_limit_error":      http.StatusTooManyRequests,
 	"rate_limit_exceeded":   http.StatusTooManyRequests,
 	"too_many_requests":     http.StatusTooManyRequests,
+	"validationException":   http.StatusBadRequest, // Bedrock
+	"throttlingException":   http.StatusTooManyRequests,
 	"slow_down":             http.StatusTooManyRequests,
 }
 
