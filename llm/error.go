@@ -34,7 +34,10 @@ type Error struct {
 	// What an overflow revealed; zero where the provider did not say.
 	Window   int // the limit on prompt and reply together
 	MaxInput int // the limit on the prompt alone
-	Prompt   int // the prompt's size as the provider counts it
+	// MaxOutput is an output cap that would pass, where a minute's allowance
+	// counts the cap. It then comes out of MaxInput.
+	MaxOutput int
+	Prompt    int // the prompt's size as the provider counts it
 }
 
 func (e *Error) Error() string {

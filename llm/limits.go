@@ -13,8 +13,8 @@ type modelID struct{ endpoint, name string }
 
 // limits are what a model's replies and refusals have revealed; zero where they have not.
 type limits struct {
-	window, maxInput int
-	reasons, noTools bool
+	window, maxInput, maxOutput int
+	reasons, noTools            bool
 }
 
 // Info returns the model's [Info], as its server tells it if it is a [Discoverer],
@@ -31,6 +31,7 @@ func (c *Client) Info(ctx context.Context, model Model) (Info, error) {
 	c.mu.Unlock()
 	info.Window = tighter(info.Window, known.window)
 	info.MaxInput = tighter(info.MaxInput, known.maxInput)
+	info.MaxOutput = tighter(info.MaxOutput, known.maxOutput)
 	info.Assumed = info.Assumed && info.Window != known.window
 	info.Reasons = info.Reasons || known.reasons
 	info.NoTools = info.NoTools || known.noTools
@@ -45,7 +46,8 @@ func (c *Client) learn(model Model, resp *Response, err error) {
 	case err == nil:
 		seen.reasons = showsThinking(resp)
 	case errors.Is(err, ErrOverflow):
-		seen.window, seen.maxInput = details(err).Window, details(err).MaxInput
+		stated := details(err)
+		seen.window, seen.maxInput, seen.maxOutput = stated.Window, max(stated.MaxInput-stated.MaxOutput, 0), stated.MaxOutput
 	case errors.Is(err, ErrRejected):
 		message := strings.ToLower(details(err).Message)
 		seen.noTools = refusalOfTools().MatchString(message) && !strings.Contains(message, "parallel")
@@ -59,7 +61,7 @@ func (c *Client) learn(model Model, resp *Response, err error) {
 	defer c.mu.Unlock()
 	known := c.learned[id]
 	c.learned[id] = limits{
-		window: tighter(known.window, seen.window), maxInput: tighter(known.maxInput, seen.maxInput),
+		window: tighter(known.window, seen.window), maxInput: tighter(known.maxInput, seen.maxInput), maxOutput: tighter(known.maxOutput, seen.maxOutput),
 		reasons: known.reasons || seen.reasons, noTools: known.noTools || seen.noTools,
 	}
 }

@@ -42,6 +42,10 @@ type ServerConfig struct {
 	NoResponses bool
 	// NoOutputSchema refuses a request that has a schema for the reply.
 	NoOutputSchema bool
+	// NoTools refuses a request that has tools, as Ollama does for some models.
+	NoTools bool
+	// TokensPerMinute refuses a request whose prompt and output cap together are larger, as Groq does.
+	TokensPerMinute int
 }
 
 // Stats count what a [Server] did with the calls that it was sent.
@@ -190,6 +194,14 @@ func (s *Server) generate(ctx context.Context, x *exchange, api api) (*llm.Respo
 		return nil, err
 	}
 	x.prompt = prompt
+	if err := s.cfg.checkOffer(x); err != nil {
+		return nil, err
+	}
+	if _, ok := api.(*messagesAPI); ok {
+		if err := checkClaudeImages(x.req.Messages); err != nil {
+			return nil, err
+		}
+	}
 	resp, err := s.model.Generate(ctx, &x.req, func(delta string) {
 		if x.stream {
 			x.streamed += len(delta)

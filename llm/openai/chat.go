@@ -104,7 +104,7 @@ func (c *chatAPI) breakpoints(p *wire.Prompt) (marked []int, marker string) {
 	if c.claude {
 		return p.Breakpoints(), wire.CacheControl
 	}
-	return []int{breakpoint(p)}, explicitBreakpoint
+	return []int{p.SharedEnd(), breakpoint(p)}, explicitBreakpoint
 }
 
 func (c *chatAPI) settings(p *wire.Prompt) chatSettings {

@@ -61,9 +61,9 @@ func (r *responsesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 	}, r.encodeHostedTool)
 
 	b.Open(`"input":[`)
-	marked := breakpoint(p)
+	stable, shared := breakpoint(p), p.SharedEnd()
 	for i := range p.Messages {
-		addMessage(b, p.Encoded(i, r.encodeMessage), i == marked, explicitBreakpoint)
+		addMessage(b, p.Encoded(i, r.encodeMessage), i == stable || i == shared, explicitBreakpoint)
 	}
 	b.Close("]}")
 }

@@ -38,6 +38,7 @@ func (a *responsesAssembler) Event(event gjson.Result) (bool, error) {
 	case "response.output_text.delta", "response.refusal.delta":
 		a.addText(event.Get("delta").Str)
 	case "response.output_item.added":
+		a.reply.Begin() // Reasoning shows nothing more until it is done.
 		if item := event.Get("item"); item.Get("type").Str == "function_call" {
 			a.open = a.call(item)
 			a.openArguments.Reset()

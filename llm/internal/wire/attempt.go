@@ -16,6 +16,7 @@ type attempt struct {
 	settings  llm.Settings
 	output    json.RawMessage // the schema for the provider to enforce
 	maxOutput int
+	images    imagePlan
 
 	capped        bool            // maxOutput is the limit that the server stated
 	restart       bool            // no state is sent
@@ -31,7 +32,7 @@ func (a *attempt) cure(failure *llm.Error, req *llm.Request, barred Rules) bool 
 		return true
 	}
 	if !errors.Is(failure, llm.ErrRejected) && failure.Status != http.StatusInternalServerError {
-		return false
+		return a.images.cure(failure)
 	}
 	if a.sent.UseResponses() {
 		barred |= ViaResponses | ReasoningOff
@@ -52,7 +53,7 @@ func (a *attempt) cure(failure *llm.Error, req *llm.Request, barred Rules) bool 
 		a.fileRefusal = failure.Message
 		return true
 	}
-	return a.guess(failure)
+	return a.images.cure(failure) || a.guess(failure)
 }
 
 // guess gives up what the user never asked for, since servers refuse that in too many words to list.

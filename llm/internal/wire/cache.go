@@ -1,6 +1,11 @@
 package wire
 
-import "github.com/agentteam/agentteam/llm"
+import (
+	"slices"
+	"strings"
+
+	"github.com/agentteam/agentteam/llm"
+)
 
 // CacheControl is the field that marks a breakpoint for Claude.
 const CacheControl = `"cache_control":{"type":"ephemeral"}`
@@ -31,5 +36,49 @@ func (p *Prompt) Breakpoints() []int {
 		return marked
 	}
 	end := len(p.Messages)
-	return append(marked, lastBefore(p.Stable, false), lastBefore(lastBefore(end, true), false), lastBefore(end, false))
+	previous := lastBefore(lastBefore(end, true), false)
+	if previous < 0 {
+		previous = p.SharedEnd()
+	}
+	return append(marked, lastBefore(p.Stable, false), previous, lastBefore(end, false))
+}
+
+// cachedBytes is about the shortest text that a provider caches.
+const cachedBytes = 4 << 10
+
+// SharedEnd returns the message that ends what other conversations may begin with
+// too, or -1. Only a first request has one: a later one finds its own prefix.
+func (p *Prompt) SharedEnd() int {
+	if p.Rules.Has(NoBreakpoints) || taskLength(p.Messages) < len(p.Messages) {
+		return -1
+	}
+	for i, m := range slices.Backward(p.Messages) {
+		if m.Shared > 0 || m.Role == llm.System && len(m.Text) >= cachedBytes {
+			return i
+		}
+	}
+	return -1
+}
+
+// splitShared ends a message where its shared text ends, since a breakpoint can stand only at an end.
+func (p *Prompt) splitShared() {
+	if p.Rules.Has(NoBreakpoints) {
+		return
+	}
+	for i, m := range p.Messages[:taskLength(p.Messages)] {
+		shared, own := m.Split()
+		if m.Role != llm.User || strings.TrimSpace(own) == "" {
+			continue
+		}
+		head := m.Clone()
+		head.Text = shared
+		p.Messages = slices.Concat(p.Messages[:i], []*llm.Message{head, {Role: llm.User, Text: own}}, p.Messages[i+1:])
+		if p.Stable > i {
+			p.Stable++
+		}
+		if p.void > i {
+			p.void++
+		}
+		return
+	}
 }

@@ -50,9 +50,7 @@ func (p *Prompt) settleFiles(refusal string) {
 				settled.Files = append(settled.Files, file)
 				continue
 			}
-			note := fmt.Sprintf("the file %q was left out: %s", file.Name, why)
-			settled.Text = strings.TrimPrefix(settled.Text+"\n["+note+"]", "\n")
-			p.Warn(note)
+			p.leaveOut(settled, fmt.Sprintf("the file %q was left out: %s", file.Name, why))
 		}
 		if len(images) == len(m.Images) && len(settled.Files) == len(m.Files) {
 			continue // and keeps its encoding

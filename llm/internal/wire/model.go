@@ -62,6 +62,7 @@ type Model struct {
 	rules atomic.Uint32
 	// refusedOutputs holds the schemas that the server would not enforce.
 	refusedOutputs sync.Map
+	gallery        *gallery
 
 	discovered atomic.Bool
 	// turn holds one schedule, which a caller takes for as long as it discovers.
@@ -86,7 +87,7 @@ func NewModel(spec Spec) (*Model, error) {
 	}
 	limits{spec.Window, spec.MaxOutput, spec.Price}.apply(&info)
 
-	m := &Model{spec: spec, turn: make(chan schedule, 1)}
+	m := &Model{spec: spec, gallery: newGallery(spec.Name), turn: make(chan schedule, 1)}
 	m.info.Store(&info)
 	m.rules.Store(uint32(spec.Rules))
 	m.discovered.Store(spec.Window > 0)
@@ -128,7 +129,7 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 	}
 	try := m.firstAttempt(req)
 	for {
-		reply := &Reply{MaxOutput: try.maxOutput, onText: onText}
+		reply := &Reply{MaxOutput: try.maxOutput, onText: onText, onBegin: req.OnBegin}
 		res, err := m.send(ctx, req, try, reply)
 		if err == nil {
 			m.remember(req, try)
@@ -150,6 +151,7 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 
 func (m *Model) firstAttempt(req *llm.Request) *attempt {
 	try := &attempt{rules: Rules(m.rules.Load()), settings: req.Settings, maxOutput: req.MaxOutput}
+	try.images.gallery = m.gallery
 	try.settings.ReasoningEffort = cmp.Or(req.Settings.ReasoningEffort, m.spec.Effort)
 	if limit := m.info.Load().MaxOutput; limit > 0 {
 		try.maxOutput = min(try.maxOutput, limit)
@@ -168,6 +170,10 @@ func (m *Model) remember(req *llm.Request, try *attempt) {
 		try.rules |= ViaResponses
 	}
 	m.rules.Or(uint32(try.rules))
+	try.images.remember()
+	if try.rules.Has(NoStream) && !m.info.Load().NoStream {
+		m.update(func(info *llm.Info) { info.NoStream = true })
+	}
 	if try.capped {
 		m.update(func(info *llm.Info) { info.MaxOutput = try.maxOutput })
 	}

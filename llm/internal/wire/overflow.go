@@ -53,6 +53,7 @@ var (
 // readOverflow reports whether e is an overflow, and fills in the figures that it states.
 func readOverflow(e *llm.Error, status int, report gjson.Result) bool {
 	if e.MaxInput = number(allowance(), e.Message); e.MaxInput > 0 {
+		readAllowance(e)
 		return true
 	}
 	labelled := strings.Join([]string{e.Code, report.Get("type").Str, e.Message}, " ")
@@ -64,6 +65,19 @@ func readOverflow(e *llm.Error, status int, report gjson.Result) bool {
 	e.MaxInput = number(statedMaxInput(), e.Message)
 	e.Prompt = cmp.Or(Count(report.Get("n_prompt_tokens")), number(statedPrompt(), e.Message))
 	return true
+}
+
+// replyShare is the part of an allowance for prompt and reply together that is left for the reply.
+const replyShare = 4
+
+// readAllowance says which part of a request the allowance in e.MaxInput is for.
+func readAllowance(e *llm.Error) {
+	switch text := strings.ToLower(e.Message); {
+	case strings.Contains(text, "output tokens per min"):
+		e.MaxInput, e.MaxOutput = 0, e.MaxInput
+	case !strings.Contains(text, "input tokens per min"):
+		e.MaxOutput = e.MaxInput / replyShare
+	}
 }
 
 // anyOf joins patterns in which # stands for the figure to capture.

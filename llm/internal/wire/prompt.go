@@ -70,6 +70,8 @@ func newPrompt(req *llm.Request, origin string, try *attempt) *Prompt {
 	if rules.Has(NoImages) {
 		p.replaceImages()
 	}
+	p.settleImages(&try.images)
+	p.splitShared()
 	if rules.Has(UniqueIDs) {
 		p.renameRepeatedIDs()
 	}
@@ -84,6 +86,12 @@ func (p *Prompt) Warn(text string) {
 	if !slices.Contains(p.warnings, text) {
 		p.warnings = append(p.warnings, text)
 	}
+}
+
+// leaveOut tells the model, in m, and the user of something that m has to go without.
+func (p *Prompt) leaveOut(m *llm.Message, note string) {
+	m.Text = strings.TrimPrefix(m.Text+"\n["+note+"]", "\n")
+	p.Warn(note)
 }
 
 // replaceImages puts a note in the place of each image.

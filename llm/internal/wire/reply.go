@@ -29,10 +29,11 @@ type Reply struct {
 	State       json.RawMessage
 	StateTokens int
 
-	text   strings.Builder
-	onText func(string)
-	size   int // bytes kept
-	parts  int
+	text    strings.Builder
+	onText  func(string)
+	onBegin func() // nil once it has been called
+	size    int    // bytes kept
+	parts   int
 }
 
 // AddText appends to the reply's text and passes it on.
@@ -43,6 +44,14 @@ func (r *Reply) AddText(text string) {
 	r.Append(&r.text, text)
 	if r.onText != nil {
 		r.onText(text)
+	}
+}
+
+// Begin notes that the model has started to write, and so that its prompt is cached.
+func (r *Reply) Begin() {
+	if r.onBegin != nil {
+		r.onBegin()
+		r.onBegin = nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package wire_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
 
@@ -27,8 +26,9 @@ func TestATextOnlyModelGetsNotesForImages(t *testing.T) {
 		}
 	}
 
-	m, _ := scripted(t, "chat", wiretest.Refusal("You uploaded an unsupported image."), fine)
-	if _, err := m.Generate(t.Context(), req, nil); !errors.Is(err, llm.ErrRejected) {
-		t.Errorf("one bad image gave %v", err)
+	m, script := scripted(t, "chat", wiretest.Refusal("You uploaded an unsupported image."), fine)
+	generate(t, m, req)
+	if generate(t, m, showing(blank(t, 8, 8))); !strings.Contains(script.Last().Raw, "image_url") {
+		t.Error("one bad image was taken for a model that reads only text")
 	}
 }

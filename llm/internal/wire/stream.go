@@ -169,6 +169,9 @@ func (m *Model) readEvents(res *http.Response, w *watchdog, a Assembler, reply *
 		if err := reply.Check(); err != nil {
 			return false, err
 		}
+		if reply.size+reply.parts > 0 {
+			reply.Begin()
+		}
 		if closed {
 			w.drain()
 			break
