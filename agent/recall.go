@@ -5,26 +5,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/search"
 	"github.com/agentteam/agentteam/tools"
 )
 
 const (
 	recallName        = "recall"
-	recallDescription = "Read what was cut or folded out of your context: one entry by handle, or search by query."
-	recallProperties  = `"handle":{"type":"integer"},"offset":{"type":"integer"},"query":{"type":"string"}`
-
-	maxPageTokens = 4000
-	maxHits       = 8
+	recallDescription = "Get back what was cut or put out of your context: read by handle (19, or 19,23,30-34), or search by query."
+	recallProperties  = `"handle":{"type":"string"},"offset":{"type":"integer"},"query":{"type":"string"}`
 )
 
 var (
@@ -38,31 +33,39 @@ var (
 	}
 )
 
-// recall reads or searches a log. Its result is sized so that it is never cut again.
+// paging is what a session keeps from one recall to the next.
+type paging struct {
+	indexes map[memory.LogID]*search.Index
+
+	// An entry is held between its pages, so that a long one is read from the store once.
+	pagedLog memory.LogID
+	paged    *memory.Entry
+}
+
+// A lookup is one call of recall.
+type lookup struct {
+	*Session
+	from  memory.LogID
+	room  int           // tokens; the result is sized so that it is never cut again
+	fresh *search.Index // once it is up to date
+}
+
+// recall reads or searches a log.
 func (s *Session) recall(ctx context.Context, arguments []byte) (tools.Result, error) {
-	var args struct {
-		Handle, Offset int
-		Query, Agent   string
-	}
-	if err := json.Unmarshal(arguments, &args); err != nil {
-		return tools.Result{}, errors.New("handle and offset must be whole numbers, and query a string")
-	}
-	log, err := s.logToRecall(ctx, args.Agent)
+	args, err := parseRecall(arguments)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	const heading = 40
-	room := max(heading, min(maxPageTokens, s.gate.ResultCap()/len(s.log.LastAction()[0].Message.Calls))-heading)
-	switch terms := strings.Fields(args.Query); {
-	case args.Offset < 0:
-		return tools.Result{}, errors.New("the offset cannot be negative")
-	case args.Handle > 0:
-		if args.Offset == 0 && log == s.seat.Log {
-			s.gate.SawRecall(&s.log.View, args.Handle)
-		}
-		return s.page(ctx, log, args.Handle, args.Offset, room)
-	case len(terms) > 0:
-		text, err := s.search(ctx, log, terms, args.Offset, room)
+	log, err := s.logToRecall(ctx, args.agent)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	l := &lookup{Session: s, from: log, room: s.gate.ResultCap() / len(s.log.LastAction()[0].Message.Calls)}
+	switch {
+	case len(args.handles) > 0:
+		return l.readHandles(ctx, args.handles, args.offset)
+	case args.query != "":
+		text, err := l.search(ctx, args.query, args.offset)
 		return tools.Result{Text: text}, err
 	}
 	return tools.Result{}, errors.New("give a handle or a query")
@@ -92,87 +95,45 @@ func (s *Session) logToRecall(ctx context.Context, peer string) (memory.LogID, e
 	return memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Team, peer)}, nil
 }
 
-// paging holds an entry between its pages, so that a long one is read from the store once.
-type paging struct {
-	log   memory.LogID
-	entry *memory.Entry
+// index returns the log's search index, up to date.
+func (l *lookup) index(ctx context.Context) (*search.Index, error) {
+	if l.fresh != nil {
+		return l.fresh, nil
+	}
+	if l.paging.indexes == nil {
+		l.paging.indexes = map[memory.LogID]*search.Index{}
+	}
+	if l.paging.indexes[l.from] == nil {
+		l.paging.indexes[l.from] = search.New(l.seat.Store, l.from, recallName)
+	}
+	l.fresh = l.paging.indexes[l.from]
+	return l.fresh, l.fresh.Update(ctx)
 }
 
-// page returns a heading line and then an entry's text from offset on, byte for byte.
-func (s *Session) page(ctx context.Context, log memory.LogID, handle, offset, room int) (tools.Result, error) {
-	entry := s.paging.entry
-	if entry == nil || entry.Pos != handle || s.paging.log != log {
-		var err error
-		if entry, err = memory.At(ctx, s.seat.Store, log, handle); err != nil {
-			return tools.Result{}, err
-		}
+// ageOf returns the age of a tool's result, and nil for any other entry.
+func (l *lookup) ageOf(ctx context.Context, e *memory.Entry) (*search.Age, error) {
+	if e.Reply == 0 {
+		return nil, nil
 	}
-	if entry == nil || entry.Message == nil && entry.Full == "" {
-		return tools.Result{}, fmt.Errorf("there is no message with handle %d", handle)
-	}
-	text := entry.Text()
-	if offset > len(text) {
-		return tools.Result{}, fmt.Errorf("#%d has only %d bytes", handle, len(text))
-	}
-	for offset < len(text) && offset > 0 && !utf8.RuneStart(text[offset]) {
-		offset--
-	}
-	part := s.gate.Counter.Head(text[offset:], room)
-	end := offset + len(part)
-	next := ""
-	if entry.Reply > 0 {
-		next = fmt.Sprintf("; its call is #%d", entry.Reply)
-	}
-	if s.paging = (paging{}); end < len(text) {
-		s.paging = paging{log, entry}
-		next += fmt.Sprintf("; next offset=%d", end)
-	}
-	result := tools.Result{Text: fmt.Sprintf("[#%d, bytes %d-%d of %d%s]\n%s", handle, offset, end, len(text), next, part)}
-	if offset == 0 && entry.Message != nil {
-		result.Images, result.Files = entry.Message.Images, entry.Message.Files
-	}
-	return result, nil
-}
-
-// search lists the newest entries that hold all the terms, after skipping some.
-func (s *Session) search(ctx context.Context, log memory.LogID, terms []string, skip, room int) (string, error) {
-	var hits []memory.Entry
-	for limit := 4 * maxHits; ; limit *= 4 {
-		found, err := s.seat.Store.Read(ctx, log, memory.Query{Terms: terms, Newest: true, Limit: limit})
-		if err != nil {
-			return "", err
-		}
-		all := len(found) < limit
-		if hits = slices.DeleteFunc(found, isRecall); all || len(hits)-maxHits > skip {
-			break
-		}
-	}
-	if skip >= len(hits) {
-		return fmt.Sprintf("%d entries hold all of those words.", len(hits)), nil
-	}
-
-	longest := slices.MaxFunc(terms, func(a, b string) int { return len(a) - len(b) })
-	term, err := regexp.Compile("(?i)" + regexp.QuoteMeta(longest))
+	index, err := l.index(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	var b strings.Builder
-	for i, hit := range hits[skip:] {
-		text, start := hit.Text(), 0
-		if at := term.FindStringIndex(text); at != nil {
-			start = max(0, at[0]-80)
-		}
-		line := fmt.Sprintf("handle=%d offset=%d: %s\n", hit.Pos, start, plain.Opening(strings.ToValidUTF8(text[start:min(len(text), start+600)], ""), 300))
-		if room -= s.gate.Counter.Count(line); i == maxHits || room < 0 && i > 0 {
-			fmt.Fprintf(&b, "[There are older matches: add words, or repeat the query with offset=%d]", skip+i)
-			break
-		}
-		b.WriteString(line)
-	}
-	return b.String(), nil
+	return index.AgeOf(ctx, e)
 }
 
-// isRecall reports whether an entry is a recall or its result, which match their own query.
-func isRecall(e memory.Entry) bool {
-	return e.Key == recallName || e.Message != nil && slices.ContainsFunc(e.Message.Calls, func(c llm.ToolCall) bool { return c.Name == recallName })
+// ageText says how old a result is, and which calls may have made it untrue.
+func ageText(age *search.Age) string {
+	text := fmt.Sprintf("%d steps ago", age.Steps)
+	if age.Steps == 1 {
+		text = "1 step ago"
+	}
+	if len(age.Later) == 0 {
+		return text
+	}
+	later := make([]string, len(age.Later))
+	for i, pos := range age.Later {
+		later[i] = fmt.Sprint("#", pos)
+	}
+	return text + "; a later call on the same target may have changed it: " + strings.Join(later, " ")
 }

@@ -14,6 +14,7 @@ import (
 type InMemory struct {
 	mu      sync.RWMutex
 	logs    map[LogID][]*Entry // they only grow, so a reader may use its copy unlocked
+	indexes map[LogID]map[int64][]IndexBlock
 	runs    map[string]*heldRun
 	created int // runs ever, to order them
 	locked  map[string]bool
@@ -26,7 +27,10 @@ type heldRun struct {
 
 // NewInMemory returns an empty store.
 func NewInMemory() *InMemory {
-	return &InMemory{logs: map[LogID][]*Entry{}, runs: map[string]*heldRun{}, locked: map[string]bool{}}
+	return &InMemory{
+		logs: map[LogID][]*Entry{}, indexes: map[LogID]map[int64][]IndexBlock{},
+		runs: map[string]*heldRun{}, locked: map[string]bool{},
+	}
 }
 
 // Append implements [Store].
@@ -119,6 +123,7 @@ func (s *InMemory) Delete(ctx context.Context, run string) error {
 	if held := s.runs[run]; held != nil {
 		for _, agent := range held.agents {
 			delete(s.logs, LogID{run, agent})
+			delete(s.indexes, LogID{run, agent})
 		}
 		delete(s.runs, run)
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
 
-// The folded text is not compressed, since every search would have to undo that.
+// The folded text is not compressed, since every query for terms would have to undo that.
 const schema = `
 CREATE TABLE agentteam_format (version integer NOT NULL);
 INSERT INTO agentteam_format VALUES (%d);
@@ -46,17 +46,8 @@ const (
 // ensureSchema makes or checks the tables, and returns a number that tells them
 // from those of another store in the same database.
 func ensureSchema(ctx context.Context, pool *pgxpool.Pool) (id uint32, err error) {
-	// Read committed, to see what the holder of the lock before us made.
-	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey(0, "schema")); err != nil {
-			return err
-		}
-		var exists bool
-		err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'agentteam_format')`).Scan(&exists)
-		if err == nil && !exists {
-			_, err = tx.Exec(ctx, fmt.Sprintf(schema, sqlstore.Version))
-		}
-		if err != nil {
+	err = changeSchema(ctx, pool, func(tx pgx.Tx) error {
+		if err := createOnce(ctx, tx, "agentteam_format", fmt.Sprintf(schema, sqlstore.Version)); err != nil {
 			return err
 		}
 		var version int
@@ -72,4 +63,25 @@ func ensureSchema(ctx context.Context, pool *pgxpool.Pool) (id uint32, err error
 		err = fmt.Errorf("%w: the tables are damaged or another program's: %w", memory.ErrFormat, err)
 	}
 	return id, err
+}
+
+// changeSchema calls change in a transaction, one process at a time.
+func changeSchema(ctx context.Context, pool *pgxpool.Pool, change func(pgx.Tx) error) error {
+	// Read committed, to see what the holder of the lock before us made.
+	return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, lockKey(0, "schema")); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// createOnce runs statements unless a table exists. IF NOT EXISTS would need the right to create it even then.
+func createOnce(ctx context.Context, tx pgx.Tx, table, statements string) error {
+	var exists bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1)`, table).Scan(&exists)
+	if err == nil && !exists {
+		_, err = tx.Exec(ctx, statements)
+	}
+	return err
 }

@@ -1,6 +1,6 @@
 // Package postgres is the [memory.Store] in PostgreSQL, for runs that span machines.
 //
-// It keeps three tables whose names begin with "agentteam_", in the first schema
+// It keeps four tables whose names begin with "agentteam_", in the first schema
 // of the connection's search_path. An append is one statement, and as durable as
 // the server's commits.
 //
@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,6 +37,8 @@ type Store struct {
 	pool   *pgxpool.Pool
 	tables sqlstore.Tables
 	locks  *locks
+
+	hasIndex atomic.Bool // the table of the search index is known to exist
 }
 
 // Open connects to the database at url, in any form that [pgxpool.ParseConfig]

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -30,6 +31,8 @@ type Store struct {
 	writer  *writer
 	locks   *locks
 	close   func() error
+
+	hasIndex atomic.Bool // the table of the search index is known to exist
 }
 
 // Open opens the store at path. If there is none it makes one, and any missing

@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) memory.Store) {
 		{"SlicesAreCopied", suite.slicesAreCopied},
 		{"Queries", suite.queries},
 		{"Order", suite.order},
+		{"Index", suite.index},
 		{"Delete", suite.delete},
 		{"Lock", suite.lock},
 		{"ManyLocks", suite.manyLocks},

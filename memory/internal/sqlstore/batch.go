@@ -1,8 +1,9 @@
 // Package sqlstore is what the SQLite and PostgreSQL stores have in common: the
 // form of their rows, and the queries that read them.
 //
-// Both keep two tables. agentteam_logs has a row for each log, with its length;
-// agentteam_entries has a row for each entry, as [Batch] describes.
+// Both keep three tables. agentteam_logs has a row for each log, with its length;
+// agentteam_entries has a row for each entry, as [Batch] describes; and
+// agentteam_index has one for each block of a search index.
 package sqlstore
 
 import (
