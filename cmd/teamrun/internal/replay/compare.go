@@ -18,8 +18,8 @@ import (
 	"github.com/agentteam/agentteam/policy"
 )
 
-// enoughNames is the share of the names that a strategy must keep to be recommended.
-const enoughNames = 0.98
+// enoughServed is the share of the uses that a strategy must serve to be recommended.
+const enoughServed = 0.95
 
 // Options configure a comparison.
 type Options struct {
@@ -38,7 +38,7 @@ type Comparison struct {
 
 	Unmanaged  Score   `json:"unmanaged"`
 	Strategies []Score `json:"strategies"` // the cheapest first
-	// Best is the cheapest strategy that keeps the names, if any does.
+	// Best is the cheapest strategy that serves enough, if any does.
 	Best    string    `json:"best,omitempty"`
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 	Note    string    `json:"note"`
@@ -55,19 +55,36 @@ type Score struct {
 
 	Input  int `json:"input_tokens"`
 	Cached int `json:"cached_tokens"`
-	// Bill is what all input and the summaries' output cost, in uncached input
-	// tokens. The steps' own output is the same under every strategy, and is left out.
+	// Bill is what all input and the output of summaries and re-reads cost, in uncached
+	// input tokens. The steps' own output is the same under every strategy, and is left out.
 	Bill    int      `json:"bill"`
 	Dollars *float64 `json:"cost_usd"` // the same at the model's prices, if they are known
 
-	// NamesNeeded counts the names that calls used and that had been met before,
-	// and NamesKept those of them that the call's prompt still showed.
-	NamesNeeded int `json:"names_needed"`
-	NamesKept   int `json:"names_kept"`
+	Served    Served `json:"served"`     // of results and the user's words
+	ServedOwn Served `json:"served_own"` // of what the model had written
+	Rereads   int    `json:"rereads"`    // calls repeated for text that a prompt lacked
 
 	Overflows []Overflow `json:"overflows,omitempty"`
 
 	cost float64
+}
+
+// Served counts the times that a reply used earlier text, and those at which its prompt still showed the text.
+type Served struct {
+	Uses  int `json:"uses"`
+	Shown int `json:"shown"`
+}
+
+func (s *Served) add(more Served) {
+	s.Uses += more.Uses
+	s.Shown += more.Shown
+}
+
+func (s Served) share() float64 {
+	if s.Uses == 0 {
+		return 1
+	}
+	return float64(s.Shown) / float64(s.Uses)
 }
 
 // An Overflow is the first step of a session whose prompt is too large for the model.
@@ -120,7 +137,7 @@ func Compare(ctx context.Context, conversations []Conversation, o Options) (*Com
 	}
 	c.Unmanaged, c.Strategies = totals[0], totals[1:]
 	slices.SortStableFunc(c.Strategies, func(a, b Score) int { return a.Bill - b.Bill })
-	if at := slices.IndexFunc(c.Strategies, func(s Score) bool { return s.kept() >= enoughNames }); at >= 0 {
+	if at := slices.IndexFunc(c.Strategies, func(s Score) bool { return s.Served.share() >= enoughServed }); at >= 0 {
 		c.Best = c.Strategies[at].Strategy
 	}
 	return c, nil
@@ -138,11 +155,11 @@ func playAll(ctx context.Context, scripts []*script, strategies []string, model 
 	trials := make([][]trial, len(scripts))
 	for i, s := range scripts {
 		trials[i] = make([]trial, len(strategies))
-		needs := s.needs()
+		borrowings := s.borrowings()
 		for j, strategy := range strategies {
 			group.Go(func() (err error) {
 				t := &trials[i][j]
-				if t.score, err = play(ctx, s, needs, model, strategy); err == nil || errors.As(err, &t.unfit) {
+				if t.score, err = play(ctx, s, borrowings, model, strategy); err == nil || errors.As(err, &t.unfit) {
 					return nil
 				}
 				return fmt.Errorf("playing %s under %s: %w", s.name, strategy, err)
@@ -160,8 +177,9 @@ func (s *Score) add(t Score, model llm.Info) {
 	s.Emergencies += t.Emergencies
 	s.Input += t.Input
 	s.Cached += t.Cached
-	s.NamesNeeded += t.NamesNeeded
-	s.NamesKept += t.NamesKept
+	s.Served.add(t.Served)
+	s.ServedOwn.add(t.ServedOwn)
+	s.Rereads += t.Rereads
 	s.Overflows = append(s.Overflows, t.Overflows...)
 	s.cost += t.cost
 
@@ -169,14 +187,6 @@ func (s *Score) add(t Score, model llm.Info) {
 	if s.Bill = int(math.Round(s.cost * 1e6 / price.Input)); price == model.Price {
 		s.Dollars = new(s.cost)
 	}
-}
-
-// kept returns the share of the needed names that were kept.
-func (s *Score) kept() float64 {
-	if s.NamesNeeded == 0 {
-		return 1
-	}
-	return float64(s.NamesKept) / float64(s.NamesNeeded)
 }
 
 // priceOf returns a model's prices, or the usual proportions if it has none or is free.

@@ -57,41 +57,66 @@ func scoreOf(c *replay.Comparison, strategy string) replay.Score {
 
 func filler(words int) string { return strings.Repeat("word ", words) }
 
-// longWay meets ten names at its start, and uses them only at its end.
+// longWay reads ten passages at its start, and quotes them only at its end.
 func longWay(t *testing.T) replay.Conversation {
 	calls := make([][2]string, 50)
 	for i := range calls {
-		calls[i] = [2]string{"next", filler(1000 + i)}
+		calls[i] = [2]string{fmt.Sprint("page ", i), filler(1000 + i)}
 	}
 	for i := range 10 {
-		name := fmt.Sprintf("src/part_%d.go", i)
-		calls[i][1], calls[40+i][0] = name+" "+calls[i][1], name
+		passage := strings.ReplaceAll("ferry N leaves quay N at N and is back on day N, if wind N allows N", "N", fmt.Sprint("no", i))
+		calls[i][1], calls[40+i][0] = passage+"\n"+calls[i][1], passage
 	}
 	return recording(t, "Read it all.", calls...)
 }
 
-func TestTheCheapestThatKeepsTheNamesIsNamed(t *testing.T) {
+func TestWhatAPromptLacksIsReadAgainAndBilled(t *testing.T) {
 	c, text := compare(t, llm.Info{Window: 20_000}, longWay(t))
-	off, truncated, best := c.Unmanaged, scoreOf(c, policy.Truncate), scoreOf(c, c.Best)
-	if off.NamesNeeded != 10 || off.NamesKept != 10 || truncated.NamesKept != 0 || best.NamesKept != 10 || best.Bill >= off.Bill {
-		t.Errorf("off: %+v\ntruncate: %+v\nbest: %+v", off, truncated, best)
+	off, truncated := c.Unmanaged, scoreOf(c, policy.Truncate)
+	if off.Served != (replay.Served{Uses: 10, Shown: 10}) || off.Rereads != 0 || truncated.Served != (replay.Served{Uses: 10}) || truncated.Rereads != 10 {
+		t.Errorf("off: %+v\ntruncate: %+v", off, truncated)
+	}
+	if input := truncated.Input - truncated.Cached + truncated.Cached/10; truncated.Bill < input+10*6*5 {
+		t.Errorf("the output of the re-reads is not in the bill: %+v", truncated)
 	}
 	// 15,000 tokens are usable, and each step adds a little over 1,000.
 	if len(off.Overflows) != 1 || off.Overflows[0].Step != 16 || off.Compactions != 0 {
 		t.Errorf("off: %+v", off)
 	}
 	for _, s := range c.Strategies {
-		if s.Steps != 51 || s.Peak > c.Usable || s.Compactions == 0 || s.NamesKept == 10 && s.Bill < best.Bill {
+		if s.Steps != 51 || s.Peak > c.Usable || s.Compactions == 0 || s.Strategy == c.Best && s.Served.Shown < 10 {
 			t.Errorf("%+v", s)
 		}
 	}
 	if scoreOf(c, policy.Summarize).Summaries == 0 || truncated.Summaries != 0 {
 		t.Errorf("summaries are miscounted:\n%s", text)
 	}
-	for _, want := range []string{"is " + c.Best, "chat.jsonl, at step 16", "stand-ins"} {
+	for _, want := range []string{"95%", "chat.jsonl, at step 16", "stand-ins"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
 		}
+	}
+}
+
+func TestAQuotationIsAUseHoweverItIsSpelled(t *testing.T) {
+	const code = "if wait > limit {\n\treturn errors.New(\"the server asks for too long a wait\")\n}"
+	for name, tc := range map[string]struct {
+		result, quotation string
+		uses              int
+	}{
+		"line numbers": {"1\tif wait > limit {\n2\t\treturn errors.New(\"the server asks\n3\tfor too long a wait\")", code, 1},
+		"escapes":      {string(must(json.Marshal(strings.ReplaceAll(code, ">", "")))), code, 1},
+		"Chinese":      {"数据库连接在凌晨三点超时了两次", "报告：数据库连接在凌晨三点超时了", 1},
+		"a few words":  {code, "the server asks for too long", 0},
+	} {
+		c, text := compare(t, llm.Info{}, recording(t, "Mend it.", [2]string{"a", tc.result}, [2]string{tc.quotation, "ok"}))
+		if got := c.Unmanaged.Served; got.Uses != tc.uses || got.Shown != tc.uses || c.Best != policy.Smart {
+			t.Errorf("%s: %+v\n%s", name, got, text)
+		}
+	}
+	c, _ := compare(t, llm.Info{}, recording(t, "Write it.", [2]string{code, "ok"}, [2]string{code, "ok"}))
+	if off := c.Unmanaged; off.Served.Uses != 0 || off.ServedOwn != (replay.Served{Uses: 1, Shown: 1}) {
+		t.Errorf("the model's own words: %+v", off)
 	}
 }
 

@@ -35,6 +35,14 @@ type step struct {
 	calls []*call
 }
 
+func (s *step) toolCalls() []llm.ToolCall {
+	var calls []llm.ToolCall
+	for _, c := range s.calls {
+		calls = append(calls, c.ToolCall)
+	}
+	return calls
+}
+
 type call struct {
 	llm.ToolCall
 	result   string

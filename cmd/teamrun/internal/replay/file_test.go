@@ -138,8 +138,8 @@ func FuzzReadAndPlay(f *testing.F) {
 			return
 		}
 		for _, s := range c.scripts {
-			score, err := play(t.Context(), s, s.needs(), llm.Info{Window: 1_000_000}, "off")
-			if err != nil || score.Steps != len(s.steps) || score.NamesKept != score.NamesNeeded {
+			score, err := play(t.Context(), s, s.borrowings(), llm.Info{Window: 1_000_000}, "off")
+			if err != nil || score.Steps != len(s.steps) || score.Served.Shown != score.Served.Uses {
 				t.Errorf("%d steps gave %+v, %v", len(s.steps), score, err)
 			}
 		}

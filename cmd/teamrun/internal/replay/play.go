@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
@@ -16,12 +17,16 @@ import (
 // nothing, which is the worst that a real one could do.
 var standIn = strings.Repeat("The work went on, and some of it is still open. ", 40)
 
-const standInTokens = 400
+const (
+	standInTokens = 400
+	maxRereads    = 4   // for one step
+	rereadTokens  = 100 // the most output that a repeated call is billed for: a model would not write a long one again
+)
 
 // A playback is the model and the tools of an agent that acts out a script.
 type playback struct {
 	script *script
-	needs  [][]string
+	reader reader
 	model  llm.Info
 	price  *llm.Price
 	usable int
@@ -29,16 +34,21 @@ type playback struct {
 
 	session     *agent.Session
 	summarising bool
+	results     map[string]string // by the id of the call
+	reread      []*call           // for the next step
 	score       Score
 }
 
 // play acts out a script under one strategy.
-func play(ctx context.Context, s *script, needs [][]string, model llm.Info, strategy string) (Score, error) {
+func play(ctx context.Context, s *script, b *borrowings, model llm.Info, strategy string) (Score, error) {
 	budget, err := policy.Config{}.Budget(model)
 	if err != nil {
 		return Score{}, err
 	}
-	p := &playback{script: s, needs: needs, model: model, price: priceOf(model), usable: budget.Usable, meter: newMeter(model)}
+	p := &playback{
+		script: s, reader: reader{b, map[*llm.Message]phraseSet{}}, model: model, price: priceOf(model), usable: budget.Usable,
+		meter: newMeter(model), results: map[string]string{},
+	}
 	config := agent.Config{
 		Model: p, Instructions: s.system, Tools: p.tools(),
 		Context: policy.Config{Strategy: strategy}, Limits: policy.NoLimits(),
@@ -58,7 +68,12 @@ func play(ctx context.Context, s *script, needs [][]string, model llm.Info, stra
 	if err := p.speak(s.steps[0]); err != nil {
 		return Score{}, err
 	}
+	// A recording may repeat itself, and cannot take the hint to stop. To say that its
+	// tools poll would prevent that, but also hide its re-reading from the strategy.
 	result, err := p.session.Resume(ctx)
+	for errors.Is(err, agent.ErrStuck) {
+		result, err = p.session.Resume(ctx)
+	}
 	if err != nil {
 		return Score{}, err
 	}
@@ -70,20 +85,18 @@ func play(ctx context.Context, s *script, needs [][]string, model llm.Info, stra
 }
 
 func (p *playback) tools() []tools.Tool {
-	results := map[string]string{}
 	for _, step := range p.script.steps {
 		for _, c := range step.calls {
-			results[c.ID] = c.result
+			p.results[c.ID] = c.result
 		}
 	}
 	run := func(ctx context.Context, _ tools.Call) (tools.Result, error) {
 		id, _ := ctx.Value(callIDKey{}).(string)
-		return tools.Result{Text: results[id]}, nil
+		return tools.Result{Text: p.results[id]}, nil
 	}
 	all := make([]tools.Tool, len(p.script.tools))
 	for i, spec := range p.script.tools {
-		// A recording may repeat itself, and cannot take the hint to stop.
-		all[i] = tools.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema, Run: run, Idempotent: true, Polls: true}
+		all[i] = tools.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema, Run: run, Idempotent: true}
 	}
 	return all
 }
@@ -124,7 +137,7 @@ func (p *playback) Generate(_ context.Context, req *llm.Request, _ func(string))
 		reply.Text = p.meter.counter.Head(standIn, usage.Output)
 		p.score.Summaries++
 	} else {
-		err = p.takeStep(req, usage.Input, reply)
+		usage.Output, err = p.takeStep(req, usage.Input, reply)
 	}
 	usage.CacheWrite = usage.Input - usage.Cached
 	p.score.Input += usage.Input
@@ -133,27 +146,42 @@ func (p *playback) Generate(_ context.Context, req *llm.Request, _ func(string))
 	return &llm.Response{Message: reply, Usage: usage, Stop: llm.StopEnd}, err
 }
 
-// takeStep scores the prompt of the next step, and fills in its recorded reply.
-func (p *playback) takeStep(req *llm.Request, size int, reply *llm.Message) error {
+// takeStep scores the prompt of the next step, and fills in its recorded reply. If that uses
+// text which the prompt lacks, it first repeats the call that had shown the text, as a
+// careful model would. It returns the output that the recording did not have.
+func (p *playback) takeStep(req *llm.Request, size int, reply *llm.Message) (extraOutput int, _ error) {
 	at, steps := p.score.Steps, p.script.steps
-	p.score.Steps++
 	p.score.Peak = max(p.score.Peak, size)
 	if size > p.usable && len(p.score.Overflows) == 0 {
 		p.score.Overflows = []Overflow{{p.script.name, at + 1}}
 	}
-	for _, name := range p.needs[at] {
-		if p.score.NamesNeeded++; shows(req, name) {
-			p.score.NamesKept++
+	results, own, lacking := p.reader.check(req, at)
+	if len(p.reread) == 0 {
+		p.score.Served.add(results)
+		p.score.ServedOwn.add(own)
+	}
+	if len(lacking) > 0 && len(p.reread) < maxRereads {
+		if source := p.reader.source(at, lacking, p.reread); source != nil {
+			return p.repeat(source, reply), nil
 		}
 	}
 
+	p.score.Steps++
+	p.reread = nil
 	if at == len(steps)-1 { // no prompt will show this reply, and an answer ends the agent's work
 		reply.Text = cmp.Or(strings.TrimSpace(steps[at].text), "Done.")
-		return nil
+		return 0, nil
 	}
-	reply.Text = steps[at].text
-	for _, c := range steps[at].calls {
-		reply.Calls = append(reply.Calls, c.ToolCall)
-	}
-	return p.speak(steps[at+1])
+	reply.Text, reply.Calls = steps[at].text, steps[at].toolCalls()
+	return 0, p.speak(steps[at+1])
+}
+
+// repeat makes a reply of an earlier call, and returns the tokens that it is billed for.
+func (p *playback) repeat(source *call, reply *llm.Message) int {
+	p.score.Rereads++
+	p.reread = append(p.reread, source)
+	again := source.ToolCall
+	again.ID = fmt.Sprintf("again_%d", p.score.Rereads)
+	p.results[again.ID], reply.Calls = source.result, []llm.ToolCall{again}
+	return min(rereadTokens, p.meter.counter.Count(again.Name+again.Arguments))
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
-const note = "No model was called. Summaries are stand-ins that name nothing, and the recorded replies do not react to what a strategy removed."
+const note = "No model was called. Summaries are stand-ins that name nothing, and only quoted text counts as used, not what a model reasons from."
 
-const legend = `Bill: all input and the summaries' output, with prefix caching, priced in uncached input tokens.
-Names kept: of the ids, paths and code names that a call used and had met before, those still in its prompt.`
+const legend = `Bill: all input and the output of summaries and re-reads, with prefix caching, priced in uncached input tokens.
+Served: of the results and user's words that a reply quoted, those still in its prompt. Own: the same for its own words.
+Re-reads: calls repeated to see such a result again.`
 
 // overflowsListed bounds the list in the text. JSON has them all.
 const overflowsListed = 5
@@ -22,7 +23,7 @@ const overflowsListed = 5
 func (c *Comparison) Write(w io.Writer) error {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(plain.Line(fmt.Sprintf(format, args...)) + "\n") }
-	const row = "%-15s  %11s  %11s  %9s  %11s  %9s  %6s  %10s"
+	const row = "%-15s  %11s  %11s  %9s  %11s  %9s  %6s  %6s  %6s  %8s"
 
 	model := ""
 	if c.Model != "" {
@@ -30,17 +31,14 @@ func (c *Comparison) Write(w io.Writer) error {
 	}
 	line("Replayed %s (%s) in a window of %s tokens%s.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), plain.Number(c.Window), model)
 	line("")
-	line(row, "strategy", "peak prompt", "compactions", "summaries", "bill", "cost", "vs off", "names kept")
+	line(row, "strategy", "peak prompt", "compactions", "summaries", "bill", "cost", "vs off", "served", "own", "re-reads")
 	for _, s := range append([]Score{c.Unmanaged}, c.Strategies...) {
-		cost, names := "-", "-"
+		cost := "-"
 		if s.Dollars != nil {
 			cost = fmt.Sprintf("$%.3f", *s.Dollars)
 		}
-		if s.NamesNeeded > 0 {
-			names = percent(s.kept())
-		}
 		line(row, s.Strategy, plain.Number(s.Peak), plain.Number(s.Compactions), plain.Number(s.Summaries), plain.Number(s.Bill), cost,
-			fmt.Sprintf("%.0f%%", 100*c.relative(s)), names)
+			fmt.Sprintf("%.0f%%", 100*c.relative(s)), percent(s.Served), percent(s.ServedOwn), plain.Number(s.Rereads))
 	}
 	line("")
 	line("%s", c.verdict())
@@ -78,14 +76,14 @@ func (c *Comparison) verdict() string {
 	compacts := func(s Score) bool { return s.Compactions > 0 }
 	switch {
 	case !slices.ContainsFunc(c.Strategies, compacts) && c.Best != "":
-		return fmt.Sprintf("No strategy had to compact, so all cost the same and keep the names; %s is the default.", c.Best)
+		return fmt.Sprintf("No strategy had to compact, so all cost the same and serve as much; %s is the default.", c.Best)
 	case c.Best == "":
-		most := slices.MaxFunc(c.Strategies, func(a, b Score) int { return a.NamesKept - b.NamesKept })
-		return fmt.Sprintf("No strategy keeps %.0f%% of the names in this window. The one that keeps most is %s, with %s.", 100*enoughNames, most.Strategy, percent(most.kept()))
+		most := slices.MaxFunc(c.Strategies, func(a, b Score) int { return a.Served.Shown - b.Served.Shown })
+		return fmt.Sprintf("No strategy serves %.0f%% of the text used in this window. The one that serves most is %s, with %s.", 100*enoughServed, most.Strategy, percent(most.Served))
 	}
 	best := c.Strategies[slices.IndexFunc(c.Strategies, func(s Score) bool { return s.Strategy == c.Best })]
-	return fmt.Sprintf("The cheapest strategy that keeps the names (%.0f%% or more) is %s, at %.0f%% of the bill with management off.",
-		100*enoughNames, c.Best, 100*c.relative(best))
+	return fmt.Sprintf("The cheapest strategy that serves %.0f%% or more of the text used is %s, at %.0f%% of the bill with management off.",
+		100*enoughServed, c.Best, 100*c.relative(best))
 }
 
 // relative returns a bill as a share of that with management off.
@@ -94,7 +92,12 @@ func (c *Comparison) relative(s Score) float64 {
 }
 
 // percent rounds down, so that a share which falls short never looks enough.
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", math.Floor(1000*share)/10) }
+func percent(s Served) string {
+	if s.Uses == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", math.Floor(1000*s.share())/10)
+}
 
 func counted(n int, noun string) string {
 	if n != 1 {
