@@ -113,6 +113,9 @@ func open(ctx context.Context, name string) (_ memory.Store, closeStore func() e
 		store, err := sqlite.Open(ctx, filepath.Join(folder, "runs.db"))
 		return store, func() error { return errors.Join(store.Close(), os.RemoveAll(folder)) }, err
 	}
+	if !strings.HasPrefix(name, "postgres") {
+		return nil, nil, fmt.Errorf("there is no store %q; choose memory, sqlite, or a URL that starts with postgres://", name)
+	}
 	store, err := postgres.Open(ctx, name)
 	return store, func() error { return store.Close() }, err
 }
