@@ -75,9 +75,10 @@ func written(text string, calls []llm.ToolCall) string {
 	lines := []string{text}
 	var collect func(_, value gjson.Result) bool
 	collect = func(_, value gjson.Result) bool {
-		if value.Type == gjson.JSON {
+		switch value.Type {
+		case gjson.JSON:
 			value.ForEach(collect)
-		} else if value.Type == gjson.String {
+		case gjson.String:
 			lines = append(lines, value.Str)
 		}
 		return true
