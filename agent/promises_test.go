@@ -140,7 +140,7 @@ func playPromises(t *rapid.T, h history, model *llmtest.Model, strategy string) 
 	requireAllFit(t, model)
 }
 
-var pageHeading = regexp.MustCompile(`^\[#\d+, bytes \d+-\d+ of \d+; its call is #\d+(?:; next offset=(\d+))?\]\n`)
+var pageHeading = regexp.MustCompile(`^\[#\d+, bytes \d+-\d+ of \d+; its call is #\d+, \d+ steps? ago(?:; next offset=(\d+))?\]\n`)
 
 // recaller returns steps that search for a query and read the entry found, page by page, into whole.
 func recaller(t *testing.T, query string, whole *string) func(req *llm.Request) (reply llmtest.Reply, done bool) {
@@ -148,7 +148,7 @@ func recaller(t *testing.T, query string, whole *string) func(req *llm.Request) 
 	return func(req *llm.Request) (llmtest.Reply, bool) {
 		result := newest(req).Text
 		if handle == "" {
-			hit := regexp.MustCompile(`^handle=(\d+)`).FindStringSubmatch(result)
+			hit := regexp.MustCompile(`^\[#(\d+) read\(`).FindStringSubmatch(result)
 			if hit == nil {
 				return llmtest.Call("recall", `{"query":`+strconv.Quote(query)+`}`), false
 			}
