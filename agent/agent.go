@@ -31,6 +31,8 @@ type Config struct {
 	Name     string // "agent" by default
 	Model    llm.Model
 	Fallback llm.Model // takes over when Model fails, retries and all
+	// Settings control how Model and Fallback answer. What either is known to refuse fails in [New].
+	Settings llm.Settings
 
 	// These stay in every prompt, verbatim.
 	Instructions string
@@ -101,12 +103,13 @@ func build(cfg Config) (a *Agent, err error) {
 	if cfg.Limits, err = cfg.Limits.Resolve(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(checkModels(&cfg), checkTools(&cfg), cfg.Output.check()); err != nil {
+	if err := errors.Join(checkModels(&cfg), checkTools(&cfg), checkSettings(&cfg), cfg.Output.check()); err != nil {
 		return nil, err
 	}
 	if cfg.Client == nil {
 		cfg.Client = llm.NewClient(llm.ClientConfig{})
 	}
+	cfg.Settings = llm.Settings{}.With(cfg.Settings) // with lists of its own
 	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 

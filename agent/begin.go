@@ -55,6 +55,9 @@ func (s *Session) resize(ctx context.Context) error {
 	if info.Assumed && s.gate.Counter == nil && !s.gate.Off() {
 		s.warn(fmt.Errorf("the window of %s is unknown, so %s tokens are assumed; state it to use all of it", info.Name, plain.Number(info.Window)))
 	}
+	if effort := s.agent.config.Settings.ReasoningEffort; effort != "" && effort != llm.NoReasoning {
+		info.Reasons = true
+	}
 	return s.gate.Resize(info)
 }
 

@@ -49,6 +49,9 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 		return append(own, all...)
 	}
 
+	if forced := s.agent.config.Settings.ForcedTool(); forced != "" {
+		wanted = append(slices.Clip(wanted), &llm.ToolSpec{Name: forced})
+	}
 	room, first := s.schemaRoom(), 0
 	for first < fewTools/2 && s.gate.Counter.Tools(all[:first+1]) <= room/4 {
 		first++

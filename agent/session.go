@@ -46,6 +46,7 @@ type Session struct {
 	deadline    deadline
 	paging      paging
 	repairs     int
+	lastWarning string // from a model
 	draft       draft
 	live        *reply.Stream // of the reply that is arriving
 	summaries   backoff
@@ -70,7 +71,7 @@ func (m *Message) check() error {
 	if strings.TrimSpace(m.Text) == "" && len(m.Images)+len(m.Files) == 0 {
 		return errors.New("the message is empty")
 	}
-	return nil
+	return llm.CheckFiles(m.Files)
 }
 
 // Session returns the conversation with an id, which goes on from whatever the

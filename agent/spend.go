@@ -30,7 +30,11 @@ func (s *Session) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, s
 			return nil, err
 		}
 	}
-	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: g.Model.Price, Input: g.AtMost(size), Output: req.MaxOutput})
+	price := g.Model.Price
+	if llm.IsDearTier(req.Settings.ServiceTier) { // A cheaper one is only asked for, and may not be had.
+		price = price.AtTier(req.Settings.ServiceTier)
+	}
+	output, err := s.seat.Account.Reserve(ctx, account.Claim{Agent: name, Spent: s.spent(), Price: price, Input: g.AtMost(size), Output: req.MaxOutput})
 	if err != nil || output == req.MaxOutput {
 		return req, err
 	}
@@ -41,13 +45,12 @@ func (s *Session) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, s
 
 // spendOf prices a reply, by our own counts if the provider reported none.
 func spendOf(resp *llm.Response, g *gate.Gate, size int) memory.Spend {
-	spend := memory.Spend{Usage: resp.Usage, Unpriced: g.Model.Price == nil}
+	spend := memory.Spend{Usage: resp.Usage}
 	if spend.Usage == (llm.Usage{}) {
 		spend.Usage = llm.Usage{Input: size, Output: g.Counter.Message(resp.Message)}
 	}
-	if !spend.Unpriced {
-		spend.Cost = g.Model.Price.Cost(spend.Usage)
-	}
+	cost, known := resp.Bill.Cost(g.Model.Price, spend.Usage)
+	spend.Cost, spend.Unpriced = cost, !known
 	return spend
 }
 
@@ -58,7 +61,11 @@ func (s *Session) countLoss(g *gate.Gate, reported, estimate llm.Usage) {
 		reported.Input = estimate.Input
 	}
 	reported.Output = max(reported.Output, estimate.Output)
-	s.unlogged = s.unlogged.Add(spendOf(&llm.Response{Message: new(llm.Message), Usage: reported}, g, estimate.Input))
+	lost := &llm.Response{Message: new(llm.Message), Usage: reported}
+	if tier := s.agent.config.Settings.ServiceTier; llm.IsDearTier(tier) {
+		lost.Bill.Tier = tier
+	}
+	s.unlogged = s.unlogged.Add(spendOf(lost, g, estimate.Input))
 }
 
 // logLosses saves what calls without a reply have used, so that a crash during the next cannot erase it.

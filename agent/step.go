@@ -27,8 +27,7 @@ func (s *Session) step(ctx context.Context) error {
 		if s.hasMail() {
 			return nil // something came during a summary, and belongs in this request
 		}
-		req := s.log.Prompt()
-		req.MaxOutput = s.gate.Budget.OutputReserve
+		req := s.request()
 		s.announceRequest(ctx)
 		s.startText()
 		resp, text, err := s.exchange(ctx, s.model, s.gate, req, false)
@@ -97,6 +96,9 @@ func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, r
 // exchange is the one way to a model. Whatever the hooks make of a request, it
 // passes the gate, the shared budget and the run's limits before it is sent.
 func (s *Session) exchange(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
+	if aside {
+		req.Settings = s.summarySettings(g.Model, req)
+	}
 	call := ModelCall{Log: s.seat.Log, Step: s.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
 	resp, err := s.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
 		return s.send(ctx, model, g, call.Request, aside)
@@ -107,6 +109,7 @@ func (s *Session) exchange(ctx context.Context, model llm.Model, g *gate.Gate, r
 	case resp == nil || resp.Message == nil:
 		return nil, reply.Text{}, errors.New("a hook returned neither a reply nor an error")
 	}
+	s.passOn(resp.Warning)
 	resp, text := read(resp)
 	return resp, text, nil
 }
@@ -147,7 +150,7 @@ func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *
 			g.Overflowed(req, size, refusal)
 		}
 	}
-	if err == nil && !aside && g.Observe(req, size, resp.Usage.Input) {
+	if err == nil && !aside && !resp.Hosted && g.Observe(req, size, resp.Usage.Input) {
 		return nil, errTruncated
 	}
 	return resp, err

@@ -3,6 +3,9 @@ package llm
 // tierRates are what a service tier costs, as a multiple of the standard price.
 var tierRates = map[string]float64{"flex": 0.5, "priority": 2, "fast": 2, "ultrafast": 6}
 
+// IsDearTier reports whether a service tier costs more than the standard one.
+func IsDearTier(tier string) bool { return tierRates[tier] > 1 }
+
 // AtTier returns the price on a service tier. An unknown price stays unknown.
 func (p *Price) AtTier(tier string) *Price {
 	rate, differs := tierRates[tier]

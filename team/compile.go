@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/tools"
 )
 
 const (
@@ -39,6 +40,9 @@ func compile(cfg Config) (g *group, err error) {
 		return nil, err
 	}
 	if err := checkGraph(&cfg); err != nil {
+		return nil, err
+	}
+	if err := checkToolChoice(&cfg); err != nil {
 		return nil, err
 	}
 	g.plan(&cfg)
@@ -122,6 +126,15 @@ func placeOutput(cfg *Config, finals []string) error {
 
 func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
 
+// toolsIn returns the member's tools in a team.
+func (m *Member) toolsIn(cfg *Config) []tools.Tool {
+	if len(m.Delegates) == 0 {
+		return m.Tools
+	}
+	// First, so that it stays loaded however many tools follow.
+	return slices.Insert(slices.Clip(m.Tools), 0, delegateTool(cfg.Members, m.Delegates))
+}
+
 func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 	compiled := &member{role: m.Role, onCall: m.OnCall, needs: slices.Clone(m.Needs)}
 	g.everyone = append(g.everyone, compiled)
@@ -135,6 +148,7 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 	if m.Team != nil {
 		compiled.node, err = compileNested(cfg, &m)
 	} else {
+		m.Settings = settingsOf(cfg.Settings, m.Settings, m.toolsIn(cfg))
 		compiled.node, err = g.compileWorker(cfg, &m, compiled, m.Role)
 	}
 	if err != nil {
@@ -144,6 +158,7 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 		reviewer := Member{
 			Role: m.Role, Instructions: r.Instructions, Rules: []string{reviewRule}, Tools: r.Tools,
 			Model: firstModel(r.Model, m.Model), Context: m.Context, Timeout: m.Timeout, Output: agent.OutputOf[verdict](),
+			Settings: asideFrom(cfg.Settings.With(m.Settings)).With(r.Settings),
 		}
 		critic, err := g.compileWorker(cfg, &reviewer, compiled, "reviewer of "+m.Role)
 		if err != nil {
@@ -159,14 +174,10 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 
 func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (*worker, error) {
 	config := agent.Config{
-		Name: m.Role, Model: firstModel(m.Model, cfg.Model), Fallback: cfg.Fallback,
+		Name: m.Role, Model: firstModel(m.Model, cfg.Model), Fallback: cfg.Fallback, Settings: m.Settings,
 		Instructions: m.Instructions, Rules: m.Rules, Skills: m.Skills, Facts: slices.Concat(cfg.Facts, m.Facts),
-		Tools: m.Tools, Output: m.Output, Context: m.Context.Over(cfg.Context),
+		Tools: m.toolsIn(cfg), Output: m.Output, Context: m.Context.Over(cfg.Context),
 		Limits: cfg.Limits, Client: cfg.Client, Hooks: cfg.Hooks, Logger: cfg.Logger,
-	}
-	if len(m.Delegates) > 0 {
-		// First, so that it stays loaded however many tools follow.
-		config.Tools = slices.Insert(slices.Clip(m.Tools), 0, delegateTool(cfg.Members, m.Delegates))
 	}
 	w := &worker{
 		agent: lazyAgent(config), group: g, member: of, role: role,
@@ -191,6 +202,10 @@ func compileNested(outer *Config, m *Member) (node, error) {
 	cfg.Constraints, cfg.Facts = slices.Concat(outer.Constraints, cfg.Constraints), slices.Concat(outer.Facts, cfg.Facts)
 	cfg.Hooks, cfg.Fallback = slices.Concat(outer.Hooks, cfg.Hooks), firstModel(cfg.Fallback, outer.Fallback)
 	cfg.Output, cfg.MemberTimeout = cmp.Or(m.Output, cfg.Output), cmp.Or(m.Timeout, cfg.MemberTimeout, outer.MemberTimeout)
+	cfg.Settings = outer.Settings.With(m.Settings).With(cfg.Settings)
+	if !anyCanCall(&cfg, cfg.Settings) && m.Settings.ToolChoice == "" && cfg.Settings.ForcesCall() {
+		cfg.Settings.ToolChoice = ""
+	}
 	inherited := m.Context.Over(outer.Context)
 	inherited.Policy, inherited.SharedTokens = "", 0 // a ledger belongs to one team
 	cfg.Context = cfg.Context.Over(inherited)

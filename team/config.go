@@ -24,6 +24,9 @@ const (
 type Config struct {
 	Model    llm.Model // for members that name none
 	Fallback llm.Model // takes over when a member's model fails
+	// Settings control how the members' models answer. A call that they force is
+	// forced on the members that have the tool.
+	Settings llm.Settings
 
 	// Every member has these in its prompt, verbatim.
 	Objective   string
@@ -72,10 +75,11 @@ type Member struct {
 	Tools        []tools.Tool
 	Output       *agent.Output
 
-	// These override the team's. In Context, each field that is set does.
-	Model   llm.Model
-	Context policy.Config
-	Timeout time.Duration
+	// These override the team's. In Settings and Context, each field that is set does.
+	Model    llm.Model
+	Settings llm.Settings
+	Context  policy.Config
+	Timeout  time.Duration
 
 	// Needs are the roles that must finish first, and whose results it gets in full.
 	Needs []string
@@ -104,5 +108,6 @@ type Review struct {
 	Instructions string
 	Tools        []tools.Tool
 	Model        llm.Model
-	Rounds       int // 3 by default
+	Settings     llm.Settings // over the member's, less its stop sequences, tool choice and hosted tools
+	Rounds       int          // 3 by default
 }

@@ -62,6 +62,7 @@ func digesterFor(reader *worker, config agent.Config) *worker {
 	}
 	config.Instructions, config.DisableMemoryTools = instructions, true
 	config.Rules, config.Skills, config.Tools, config.Output = nil, nil, nil, nil
+	config.Settings = asideFrom(config.Settings)
 	w := &worker{agent: lazyAgent(config), group: reader.group, role: "digest writer for " + reader.role, timeout: reader.timeout}
 	w.digester = w // a part that was planned for a larger window is divided again
 	return w

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/llm"
 )
 
 const (
@@ -112,7 +114,7 @@ func growStack() {
 
 var errExited = errors.New("the tool exited without a result")
 
-// bounded keeps the start of the text, then as many whole images as fit.
+// bounded keeps the start of the text, then as many whole images and files as fit.
 func (r Result) bounded() Result {
 	if !utf8.ValidString(r.Text) {
 		r.Text = strings.ToValidUTF8(r.Text, "\uFFFD")
@@ -122,12 +124,19 @@ func (r Result) bounded() Result {
 		kept := strings.ToValidUTF8(r.Text[:MaxResultBytes], "")
 		r.Text = fmt.Sprintf("%s\n[%d more bytes were discarded: a result may have %d MiB]", kept, len(r.Text)-len(kept), MaxResultBytes>>20)
 	}
-	for i, image := range r.Images {
-		if room -= len(image.Data); room < 0 {
-			r.Text += fmt.Sprintf("\n[%d of %d images were discarded: a result may have %d MiB]", len(r.Images)-i, len(r.Images), MaxResultBytes>>20)
-			r.Images = append(r.Images[:0:0], r.Images[:i]...)
-			break
-		}
-	}
+	r.Images = keepWhole(&r, &room, "images", r.Images, func(image llm.Image) int { return len(image.Data) })
+	r.Files = keepWhole(&r, &room, "files", r.Files, func(file llm.File) int { return len(file.Data) })
 	return r
+}
+
+// keepWhole returns as many of a result's attachments as there is room for, and says in its text what is missing.
+func keepWhole[T any](r *Result, room *int, kind string, all []T, size func(T) int) []T {
+	for i, attachment := range all {
+		if size(attachment) > *room {
+			r.Text += fmt.Sprintf("\n[%d of %d %s were discarded: a result may have %d MiB]", len(all)-i, len(all), kind, MaxResultBytes>>20)
+			return append(all[:0:0], all[:i]...)
+		}
+		*room -= size(attachment)
+	}
+	return all
 }

@@ -102,8 +102,8 @@ func (t *tracer) model(ctx context.Context, call agent.ModelCall, next agent.Mod
 	if usage := resp.Usage; usage != (llm.Usage{}) {
 		span.SetAttributes(semconv.GenAIUsageInputTokens(usage.Input), semconv.GenAIUsageOutputTokens(usage.Output),
 			semconv.GenAIUsageCacheReadInputTokens(usage.Cached), semconv.GenAIUsageCacheCreationInputTokens(usage.CacheWrite))
-		if price := call.Model.Price; price != nil {
-			span.SetAttributes(costKey.Float64(price.Cost(usage)))
+		if cost, known := resp.Bill.Cost(call.Model.Price, usage); known {
+			span.SetAttributes(costKey.Float64(cost))
 		}
 	}
 	if t.captures(span) {
