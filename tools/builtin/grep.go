@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
@@ -78,8 +81,14 @@ func newSearch(args grepArgs) (s *search, err error) {
 		source = "(?i)" + source
 	}
 	s = &search{context: args.Context}
-	if s.position, err = regexp.Compile(source); err != nil {
+	parsed, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
 		return nil, fmt.Errorf("%w; put a backslash before a character that is meant literally", err)
+	}
+	acceptBothForms(parsed)
+	source = parsed.String()
+	if s.position, err = regexp.Compile(source); err != nil {
+		return nil, err
 	}
 	if s.pattern, err = linematch.Compile(source); err != nil {
 		return nil, err
@@ -89,6 +98,23 @@ func newSearch(args grepArgs) (s *search, err error) {
 	}
 	s.listing, err = newListing(args.Offset)
 	return s, err
+}
+
+// acceptBothForms makes the literals of re match an accented letter whether it is saved
+// as one character or as a letter and its accent.
+func acceptBothForms(re *syntax.Regexp) {
+	for _, part := range re.Sub {
+		acceptBothForms(part)
+	}
+	text := string(re.Rune)
+	if re.Op != syntax.OpLiteral || norm.NFC.String(text) == norm.NFD.String(text) {
+		return
+	}
+	either := syntax.Regexp{Op: syntax.OpAlternate}
+	for _, form := range []string{text, norm.NFC.String(text), norm.NFD.String(text)} {
+		either.Sub = append(either.Sub, &syntax.Regexp{Op: syntax.OpLiteral, Flags: re.Flags, Rune: []rune(form)})
+	}
+	*re = either
 }
 
 func (s *search) counter(ctx context.Context) surveyor {

@@ -90,6 +90,13 @@ func TestOtherEncodingsAreReadRightOrNamed(t *testing.T) {
 	b.refuses("read_file", args{"path": "de", "encoding": "klingon"}, "not known")
 }
 
+func TestGrepFindsAccentsInEitherForm(t *testing.T) {
+	b := newBench(t, files{"a": "Größe\nGro\u0308ße\nGroße\n"})
+	for _, pattern := range []string{"^größe$", "ro\u0308ß", "ö+ß|x"} {
+		b.gives("grep", args{"pattern": pattern, "ignore_case": true}, "a:1:Größe", "a:2:Gro\u0308ße", "[matches 1-2 of 2]")
+	}
+}
+
 func TestGrepShowsContext(t *testing.T) {
 	b := newBench(t, files{"a": "1\nx\nx\n4\n5\nx\n7\n8\n9\nx\n", "b": "x\n2\n3\n"})
 	b.gives("grep", args{"pattern": "x", "context": 1},
