@@ -138,6 +138,10 @@ func changedLines(a, b []string) (changes []lcs.Diff) {
 	return changes
 }
 
+// maxDiffParts is how many changes a diff tells apart. The last stands for all the rest,
+// because the library reads the text again for each.
+const maxDiffParts = 1000
+
 // unifiedDiff returns the change from before to after, under two labels.
 func unifiedDiff(from, to, before, after string) (string, error) {
 	a, b := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
@@ -145,8 +149,13 @@ func unifiedDiff(from, to, before, after string) (string, error) {
 	for i, line := range a {
 		offsets[i+1] = offsets[i] + len(line)
 	}
+	changes := changedLines(a, b)
+	if len(changes) > maxDiffParts {
+		changes = changes[:maxDiffParts]
+		changes[maxDiffParts-1].End, changes[maxDiffParts-1].ReplEnd = len(a), len(b)
+	}
 	var edits []udiff.Edit
-	for _, change := range changedLines(a, b) {
+	for _, change := range changes {
 		edits = append(edits, udiff.Edit{Start: offsets[change.Start], End: offsets[change.End], New: strings.Join(b[change.ReplStart:change.ReplEnd], "")})
 	}
 	return udiff.ToUnified(from, to, before, edits, udiff.DefaultContextLines)
