@@ -46,12 +46,13 @@ type Display struct {
 	board   *board // nil unless the live table is up
 	frames  *time.Timer
 	asking  bool
-	backlog []string // lines held back while a question is open
+	guarded map[string]bool // the tools that have needed approval
+	backlog []string        // lines held back while a question is open
 }
 
 // New returns a display that has not yet written anything.
 func New(cfg Config) *Display {
-	d := &Display{config: cfg, log: zerolog.Nop(), asker: asker{turn: make(chan struct{}, 1), allowed: map[string]bool{}}}
+	d := &Display{config: cfg, log: zerolog.Nop(), guarded: map[string]bool{}, asker: asker{turn: make(chan struct{}, 1), allowed: map[string]bool{}}}
 	if cfg.JSON {
 		d.config.Color = false
 		d.log = zerolog.New(zerolog.SyncWriter(JSONWriter(cfg.Out))).Level(zerolog.InfoLevel).With().Timestamp().Logger()
@@ -112,6 +113,9 @@ func (d *Display) Event(e agent.Event) {
 	if d.board != nil {
 		d.board.apply(e, text)
 	}
+	if e.Kind == agent.ApprovalNeeded {
+		d.guarded[e.Tool] = true
+	}
 	switch {
 	case e.Kind == agent.Warning && aboutWindow(e.Text):
 		d.print(d.paint(yellow, "warning: "+plain.Line(e.Text)+" (--window)"))
@@ -119,6 +123,8 @@ func (d *Display) Event(e agent.Event) {
 		d.print(d.paint(yellow, plain.Line(e.Agent+": warning: "+e.Text)))
 	case text != "" && d.config.Size == nil:
 		d.print(plain.Line(e.Agent) + ": " + text)
+	case e.Failed && d.guarded[e.Tool]: // or the person would take what they approved for done
+		d.print(d.paint(yellow, plain.Line(e.Agent)+": "+text))
 	}
 }
 

@@ -233,6 +233,18 @@ func TestADiffIsColouredAndAnAllowedToolIsNotAskedAboutAgain(t *testing.T) {
 	})
 }
 
+func TestTheFailureOfAnApprovedCallStaysOnTheScreen(t *testing.T) {
+	var out strings.Builder
+	d := progress.New(progress.Config{Out: &out, Size: func() (int, int) { return 80, 24 }})
+	d.Event(agent.Event{Kind: agent.ApprovalNeeded, Agent: "w", Tool: "edit_file"})
+	for _, tool := range []string{"grep", "edit_file"} {
+		d.Event(agent.Event{Kind: agent.ToolFinished, Agent: "w", Tool: tool, Failed: true, Text: "it has changed"})
+	}
+	if out.String() != "w: edit_file failed: it has changed\n" {
+		t.Errorf("the screen holds %q", out.String())
+	}
+}
+
 func TestAQuestionHasTheScreenToItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out screen
