@@ -19,6 +19,9 @@ func assignments(s string, hide func(start, end int)) {
 			if from > 0 && (s[from-1] == '?' || s[from-1] == '&') && s[end] == '=' && isSecretParameter(name) {
 				named = secret
 			}
+			if name == "PASS" && operator == "=" { // with a colon, it is a test's verdict
+				named = secret
+			}
 			if named == ordinary {
 				return at
 			}

@@ -43,6 +43,8 @@ func TestLabelledSecretsAreHidden(t *testing.T) {
 		"define('DB_PASSWORD', '§');", `os.Setenv("API_KEY", "§")`, `os.getenv("DB_PASSWORD", "§")`, `process.env.DB_PASSWORD || "§"`, "echo ${DB_PASSWORD:-§}",
 		`source.setPassword("§");`, `password: str = "§"`, `var password string = "§"`, `const PASSWORD: &str = "§";`, `char password[] = "§";`,
 		`secret = b"§"`, `password = """§"""`, `password <- "§"`, "DB_PASSWORD ?= §", "const apiKey =\n  \"§\";",
+		"\"password\":\n  \"§\"", "password:\n  §\n", `<password value="§"/>`, `<add value="§" key="DbPassword"/>`, "db:5432:shop:ada:§", "db.password §",
+		"**Password:** §", "The password is `§`.", "PASS=§", "password: !!str §", `{"passwords": ["§"]}`, "PASSWORD\t§",
 		"db:\n  password: my long § # old\n", "mysql -u root -p§ shop", "curl -s -u ada:§ localhost", "sshpass -p § ssh host", "redis-cli -a § ping", "ada:§@tcp(db:3306)/shop",
 	} {
 		for _, value := range []string{"marma" + "lade", noise(9) + "!"} {
@@ -61,7 +63,8 @@ func TestWhatIsAboutASecretStays(t *testing.T) {
 	for _, text := range []string{
 		"PASSWORD_FILE=/run/secrets/db", "password_min_length: 12", "PASSWORD_TRIES=3", "secretName: tls-cert", "token_url: https://example.com/oauth2",
 		"PasswordAuthentication no", "Password reset", "Secret Santa", "set the password before you start", `<input type="password" name="password"/>`,
-		"<password>${DB_PASSWORD}</password>", "ENV DB_PASSWORD $DB_PASSWORD", `fields("password", "api_key")`, "mysql -u root -p shop", "password string",
+		"<password>${DB_PASSWORD}</password>", "ENV DB_PASSWORD $DB_PASSWORD", `fields("password", "api_key")`, "mysql -u root -p shop", "password string", "  password TEXT\n", "the password is wrong",
+		"secret:\n  name: db\n", "| password | string |",
 		"sha256: " + strings.Repeat("0a1b", 16), "src/main/java/com/example/billing/invoices/InvoiceLineController",
 	} {
 		if got := r.String(text); got != text {
@@ -145,14 +148,14 @@ func TestKnownSecretsAreHiddenWithoutTheirLabel(t *testing.T) {
 	var known redact.Known
 	reader, peer := redactor(t, redact.Config{}).Sharing(&known), redactor(t, redact.Config{}).Sharing(&known)
 	long := "Zebra" + noise(20) + "Yak"
-	reader.Learn("DB_PASSWORD=" + long + "\nPIN_SECRET=4711\nurl: db://ada:a%26b%20c9@host\npassword = cfg.Password\nsecret=secret\npassphrase: 'two long words'")
+	reader.Learn("DB_PASSWORD=" + long + "\nPIN_SECRET=4711\nurl: db://ada:a%26b%20c9@host\npassword = cfg.Password\nsecret=secret\nself.password = value\npassphrase: 'two long words'")
 	for text, want := range map[string]string{
 		"It is " + long + ".":                      "It is [redacted].",
 		"x" + long + "y":                           "x[redacted]y",
 		long[:12] + "\n[… cut …]\n" + long[15:]:    "[redacted]\n[… cut …]\n[redacted]",
 		`{"n":4711,"m":47110,"s":"a\u0026b c9"}`:   `{"n":"[redacted]","m":47110,"s":"[redacted]"}`,
 		"say two long words, not two words":        "say [redacted], not two words",
-		"the secret is in cfg.Password":            "the secret is in cfg.Password",
+		"the secret value is in cfg.Password":      "the secret value is in cfg.Password",
 		"use tangerine, since API_KEY=tangerine ;": "use [redacted], since API_KEY=[redacted] ;",
 	} {
 		if got := peer.String(text); got != want {

@@ -108,7 +108,7 @@ func spellings(text string) []string {
 		forms = append(forms, unescaped)
 	}
 	for _, part := range words(text, "_./@-") {
-		if part = strings.Trim(part, "./@-"); looksRandom(part) {
+		if part = strings.Trim(part, "./@-"); looksRandom(part) && strings.ContainsAny(part, "0123456789") {
 			forms = append(forms, part)
 		}
 	}
@@ -125,10 +125,16 @@ func isLabel(value string) bool {
 	return slices.Contains(secretNames[:], bare) || slices.Contains(doubtfulNames[:], bare)
 }
 
+// codeWords stand after a secret's name in source code, and are too common to hide everywhere.
+var codeWords = strings.Fields("args config data input name options other params pass self settings split this user value")
+
 // isReference reports whether a value is code that names a secret, as cfg.Password does.
 func isReference(value string) bool {
-	dot := strings.LastIndexByte(value, '.')
-	return dot > 0 && skip(value, 0, "._") == len(value) && secrecyOfEnd(value[dot+1:]) != ordinary || strings.HasPrefix(value, "${")
+	first, _, _ := strings.Cut(value, ".")
+	last := value[strings.LastIndexByte(value, '.')+1:]
+	isPath := last != value && skip(value, 0, "._") == len(value)
+	return slices.Contains(codeWords, value) || strings.HasPrefix(value, "${") ||
+		isPath && (first == "self" || first == "this" || secrecyOfEnd(last) != ordinary)
 }
 
 // find is the finder of what is known.

@@ -37,13 +37,17 @@ var layouts = sync.OnceValue(func() (all []layout) {
 		{`variable "`, `"\s*\{[^{}]*?default\s*=\s*QUOTED`},                                                                                      // Terraform
 		{`(?:\b(?:ENV|ARG|env|[Ss]et[Ee]nv|SetEnv|setx|set(?: -\w+)?)|#define)[ \t]+[\w.]*`, `[ \t]+(?:QUOTED|([^\s"'=]\S*)EOL)`},                // ENV PASSWORD v
 		{`\bENV[ \t]+`, `[ \t]+([^\s"'=](?:[^\n\\]*[^\s\\])?)`},                                                                                  // which takes the rest of its line
-		{`(?:\A|\n|\d[\t:]|\blogin \S+ )[ \t]*`, `[ \t]+(?:QUOTED;?|([^\s"'=:(]\S*))EOL`},                                                        // .netrc, redis.conf
+		{`(?:\A|\n|\d[\t:]|\blogin \S+ )[ \t]*(?:\w+\.)*`, `[ \t]+(?:QUOTED;?|([^\s"'=:(]\S*))EOL`},                                              // .netrc, redis.conf
 		{`(?i:with|set|encrypted|login) `, ` +'([^'\n]+)'`},                                                                                      // WITH PASSWORD 'v'
 		{`[(,]\s*["'][\w.]*`, `["']\s*(?:,\s*(?:default\s*=\s*)?QUOTED\s*\)|\)\s*(?:or|\|\||\?\?)\s*QUOTED)`},                                    // define('PASSWORD', 'v')
 		{`\.`, `\s*(?:\|\||\?\?)\s*QUOTED`},                                                                                                      // env.PASSWORD || "v"
 		{`\$\{`, `:[-=]([^}\s]+)\}`},                                                                                                             // ${PASSWORD:-v}
 		{`\.`, `\(\s*QUOTED\s*\)`},                                                                                                               // .setPassword("v")
 		{``, `(?:\[\d*\]|\??: *&?(?:'static )?[\w.]+(?:\[\w*\])?\??| string| As String)? *(?:[?+]?=|<-)GAP(?:\[\]byte\(|\w*Secret\w*\()?QUOTED`}, // password: str = "v"
+		{`<[\w:.]*`, `\s+(?i:value)\s*=\s*QUOTED`},                                                                                               // <password value="v"/>
+		{``, `["']?:(?:(?:NEWLINE| *\[)GAPQUOTED|NEWLINE([^\s"':]+)EOL| +[&!]\S+ +(?:QUOTED|BARE))`},                                                       // on the next line, in a list, after a YAML tag
+		{``, `(?::\*\*|\*\*:) *(?:QUOTED|BARE)| *\| *(?:QUOTED|([^\s|]*\d[^\s|]*)) *\|`},                                                         // Markdown
+		{``, ` is:? (?:QUOTED|(\S*\d(?:\S*[^\s.,;)])?))`},                                                                                        // the password is v1
 		{``, ` *[?+]= *BARE`}, // Make
 		{`[\n\t] +`, `: +(\w[^\s:,]*(?: [^\s:,#]+)+)(?: +#.*)?EOL`}, // several words in YAML
 		{``, `: *[|>][+-]?NEWLINE(\S[^\r\n]*)`},                     // a YAML block
@@ -57,6 +61,9 @@ var layouts = sync.OnceValue(func() (all []layout) {
 func labels(s string, hide func(start, end int)) {
 	eachSecretName(s, func(start, end int, named secrecy) {
 		before, after := s[max(0, start-reachBefore):start], s[end:min(len(s), end+reachAfter)]
+		if after == "" || strings.IndexByte(",.)]", after[0]) >= 0 {
+			return // as most names in source code end, and no layout goes on
+		}
 		for _, l := range layouts() {
 			from, to := group(l.after.FindStringSubmatchIndex(after))
 			if named.covers(after[from:to]) && !isLabel(after[from:to]) && l.before.MatchString(before) && !isPhraseEnd(s[start:end], after[:from], after[from:to]) {
@@ -98,7 +105,7 @@ func eachSecretName(s string, visit func(start, end int, named secrecy)) {
 	}
 }
 
-// A phrase is a command or a statement that holds a password with no name beside it.
+// A phrase is a command or a statement that holds a password with no name before it.
 // Its pattern starts at its clue.
 type phrase struct {
 	clues   []string
@@ -111,6 +118,8 @@ var phrases = sync.OnceValue(func() []phrase {
 		{[]string{"IDENTIFIED ", "identified "}, regexp.MustCompile(`^(?i:identified (?:with \w+ )?by) +(?:'([^'\n]+)'|"([^"\n]+)")`)},
 		{[]string{"mysql", "mariadb"}, regexp.MustCompile(`^\w+(?: [^\n|;]*?)? -p` + word)},
 		{[]string{"sshpass ", "docker login "}, regexp.MustCompile(`^[^\n|;]*? -p ?` + word)},
+		{[]string{":5432:"}, regexp.MustCompile(`^:5432:[^\s:]+:[^\s:]+:(\S+)`)}, // .pgpass
+		{[]string{` value="`}, regexp.MustCompile(`^ value="([^"\n]+)"\s+(?:key|name)="[^"\n]*(?i:password|secret|api_?key)"`)},
 		{[]string{"redis-cli "}, regexp.MustCompile(`^[^\n|;]*? -a ` + word)},
 		{[]string{"curl "}, regexp.MustCompile(`^(?:[^\n|;]|\\\n)*?\s(?:-u|--user)[ =]?\\?["']?[^\s:]*:([^\s"'\\]+)`)},
 	}

@@ -113,7 +113,7 @@ func (s secrecy) covers(value string) bool {
 	case ordinary:
 		return false
 	case doubtful:
-		return looksRandom(value) && !isStandIn(value)
+		return (looksRandom(value) || isUserAndPassword(value)) && !isStandIn(value)
 	case likely:
 		return len(value) > smallNumber && !isStandIn(value)
 	default:
@@ -125,7 +125,8 @@ func (s secrecy) covers(value string) bool {
 // keyword, or a reference to a variable.
 func isStandIn(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "null", "nil", "none", "str", "&str", "string", "required", "missing", "|", "|-", ">", ">-":
+	case "", "true", "false", "null", "nil", "none", "required", "missing", "|", "|-", ">", ">-", "**",
+		"str", "&str", "string", "string?", "text", "bytes", "bool", "boolean", "secretstr", "optional[str]":
 		return true
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")

@@ -140,7 +140,7 @@ func (p *pass) redact(s string, layers int) string {
 	}
 	// Most of the strings in JSON are too short for a key and have no other clue.
 	finders := p.rules.all
-	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@- <(") {
+	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@- \t<(") {
 		finders = p.rules.custom
 	}
 	for _, find := range finders {
