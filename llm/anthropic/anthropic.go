@@ -82,7 +82,7 @@ func newModel(cfg Config, cloud option.RequestOption) (*Model, error) {
 	if genuine || strings.Contains(cfg.Model, "claude") {
 		rules |= wire.BoundState | wire.OutputBesideTools
 	}
-	api := &messagesAPI{model: cfg.Model, claude: claudeOf(cfg.Model)}
+	api := &messagesAPI{model: cfg.Model, claude: claudeOf(cfg.Model), readsFiles: rules.Has(wire.BoundState)}
 	model, err := wire.NewModel(wire.Spec{
 		Name: cfg.Model, SentName: cfg.Model, Endpoint: endpoint, SDK: newSDK(endpoint, cloud),
 		API:   func(wire.Rules) wire.API { return api },

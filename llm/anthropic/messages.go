@@ -12,8 +12,9 @@ import (
 
 // messagesAPI is the Messages API.
 type messagesAPI struct {
-	model  string
-	claude claude
+	model      string
+	claude     claude
+	readsFiles bool // Other servers of this API leave a document out, and say nothing.
 }
 
 // A block is text, an image, a document, a call or a call's result.
@@ -51,6 +52,9 @@ func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 
 	marked := p.Breakpoints()
 	add := func(i int) {
+		if len(p.Messages[i].Files) > 0 && !a.readsFiles {
+			b.Refuse("on the Messages API only Claude is known to read a PDF")
+		}
 		if blocks := p.Encoded(i, encodeBlocks); slices.Contains(marked, i) {
 			b.AddWith(blocks, len("}"), wire.CacheControl)
 		} else {

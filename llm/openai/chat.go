@@ -114,6 +114,9 @@ func (c *chatAPI) settings(p *wire.Prompt) chatSettings {
 	}
 	if p.Output != nil {
 		s.ResponseFormat = responseFormat{"json_schema", formatOf(p.Output)}
+		if p.HasTools() && !p.Rules.Has(wire.OutputBesideTools) { // Some servers refuse to have both.
+			s.ToolChoice = wire.JSON(llm.ToolsNone)
+		}
 	}
 	if s.Stream && !p.Rules.Has(wire.NoStreamOptions) {
 		s.StreamOptions = json.RawMessage(`{"include_usage":true}`)

@@ -22,6 +22,9 @@ type piece struct {
 	comma bool
 }
 
+// Refuse keeps the request from being sent, as if the server had rejected it.
+func (b *Body) Refuse(reason string) { b.err = rejected("%s", reason) }
+
 // Grow makes room for n pieces, and for the few that frame them.
 func (b *Body) Grow(n int) { b.pieces = slices.Grow(b.pieces, n+24) }
 

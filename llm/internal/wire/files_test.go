@@ -58,3 +58,11 @@ func TestARefusedFileFailsATaskAndBarsNoConversation(t *testing.T) {
 		t.Errorf("warned %q, and sent %s", res.Warning, script.Last())
 	}
 }
+
+func TestAPDFIsNotSentWhereItWouldBeIgnored(t *testing.T) {
+	b := plainBench(t, "anthropic", "qwen3")
+	_, err := b.Generate(t.Context(), wiretest.Ask(&llm.Message{Role: llm.User, Files: []llm.File{report}}), nil)
+	if !errors.Is(err, llm.ErrRejected) || !strings.Contains(err.Error(), "only Claude") || b.server.Stats().Requests > 0 {
+		t.Errorf("got %v after %+v", err, b.server.Stats())
+	}
+}

@@ -69,7 +69,7 @@ func TestASchemaDoesNotTakeAnUnknownModelsToolsAway(t *testing.T) {
 			t.Errorf("while tools may be needed: %+v", b.received())
 		}
 		req.AnswerDue = true
-		if generate(t, b, req); b.received().Output == nil || !b.received().TextOnly {
+		if generate(t, b, req); b.received().Output == nil || b.received().TextOnly != (api == "chat") {
 			t.Errorf("when the answer is due: %+v", b.received())
 		}
 		req.Settings.ToolChoice = "read"

@@ -63,12 +63,9 @@ func (p *Prompt) settleTools() {
 		p.Settings.ToolChoice = llm.ToolsNone
 	}
 	// Many servers enforce a schema with a grammar, in which no call can be written.
-	if p.Output != nil && p.HasTools() && p.Settings.ToolChoice != llm.ToolsNone && !p.Rules.Has(OutputBesideTools) {
-		if p.AnswerDue && !p.Settings.ForcesCall() {
-			p.Settings.ToolChoice = llm.ToolsNone
-		} else {
-			p.Output = nil
-		}
+	mayCall := p.HasTools() && p.Settings.ToolChoice != llm.ToolsNone && (!p.AnswerDue || p.Settings.ForcesCall())
+	if mayCall && !p.Rules.Has(OutputBesideTools) {
+		p.Output = nil
 	}
 	if p.Settings.ToolChoice == llm.ToolsNone && p.Rules.Has(HideForbiddenTools) {
 		p.Tools, p.Settings.HostedTools = nil, nil
