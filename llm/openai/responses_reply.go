@@ -49,12 +49,25 @@ func (a *responsesAssembler) Event(event gjson.Result) (bool, error) {
 		a.readItem(event.Get("item"))
 	case "response.completed", "response.incomplete", "response.failed":
 		return true, a.readResponse(event.Get("response"), strings.TrimPrefix(kind, "response."))
+	case "":
+		return false, checkNotChat(event)
 	}
 	return false, nil
 }
 
 func (a *responsesAssembler) Whole(response gjson.Result) error {
+	if err := checkNotChat(response); err != nil {
+		return err
+	}
 	return a.readResponse(response, response.Get("status").Str)
+}
+
+// checkNotChat notices a server that answers every path as Chat Completions.
+func checkNotChat(reply gjson.Result) error {
+	if reply.Get("choices").Exists() && !reply.Get("output").Exists() {
+		return &llm.Error{Kind: llm.ErrRejected, Message: "the server answered a request for Responses as Chat Completions"}
+	}
+	return nil
 }
 
 func (a *responsesAssembler) addText(text string) {

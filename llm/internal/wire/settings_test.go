@@ -208,7 +208,7 @@ func TestAGatewayKeepsReasoningIfItServesResponses(t *testing.T) {
 
 func TestAGatewayIsAskedForResponsesOnce(t *testing.T) {
 	fine := wiretest.Answer{Body: `{"choices":[{"message":{"content":"Fine."},"finish_reason":"stop"}]}`}
-	for _, refusal := range []wiretest.Answer{{Status: 404}, {Status: 403}, wiretest.Refusal("unknown route /v1/responses")} {
+	for _, refusal := range []wiretest.Answer{{Status: 404}, {Status: 403}, wiretest.Refusal("unknown route /v1/responses"), fine, wiretest.Stream(`{"choices":[]}`)} {
 		script := wiretest.Play(refusal, fine)
 		m := connect(t, "", options{name: "gpt-5.6-terra", url: wiretest.BaseURL, client: script.Client()})
 		generate(t, m, with(llm.Settings{}))
