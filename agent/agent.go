@@ -45,8 +45,8 @@ type Config struct {
 	Tools []tools.Tool
 	// ParallelTools is how many calls of one reply run at once: 8.
 	ParallelTools int
-	// DisableMemoryTools leaves out remember and recall, for a model that takes no
-	// tools. Cuts still give their handles, which the model then cannot follow.
+	// DisableMemoryTools leaves out remember and recall, as happens anyway on a model
+	// that refuses all tools. Cuts still give their handles, which the model then cannot follow.
 	DisableMemoryTools bool
 
 	Output *Output // makes the answer JSON of a Go type

@@ -105,6 +105,7 @@ func (s *Session) start(ctx context.Context) error {
 			return err
 		}
 		inputs.Critical = true
+		shareInputs(brief, &inputs)
 		entries = append(entries, inputs)
 	}
 	return s.log.Append(ctx, entries...)
@@ -118,7 +119,7 @@ func (s *Session) opening(brief seat.Brief) ([]memory.Entry, *memory.View, error
 	}
 	entries := append([]memory.Entry{
 		{Kind: memory.KindSetup, Setup: s.setup(nil)},
-		{Kind: memory.KindTask, Message: &llm.Message{Role: llm.User, Text: validText(brief.Task), Images: brief.Images, Files: brief.Files}},
+		{Kind: memory.KindTask, Message: taskMessage(brief)},
 	}, facts...)
 	view := new(memory.View)
 	for i := range entries {

@@ -2,11 +2,14 @@ package agent_test
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"testing"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/llm/openai"
 	"github.com/agentteam/agentteam/policy"
 )
 
@@ -29,4 +32,46 @@ func TestASummarySpentOnThinkingIsAskedForAgainWithRoom(t *testing.T) {
 		t.Errorf("%d of %d summaries were cut off, want only the first of several", cutOff, asked)
 	}
 	requireContains(t, llmtest.Text(lastStep(model)), summaryText)
+}
+
+// behind returns script as it is reached through a strict server.
+func behind(t *testing.T, script llm.Model, cfg llmtest.ServerConfig) (llm.Model, *llmtest.Server) {
+	t.Helper()
+	server := llmtest.NewServer(script, cfg)
+	t.Cleanup(server.Close)
+	model, err := openai.NewWith(openai.Config{Model: "scripted", BaseURL: server.URL, Window: 128_000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, server
+}
+
+func TestTheOutputCapIsLoweredToFitAMinutesAllowance(t *testing.T) {
+	for name, test := range map[string]struct {
+		context policy.Config
+		pages   int
+	}{
+		"by default":         {policy.Config{}, 20},
+		"with a reserve":     {policy.Config{OutputReserve: 16_000}, 20},
+		"with no management": {policy.Config{Strategy: policy.Off}, 1},
+	} {
+		model, server := behind(t, worker(128_000, reads(test.pages)), llmtest.ServerConfig{TokensPerMinute: 8000})
+		result := run(t, agent.Config{Model: model, Tools: pagesOf(1000), Context: test.context}, "Read on.")
+		if refused := server.Stats().Rejected; result.Output != "done" || refused != 1 {
+			t.Errorf("%s: got %q after %d refusals", name, result.Output, refused)
+		}
+	}
+}
+
+func TestAnAgentWithoutToolsRunsOnAModelThatTakesNone(t *testing.T) {
+	model, server := behind(t, llmtest.New(llmtest.Say("One."), llmtest.Say("Two.")), llmtest.ServerConfig{NoTools: true})
+	cfg := agent.Config{Model: model, Client: llm.NewClient(llm.ClientConfig{})}
+	if got := run(t, cfg, "Count.").Output + run(t, cfg, "Count.").Output; got != "One.Two." || server.Stats().Rejected != 1 {
+		t.Errorf("got %q, %+v", got, server.Stats())
+	}
+
+	cfg.Tools = pagesOf(10)
+	if _, err := newAgent(t, cfg).Run(t.Context(), "Read."); !errors.Is(err, llm.ErrRejected) || !strings.Contains(err.Error(), "does not support tools") {
+		t.Errorf("with tools of its own, got %v", err)
+	}
 }

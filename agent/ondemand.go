@@ -38,7 +38,7 @@ func (s *Session) loadsToolsOnDemand() bool {
 // few and as many as fit of those wanted, of which the last matter most.
 func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 	var own []*llm.ToolSpec
-	if s.agent.config.hasOwnTool(recallName) {
+	if s.agent.config.hasOwnTool(recallName) && !s.gate.Model.NoTools {
 		own = []*llm.ToolSpec{recallSpec, rememberSpec}
 		if s.seat.Pool != nil {
 			own[0] = sharedRecallSpec

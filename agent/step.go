@@ -39,9 +39,11 @@ func (s *Session) step(ctx context.Context) error {
 		switch fallback := s.agent.config.Fallback; {
 		case !fromProvider || ctx.Err() != nil:
 			return err
-		case errors.Is(refusal, llm.ErrOverflow) && !s.gate.Off() && refits < maxRefits:
+		case s.canShrink(req, refusal) && refits < maxRefits:
 			refused = err
 			s.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
+		case s.canDropTools(ctx, req):
+			s.retrying(fmt.Errorf("going on without recall and remember: %w", err), 0)
 		case fallback != nil && !s.onFallback:
 			s.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
 			s.useModel(fallback)
@@ -52,12 +54,27 @@ func (s *Session) step(ctx context.Context) error {
 	}
 }
 
+// canShrink reports whether a smaller request may pass. Without context management, only its output cap can be lowered.
+func (s *Session) canShrink(req *llm.Request, refusal *llm.Error) bool {
+	lowersCap := refusal.MaxOutput > 0 && refusal.MaxOutput < req.MaxOutput
+	return errors.Is(refusal, llm.ErrOverflow) && (!s.gate.Off() || lowersCap)
+}
+
+// canDropTools reports whether the model has just turned out to take no tools, and req had none but the agent's own.
+func (s *Session) canDropTools(ctx context.Context, req *llm.Request) bool {
+	if len(req.Tools) == 0 || len(s.agent.specs()) > 0 || s.gate.Model.NoTools {
+		return false
+	}
+	info, err := s.agent.config.Client.Info(ctx, s.model)
+	return err == nil && info.NoTools
+}
+
 // fit compacts the view if it is due, and logs that.
 func (s *Session) fit(ctx context.Context) (err error) {
 	if err := s.resize(ctx); err != nil {
 		return err
 	}
-	if logged := s.log.Setup.Model; logged.Name != s.gate.Model.Name || logged.Window != s.gate.Model.Window {
+	if logged, now := s.log.Setup.Model, s.gate.Model; logged.Name != now.Name || logged.Window != now.Window || logged.NoTools != now.NoTools {
 		if err := s.logSetup(ctx); err != nil {
 			return err
 		}

@@ -45,5 +45,6 @@ func (v *View) PromptUpTo(turns int) *llm.Request {
 			req.Edited = len(req.Messages)
 		}
 	}
+	putSharedFirst(req, v.Task)
 	return req
 }

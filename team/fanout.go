@@ -134,6 +134,7 @@ func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (seat.Brie
 	}
 	brief, err := p.brief(ctx)
 	brief.Task = withItem(brief.Task, items[n-1])
+	brief.Item, brief.SharedInputs = withItem("", items[n-1]), len(brief.Inputs)
 	return brief, err
 }
 

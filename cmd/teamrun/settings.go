@@ -123,6 +123,7 @@ func (s *settings) check() (err error) {
 
 // apply lays the flags over a team's own settings.
 func (s *settings) apply(cfg *team.Config) {
+	cfg.Settings.ReasoningEffort = cmp.Or(s.model.effort, cfg.Settings.ReasoningEffort)
 	cfg.Context.Strategy = cmp.Or(s.strategy, cfg.Context.Strategy)
 	if cfg.Context.Policy = cmp.Or(s.policy, cfg.Context.Policy); s.policy == policy.Isolated {
 		cfg.Context.SharedTokens = 0

@@ -20,6 +20,11 @@ type Brief struct {
 	Images []llm.Image
 	Files  []llm.File
 	Inputs []Input
+
+	// Item is the part of Task at which it first differs from the tasks of a fan-out's other
+	// items, and SharedInputs is how many of Inputs they have too. Elsewhere both are zero.
+	Item         string
+	SharedInputs int
 }
 
 // An Input is another agent's full result, the news that it has none, or a digest of several.

@@ -48,7 +48,7 @@ func readBrief(req *llm.Request) *brief {
 			b.system = m.Text
 		case m.Role != llm.User:
 			b.since, replied, b.answers = append(b.since, m), true, nil
-		case !asked:
+		case !asked && !begins(resultsOpening): // results that many items have come before the task
 			b.readTask(m.Text)
 			asked = true
 		case begins(resultsOpening) && replied:
