@@ -79,6 +79,9 @@ func (s *Session) fit(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := s.refitInputs(ctx); err != nil {
+		return err
+	}
 	share := 0
 	if s.seat.Pool != nil {
 		if share, err = s.seat.Pool.Share(ctx, s.seat.Log.Agent); err != nil {

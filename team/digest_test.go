@@ -235,6 +235,43 @@ func TestAResumeWritesOnlyTheMissingDigests(t *testing.T) {
 	}
 }
 
+func TestResultsAreReadThoughTheWindowShrinksFirst(t *testing.T) {
+	const want = "I found<1-100>"
+	cfg := team.Config{Members: []team.Member{finder(100)}, Supervisor: &team.Member{}, Store: memory.NewInMemory()}
+	for _, window := range []int{32_000, 128_000} { // in which digests are due, and in which all fit
+		broken := finders(window, 430, script{"supervisor": play(outOfQuota), "digest writer for supervisor": play(outOfQuota)})
+
+		cfg.Model, cfg.Fallback = broken, nil
+		first, _ := newTeam(t, cfg).Run(t.Context(), "Go.")
+		cfg.Model = finders(4096, 430, nil)
+		if result, err := newTeam(t, cfg).Resume(t.Context(), first.RunID); err != nil || result.Output != want {
+			t.Errorf("a resume from %d: %q, %v", window, result.Output, err)
+		}
+
+		cfg.Model, cfg.Fallback = broken, finders(4096, 430, nil)
+		if result := run(t, cfg); result.Output != want {
+			t.Errorf("a fallback from %d: %q", window, result.Output)
+		}
+
+		cfg.Model, cfg.Fallback = boaster{finders(8192, 430, nil), window}, nil
+		if result := run(t, cfg); result.Output != want {
+			t.Errorf("a server that claims %d: %q", window, result.Output)
+		}
+	}
+}
+
+// A boaster claims a larger window than it has.
+type boaster struct {
+	llm.Model
+	window int
+}
+
+func (b boaster) Info() llm.Info {
+	info := b.Model.Info()
+	info.Window = b.window
+	return info
+}
+
 func TestDigestsThatAreNoShorterFailTheReader(t *testing.T) {
 	model := finders(8192, 430, script{"digest writer for supervisor": func(_ context.Context, req *llm.Request) llmtest.Reply {
 		return llmtest.Say(req.Messages[len(req.Messages)-1].Text)
