@@ -81,7 +81,8 @@ type Member struct {
 	Context  policy.Config
 	Timeout  time.Duration
 
-	// Needs are the roles that must finish first, and whose results it gets in full.
+	// Needs are the roles that must finish first, and whose results it gets in full,
+	// or as digests of all of them if they do not fit its window.
 	Needs []string
 
 	// Delegates are the roles that it may send a brief to, as a tool call.

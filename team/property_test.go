@@ -1,6 +1,7 @@
 package team_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -186,7 +188,8 @@ func (j *judge) brief(cfg team.Config, sender, mark string) []string {
 			continue
 		}
 		trial := &judge{server: j.server, result: j.result, nested: j.nested}
-		if marks := trial.member(cfg, helper, child.Path, []string{mark}); trial.faults == nil {
+		marks := trial.member(cfg, helper, child.Path, []string{mark})
+		if trial.faults == nil {
 			return marks
 		}
 	}
@@ -240,13 +243,23 @@ func playRandomTeam(t *testing.T, seed uint64) *team.Result {
 	if d.oneIn(4) {
 		cfg.Limits.Tokens, cfg.Limits.Delegations, cfg.Limits.Depth = 5000+d.IntN(60_000), 1+d.IntN(8), 1
 	}
+	if d.oneIn(4) {
+		cfg.Fallback = s.model(4096)
+	}
+	ctx := t.Context()
+	if d.oneIn(4) {
+		var stop context.CancelFunc
+		// Replies come at even times, so none is billed and lost in the same instant.
+		ctx, stop = context.WithTimeout(ctx, time.Duration(1+2*d.IntN(40)))
+		defer stop()
+	}
 	built := newTeam(t, cfg)
-	result, err := built.Run(t.Context(), "Go.")
+	result, err := built.Run(ctx, "Go.")
 	for resumes := 0; ; resumes++ {
 		j := &judge{server: s, result: result, nested: d.nested}
 		j.limits(cfg.Limits)
 		done := result.Status == memory.Done
-		if done != (err == nil) || done != (result.Missing == nil) && !errors.As(err, new(*policy.LimitError)) || errors.Is(err, agent.ErrPaused) {
+		if done != (err == nil) || done && result.Missing != nil || errors.Is(err, team.ErrPartial) && result.Missing == nil || errors.Is(err, agent.ErrPaused) {
 			j.faultf("the run is %s (%v), and lacks %v", result.Status, err, result.Missing)
 		}
 		if done {

@@ -74,7 +74,7 @@ func (s *server) respond(ctx context.Context, req *llm.Request) llmtest.Reply {
 	s.mu.Unlock()
 	select { // so that the calls in flight meet
 	case <-ctx.Done():
-	case <-time.After(time.Duration(hashOf(s.seed, ctx.Value(pathKey{})) % 5)):
+	case <-time.After(time.Duration(hashOf(s.seed, ctx.Value(pathKey{})) % 5 * 2)):
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

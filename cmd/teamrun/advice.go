@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -35,6 +37,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 	refused, _ := errors.AsType[*llm.Error](cause)
 	refused = cmp.Or(refused, &llm.Error{})
 	switch {
+	case errors.Is(cause, team.ErrPartial) && onlyBriefs(run.Missing):
+		return "The senders of these briefs have answered without them, and a resume keeps those answers. For the missing work, start a new run.", code
 	case limited:
 		flags = map[string]string{"tokens": " --max-tokens N", "dollars": " --max-cost DOLLARS", "steps": " --max-steps N", "time": " --timeout TIME"}[limit.Limit]
 		if flags != "" {
@@ -68,6 +72,13 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure, flags = "No model answered there. Check the base URL, and whether it is http or https. To try again", " [--base-url URL]"
 	}
 	return cure + ":\n  " + resume + flags, code
+}
+
+// onlyBriefs reports whether there are gaps, and each is a brief or a part of one.
+func onlyBriefs(gaps []team.Gap) bool {
+	return len(gaps) > 0 && !slices.ContainsFunc(gaps, func(gap team.Gap) bool {
+		return !slices.ContainsFunc(strings.Split(gap.Path, "/"), logid.IsDelegated)
+	})
 }
 
 // withoutRepeats shortens the error of a run whose members failed of one cause.
