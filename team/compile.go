@@ -118,7 +118,7 @@ func placeOutput(cfg *Config, finals []string) error {
 	}
 	writer := answerWriter(cfg, finals)
 	if writer == nil || writer.Output != nil || writer.fansOut() {
-		return errors.New("a team with an Output needs a supervisor, or one last member, that has no Output or items of its own")
+		return errors.New("a team that has an Output, or that lists items for another member, needs a supervisor, or one last member, that has no Output or items of its own")
 	}
 	writer.Output = cfg.Output
 	return nil
