@@ -47,7 +47,7 @@ func obedient(_ context.Context, req *llm.Request) llmtest.Reply {
 
 func TestACallIsForcedOnceForEachRequest(t *testing.T) {
 	many := pagesOf(10)
-	for _, name := range strings.Fields("a b c d e f g h i j k l") {
+	for name := range strings.FieldsSeq("a b c d e f g h i j k l") {
 		tool := many[0]
 		tool.Name, tool.Description = name, prose(1, 400)
 		many = append([]tools.Tool{tool}, many...)
@@ -251,7 +251,8 @@ func TestIntegrationLlamaServerKeepsToSettingsAndSchemas(t *testing.T) {
 	}
 	whole := reply(llm.Settings{})
 	stop := strings.Fields(whole)[3]
-	if got := reply(llm.Settings{Stop: []string{stop}}); strings.TrimSpace(got) != strings.TrimSpace(whole[:strings.Index(whole, stop)]) {
+	before, _, _ := strings.Cut(whole, stop)
+	if got := reply(llm.Settings{Stop: []string{stop}}); strings.TrimSpace(got) != strings.TrimSpace(before) {
 		t.Errorf("stopping at %q made %q of %q", stop, got, whole)
 	}
 

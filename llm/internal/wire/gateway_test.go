@@ -88,7 +88,7 @@ func TestAPermanentFailureOfAResponseIsNoOutage(t *testing.T) {
 		"invalid_api_key": llm.ErrAuth, "server_error": llm.ErrUnavailable, "vector_store_timeout": llm.ErrUnavailable,
 	} {
 		m, _ := scripted(t, "responses", wiretest.Stream(`{"type":"response.failed","response":{"error":{"code":"`+code+`","message":"No."}}}`))
-		failure(t, m, kind)
+		_ = failure(t, m, kind)
 	}
 }
 
@@ -105,6 +105,6 @@ func TestAModelThatIgnoresTheToolChoiceIsShownNoTools(t *testing.T) {
 			t.Error("the next step has no tools")
 		}
 		m, _ = scripted(t, "chat", refusal)
-		failure(t, m, llm.ErrRejected)
+		_ = failure(t, m, llm.ErrRejected)
 	}
 }
