@@ -121,7 +121,7 @@ func (b *builder) document() team.Config {
 func (b *builder) team(t *teamSpec, outer *modelSpec) team.Config {
 	model := cmp.Or(t.Model, outer)
 	cfg := team.Config{
-		Model: b.model(model), Fallback: b.model(t.Fallback),
+		Model: b.model(model), Fallback: b.model(t.Fallback), Settings: b.settings(&t.Settings),
 		Objective: t.Objective, Constraints: slices.Clone(t.Constraints), Facts: factsOf(t.Facts), ExcerptLength: t.ExcerptLength,
 		Process: t.Process, Output: outputOf(t.Output), Context: b.context(&t.Context),
 		MemberTimeout: time.Duration(t.MemberTimeout), FailFast: t.FailFast,
@@ -139,14 +139,16 @@ func (b *builder) member(m *memberSpec, teamModel *modelSpec) team.Member {
 	member := team.Member{
 		Role: m.Role.text, Instructions: m.Instructions, Rules: slices.Clone(m.Rules), Facts: factsOf(m.Facts),
 		Tools: b.tools(m.Tools, m.AutoApprove), Output: outputOf(m.Output),
-		Model: b.model(m.Model), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
+		Model: b.model(m.Model), Settings: b.settings(&m.Settings), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
 		Needs: texts(m.Needs), Delegates: texts(m.Delegates), OnCall: m.OnCall, Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Skills)) {
 		member.Skills = append(member.Skills, agent.Skill{Name: name, Text: m.Skills[name]})
 	}
 	if r := m.Review; r != nil {
-		member.Review = &team.Review{Instructions: r.Instructions, Tools: b.tools(r.Tools, nil), Model: b.model(r.Model), Rounds: r.Rounds}
+		member.Review = &team.Review{
+			Instructions: r.Instructions, Tools: b.tools(r.Tools, nil), Model: b.model(r.Model), Settings: b.settings(&r.Settings), Rounds: r.Rounds,
+		}
 	}
 	if m.Team != nil {
 		if cfg := b.team(m.Team, teamModel); b.none() {

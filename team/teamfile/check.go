@@ -52,6 +52,7 @@ func (c *checker) team(t *teamSpec, outer []*contextSpec) {
 	}
 	c.model(t.Model)
 	c.model(t.Fallback)
+	c.settings(&t.Settings)
 	outer = c.context(&t.Context, outer)
 
 	roles := map[string]int{}
@@ -77,6 +78,7 @@ func (c *checker) team(t *teamSpec, outer []*contextSpec) {
 
 func (c *checker) member(m *memberSpec, outer []*contextSpec) {
 	c.model(m.Model)
+	c.settings(&m.Settings)
 	outer = c.context(&m.Context, outer)
 	c.tools(m.Tools)
 	given := map[string]bool{}
@@ -91,6 +93,7 @@ func (c *checker) member(m *memberSpec, outer []*contextSpec) {
 	}
 	if m.Review != nil {
 		c.model(m.Review.Model)
+		c.settings(&m.Review.Settings)
 		c.tools(m.Review.Tools)
 	}
 	if m.Team == nil {

@@ -49,6 +49,8 @@ func (d decoder) value(n *yaml.Node, to reflect.Value, f field) {
 	switch kind := to.Kind(); {
 	case to.Type() == reflect.TypeFor[outputSchema]():
 		to.SetBytes(d.schema(n))
+	case to.Type() == reflect.TypeFor[fields]():
+		to.Set(reflect.ValueOf(d.fields(n, f)))
 	case kind == reflect.Pointer:
 		to.Set(reflect.New(to.Type().Elem()))
 		d.value(n, to.Elem(), f)
@@ -230,6 +232,9 @@ func setScalar(n *yaml.Node, to reflect.Value, f field) error {
 // setNumber refuses zero, which Go would take for "the default": "dollars: 0" must not
 // mean no limit. Its error names what is wanted.
 func setNumber(text string, to reflect.Value) error {
+	if number, ok := to.Addr().Interface().(interface{ set(string) error }); ok {
+		return number.set(text)
+	}
 	wanted, alternative := "a whole number above zero, such as 20000", ""
 	switch to.Interface().(type) {
 	case countLimit, amountLimit, timeLimit:

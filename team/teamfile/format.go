@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 )
@@ -67,6 +68,7 @@ type teamSpec struct {
 	Output        outputSchema      `key:"output" doc:"A JSON Schema, without $ref, that the team's answer must match."`
 	Model         *modelSpec        `key:"model" doc:"For members that name none. The default is the caller's."`
 	Fallback      *modelSpec        `key:"fallback" doc:"Takes over when a member's model fails."`
+	Settings      settingsSpec      `key:"settings" doc:"How the members' models answer."`
 	Context       contextSpec       `key:"context" doc:"Context settings for every member, or just a strategy."`
 	MemberTimeout timeLimit         `key:"member_timeout" doc:"How long a member may work without a pause: 1h."`
 	FailFast      bool              `key:"fail_fast" doc:"Stop the run when a member fails."`
@@ -83,6 +85,7 @@ type memberSpec struct {
 	AutoApprove  []name            `key:"auto_approve" doc:"Those of its tools that run without a person's approval."`
 	Output       outputSchema      `key:"output" doc:"A JSON Schema, without $ref, that its result must match."`
 	Model        *modelSpec        `key:"model" doc:"In place of the team's."`
+	Settings     settingsSpec      `key:"settings" doc:"Each setting overrides the team's."`
 	Context      contextSpec       `key:"context" doc:"Each setting overrides the team's."`
 	Timeout      timeLimit         `key:"timeout" doc:"In place of the team's member_timeout."`
 	Needs        []name            `key:"needs" doc:"Roles that must finish first, and whose results it gets in full."`
@@ -96,10 +99,11 @@ type memberSpec struct {
 
 type reviewSpec struct {
 	place
-	Instructions string     `key:"instructions" short:"" doc:"What the reviewer checks."`
-	Tools        []name     `key:"tools" doc:"The reviewer's tools."`
-	Model        *modelSpec `key:"model" doc:"In place of the member's."`
-	Rounds       int        `key:"rounds" doc:"The most drafts: 3."`
+	Instructions string       `key:"instructions" short:"" doc:"What the reviewer checks."`
+	Tools        []name       `key:"tools" doc:"The reviewer's tools."`
+	Model        *modelSpec   `key:"model" doc:"In place of the member's."`
+	Settings     settingsSpec `key:"settings" doc:"Each setting overrides the member's."`
+	Rounds       int          `key:"rounds" doc:"The most drafts: 3."`
 }
 
 type modelSpec struct {
@@ -182,6 +186,7 @@ func choicesOf(what string) []string {
 	return map[string][]string{
 		"process":               {team.Parallel, team.Sequential, team.Supervised},
 		"api":                   {"chat", "responses", "anthropic"},
+		"hosted tool":           {llm.WebSearch, llm.WebFetch, llm.FileSearch},
 		"strategy":              append(policy.Strategies(), policy.Off),
 		"conversation analyzer": {policy.Hybrid, policy.RuleBased, policy.LLMOnly},
 		"monitor format":        {policy.Human, policy.JSON},

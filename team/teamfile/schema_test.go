@@ -25,6 +25,7 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 	duration, lifted := object{"type": "string", "pattern": `^([0-9.]+(ns|us|ms|s|m|h))+$`}, object{"enum": []any{"unlimited", -1}}
 	if s, ok := map[reflect.Type]object{
 		reflect.TypeFor[name](): {"type": "string"}, reflect.TypeFor[bool](): {"type": "boolean"}, reflect.TypeFor[outputSchema](): {"type": "object"},
+		reflect.TypeFor[measure](): {"type": "number", "minimum": 0}, reflect.TypeFor[integer](): {"type": "integer"}, reflect.TypeFor[fields](): {"type": "object"},
 		reflect.TypeFor[int](): count, reflect.TypeFor[countLimit](): either(count, lifted),
 		reflect.TypeFor[float64](): amount, reflect.TypeFor[amountLimit](): either(amount, lifted),
 		reflect.TypeFor[time.Duration](): duration, reflect.TypeFor[timeLimit](): either(duration, lifted),
@@ -117,7 +118,7 @@ func TestDocsNameEveryKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, spec := range []any{document{}, memberSpec{}, reviewSpec{}, modelSpec{}, contextSpec{}, segmentsSpec{}, limitsSpec{}, serverSpec{}} {
+	for _, spec := range []any{document{}, memberSpec{}, reviewSpec{}, modelSpec{}, settingsSpec{}, hostedToolSpec{}, contextSpec{}, segmentsSpec{}, limitsSpec{}, serverSpec{}} {
 		for _, f := range fieldsOf(reflect.TypeOf(spec)) {
 			if !strings.Contains(string(page), "`"+f.key+"`") {
 				t.Errorf("the page lacks %s", f.key)
