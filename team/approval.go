@@ -47,7 +47,7 @@ func (d *driver) askInOrder(ctx context.Context, calls []memory.Approval) {
 			return d.team.Decide(ctx, approval, decision)
 		})
 		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
-			d.team.config.Logger.Warn().Str("run", d.id).Err(d.team.redactor.Error(err)).Msg("an approval stays undecided")
+			d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
 		}
 	}
 }

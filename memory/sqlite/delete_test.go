@@ -47,6 +47,7 @@ func TestDeleteLeavesNoTextInAnOpenStore(t *testing.T) {
 		if len(entries) != rounds || filesWith(t, path, word(run)) == nil {
 			t.Fatalf("before its deletion, run %d has %d entries: %v", run, len(entries), err)
 		}
+		must(t, other.AppendIndex(t.Context(), log, 0, map[int64][]byte{1: []byte(word(run))}))
 		must(t, store.Delete(t.Context(), log.Run))
 		if found := filesWith(t, path, word(run)); found != nil {
 			t.Errorf("the text of run %d is still in %q", run, found)
