@@ -44,8 +44,8 @@ func writeCall(name, content string) llm.ToolCall {
 	return call("write_file", args{"path": name, "content": content})
 }
 
-func editCall(name, old, replacement string) llm.ToolCall {
-	return call("edit_file", args{"path": name, "old": old, "new": replacement})
+func editOfA(old, replacement string) llm.ToolCall {
+	return call("edit_file", args{"path": "a", "old": old, "new": replacement})
 }
 
 // does makes the calls in one reply or, given none, approves those that wait. It
@@ -99,7 +99,7 @@ func (b bench) personSaves(name, text string) {
 }
 
 func TestAChangeMadeWhileAWriteWaitsIsKept(t *testing.T) {
-	for _, write := range []llm.ToolCall{writeCall("a", "two\n"), editCall("a", "one", "two"), writeCall("new", "two\n")} {
+	for _, write := range []llm.ToolCall{writeCall("a", "two\n"), editOfA("one", "two"), writeCall("new", "two\n")} {
 		for _, readFirst := range []bool{true, false} {
 			b := newBench(t, files{"a": "one\n"})
 			w := b.worker(true)
@@ -121,12 +121,12 @@ func TestAnAgentMustReadWhatAnotherHasWritten(t *testing.T) {
 	first, second := b.worker(false), b.worker(false)
 	first.does(readCall("a"))
 	second.does(readCall("./a"))
-	first.learns("Edited", editCall("a", "one", "first"))
+	first.learns("Edited", editOfA("one", "first"))
 	second.learns("has changed since", writeCall("a", "second\n"))
 	second.learns("has changed since", readCall("a"), writeCall("a", "second\n")) // written before the read's result was known
 	b.holds("a", "first\n")
 	second.learns("Wrote", writeCall("a", "first\nsecond\n"))
-	second.learns("1\tfirst\n2\tthird", editCall("a", "second", "third"), readCall("a"))
+	second.learns("1\tfirst\n2\tthird", editOfA("second", "third"), readCall("a"))
 }
 
 func TestOfSimultaneousWritersOneWins(t *testing.T) {
@@ -170,7 +170,7 @@ func TestEachApprovalShowsTheDiffThatWillBeMade(t *testing.T) {
 			t.Errorf("asked about %q, want %q", got, want)
 		}
 	}
-	w.does(editCall("a", "one", "two"), writeCall("b", "new\n"), writeCall("a", "three\n"), readCall("a"))
+	w.does(editOfA("one", "two"), writeCall("b", "new\n"), writeCall("a", "three\n"), readCall("a"))
 	previews("--- a\n+++ a\n@@ -1 +1 @@\n-one\n+two", "--- /dev/null\n+++ b (new file)\n@@ -0,0 +1 @@\n+new")
 	w.does()
 	previews("--- a\n+++ a\n@@ -1 +1 @@\n-two\n+three")
@@ -183,7 +183,7 @@ func TestNobodyIsAskedAboutACallThatMustFail(t *testing.T) {
 		_, err := next(ctx, call)
 		return tools.Result{}, errors.New(strings.ReplaceAll(err.Error(), "4711", "[hidden]"))
 	}}}
-	w.learns("1\tcode [hidden]", editCall("a", "code 0", "x"))
+	w.learns("1\tcode [hidden]", editOfA("code 0", "x"))
 }
 
 func TestTheEncodingOfAReadIsThatOfTheWrite(t *testing.T) {

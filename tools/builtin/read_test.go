@@ -123,7 +123,7 @@ func TestALongLineIsReadInPages(t *testing.T) {
 	b := newBench(t, files{"a.json": "first\n" + line + "\nlast"})
 	b.gives("read_file", args{"path": "a.json"}, "1\tfirst", "[lines 1-1 of 3; continue with offset=2]")
 	part := regexp.MustCompile(`^2\t(?:\[\d+ bytes …] )?(\S+)(?: \[… .*\n\[part of line 2 of 3; continue with offset=2 column=(\d+)]|\n3\tlast\n\[lines 2-3 of 3])$`)
-	got := ""
+	var got strings.Builder
 	for column := 1; column > 0; {
 		page, err := b.call("read_file", args{"path": "a.json", "offset": 2, "column": column})
 		b.must(err)
@@ -131,11 +131,11 @@ func TestALongLineIsReadInPages(t *testing.T) {
 		if match == nil {
 			t.Fatalf("column %d gave %s", column, page)
 		}
-		got += match[1]
+		got.WriteString(match[1])
 		column, _ = strconv.Atoi(match[2])
 	}
-	if got != line {
-		t.Errorf("the pages add up to %d bytes of %d", len(got), len(line))
+	if got.String() != line {
+		t.Errorf("the pages add up to %d bytes of %d", got.Len(), len(line))
 	}
 }
 
@@ -159,14 +159,14 @@ func TestNamesThatAreHardToTypeAreFoundOrSuggested(t *testing.T) {
 }
 
 func TestSecretsUnderOtherNames(t *testing.T) {
-	for _, name := range strings.Fields(`.env-production .env_local .env~ #.env# prod.env.old app.env.local secrets.prod.yaml
+	for name := range strings.FieldsSeq(`.env-production .env_local .env~ #.env# prod.env.old app.env.local secrets.prod.yaml
 		app-secrets.json db-secret.yml credentials.yml server.key.bak server.key.2026-01-31 .server.key.swp tls.pem.orig.1
 		secrets.yaml.bak2 .ssh.bak/config a/b/.docker/config.json a/.config/gh/hosts.yml`) {
 		b := newBench(t, files{name: "x"})
 		b.refuses("read_file", args{"path": name}, "secrets")
 		b.gives("grep", args{"pattern": "x"}, "[files or folders not searched: 1 that may hold secrets]", "[no matches]")
 	}
-	for _, name := range strings.Fields(`secrets.go api.key.ts config.env.js .env.local.example secrets.example.yaml
+	for name := range strings.FieldsSeq(`secrets.go api.key.ts config.env.js .env.local.example secrets.example.yaml
 		docs/secrets.md secret-scanning.yml environment.yml notes.txt.bak app.log.1 2026`) {
 		newBench(t, files{name: "x"}).gives("grep", args{"pattern": "x"}, name+":1:x", "[matches 1-1 of 1]")
 	}
