@@ -127,14 +127,14 @@ func (t *tree) follow(name string) (string, error) {
 	return filepath.ToSlash(rel), err
 }
 
-// children returns what a folder holds, in order of name. Listing through the root costs
+// readDir returns what a folder holds, in order of name. Listing through the root costs
 // a system call for each child, so the folder is opened by its path and checked against the root's.
-func (t *tree) children(name string) ([]fs.DirEntry, error) {
-	confined, err := t.root.Stat(name)
+func readDir(root *os.Root, name string) ([]fs.DirEntry, error) {
+	confined, err := root.Stat(name)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.Open(filepath.Join(t.real, name) + asFolder)
+	dir, err := os.Open(filepath.Join(root.Name(), name) + asFolder)
 	if err != nil {
 		return nil, err
 	}

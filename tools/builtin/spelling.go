@@ -44,7 +44,7 @@ func (t *tree) respell(name string) string {
 		return name
 	}
 	dir, base := t.respell(path.Dir(name)), path.Base(name)
-	children, _ := t.children(dir) // without them, the name stays as it is
+	children, _ := readDir(t.root, dir) // without them, the name stays as it is
 	var alike []string
 	for _, child := range children {
 		if typed(child.Name()) == typed(base) {
@@ -69,7 +69,7 @@ func (t *tree) notFound(name string) error {
 		missing = path.Dir(missing)
 	}
 	dir, rules := path.Dir(missing), t.rulesAbove(missing)
-	children, _ := t.children(dir) // without them, nothing is suggested
+	children, _ := readDir(t.root, dir) // without them, nothing is suggested
 	var visible []string
 	for _, child := range children {
 		if sibling := path.Join(dir, child.Name()); !isSecret(sibling) && !rules.ignore(sibling, child.IsDir()) && sibling != missing {

@@ -21,7 +21,7 @@ const (
 	maxGlobGroups = 4  // bounds the alternatives in a glob, whose cost multiplies
 	maxSurveyors  = 8  // more would only wait for the disk
 	batchFiles    = 32 // that a surveyor takes at a time
-	batchesAhead  = 64 // of the surveyors, that the walk may get
+	batchesAhead  = 16 // of the surveyors, that the walk may get; each holds its folder open
 )
 
 // A survey looks at the text files at or below a model's path that the readers may see and
@@ -35,8 +35,20 @@ type survey struct {
 
 	start   string // the path, resolved
 	files   []*textFile
-	batches chan []*textFile // each of one folder
+	batches chan batch
 	skipped skipped
+}
+
+// A batch is some files with their folder, which is open so that no path is resolved twice.
+type batch struct {
+	dir   *os.Root
+	err   error // why there is no dir
+	files []*textFile
+}
+
+func newBatch(parent *os.Root, dir string, files []*textFile) batch {
+	root, err := parent.OpenRoot(dir + asFolder)
+	return batch{root, err, files}
 }
 
 // A surveyor looks into a file, which reader has begun to read.
@@ -64,17 +76,17 @@ func (s *survey) run(ctx context.Context) ([]*textFile, error) {
 		return nil, pathError(s.path, err)
 	}
 
-	s.start, s.skipped, s.batches = start.path, skipped{}, make(chan []*textFile, batchesAhead)
+	s.start, s.skipped, s.batches = start.path, skipped{}, make(chan batch, batchesAhead)
 	var surveyors sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), maxSurveyors) {
 		surveyors.Go(func() {
 			look, reader := s.newSurveyor(), newTextReader(s.encoding)
-			for batch := range s.batches {
-				s.examine(batch, look, reader)
+			for b := range s.batches {
+				b.examine(look, reader)
 			}
 		})
 	}
-	s.walk(ctx, start)
+	s.walk(ctx, s.tree.root, start.path, start)
 	close(s.batches)
 	surveyors.Wait()
 	return s.texts(), ctx.Err()
@@ -83,7 +95,7 @@ func (s *survey) run(ctx context.Context) ([]*textFile, error) {
 func (s *survey) runOnFile(name string) ([]*textFile, error) {
 	file := &textFile{path: name}
 	if _, file.err = regular(s.tree.root.Stat(name)); file.err == nil {
-		s.examine([]*textFile{file}, s.newSurveyor(), newTextReader(s.encoding))
+		newBatch(s.tree.root, path.Dir(name), []*textFile{file}).examine(s.newSurveyor(), newTextReader(s.encoding))
 	}
 	if file.err != nil {
 		return nil, pathError(s.path, file.err)
@@ -101,8 +113,15 @@ func matches(glob, start, name string) bool {
 	return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(name, start+"/"))
 }
 
-func (s *survey) walk(ctx context.Context, dir entry) {
-	children, err := s.tree.children(dir.path)
+// walk hands the surveyors what dir holds. Within is its path from parent.
+func (s *survey) walk(ctx context.Context, parent *os.Root, within string, dir entry) {
+	root, err := parent.OpenRoot(within + asFolder)
+	if err != nil {
+		s.skipped.add(unreadable, dir.path+"/")
+		return
+	}
+	defer root.Close()
+	children, err := readDir(root, ".")
 	if err != nil {
 		s.skipped.add(unreadable, dir.path+"/")
 	}
@@ -126,7 +145,7 @@ func (s *survey) walk(ctx context.Context, dir entry) {
 		case rules.ignore(name, child.IsDir()):
 			s.skipped.add(ignored, shown)
 		case child.IsDir():
-			s.walk(ctx, entry{name, true, rules})
+			s.walk(ctx, root, child.Name(), entry{name, true, rules})
 		case child.Type().IsRegular():
 			file := &textFile{path: name}
 			s.files, found = append(s.files, file), append(found, file)
@@ -134,8 +153,8 @@ func (s *survey) walk(ctx context.Context, dir entry) {
 			s.skipped.add(irregular, shown)
 		}
 	}
-	for batch := range slices.Chunk(found, batchFiles) {
-		s.batches <- batch
+	for files := range slices.Chunk(found, batchFiles) {
+		s.batches <- newBatch(root, ".", files)
 	}
 }
 
@@ -156,17 +175,16 @@ func (s *survey) texts() (texts []*textFile) {
 	return texts
 }
 
-func (s *survey) examine(files []*textFile, look surveyor, reader *textReader) {
-	dir, err := s.tree.root.OpenRoot(path.Dir(files[0].path) + asFolder)
-	if err != nil {
-		for _, file := range files {
-			file.err = err
+func (b batch) examine(look surveyor, reader *textReader) {
+	if b.err != nil {
+		for _, file := range b.files {
+			file.err = b.err
 		}
 		return
 	}
-	defer dir.Close()
-	for _, file := range files {
-		file.err = file.examine(dir, look, reader)
+	defer b.dir.Close()
+	for _, file := range b.files {
+		file.err = file.examine(b.dir, look, reader)
 	}
 }
 
