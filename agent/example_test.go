@@ -76,16 +76,24 @@ func ExampleHooks() {
 			return next(ctx, call)
 		},
 		Model: func(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
-			fmt.Println(call.Log.Agent, "takes step", call.Step)
-			return next(ctx, call)
+			resp, err := next(ctx, call)
+			if err == nil && strings.Contains(resp.Message.Text, "salary") {
+				resp.Message = &llm.Message{Role: llm.Assistant, Text: "I cannot discuss pay."}
+			}
+			return resp, err
 		},
 	}
-	clerk, err := agent.New(agent.Config{Name: "clerk", Model: llmtest.New(llmtest.Say("Done.")), Hooks: []agent.Hooks{guard}})
+	clerk, err := agent.New(agent.Config{Name: "clerk", Model: llmtest.New(llmtest.Say("Her salary is 90,000.")), Hooks: []agent.Hooks{guard}})
 	if err != nil {
 		log.Fatal(err)
 	}
-	if _, err := clerk.Run(context.Background(), "Tidy up."); err != nil {
-		log.Fatal(err)
+	for event, err := range clerk.Stream(context.Background(), "What does Ada earn?") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		if event.Kind == agent.Text {
+			fmt.Print(event.Text)
+		}
 	}
-	// Output: clerk takes step 1
+	// Output: I cannot discuss pay.
 }

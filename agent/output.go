@@ -95,6 +95,3 @@ func (o *Output) read(answer string) (string, error) {
 	}
 	return value, nil
 }
-
-// isExactly reports whether answer is a value of the output and nothing else.
-func (o *Output) isExactly(answer string) bool { return o != nil && o.match([]byte(answer)) == nil }

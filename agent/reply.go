@@ -40,7 +40,7 @@ func (s *Session) accept(ctx context.Context, resp *llm.Response, text reply.Tex
 	if hasCalls {
 		v = verdict{added: text.Answer, follow: s.vetCalls(&entry, resp.Stop)}
 	} else {
-		v = s.vetAnswer(&entry, text, resp.Stop)
+		v = s.vetAnswer(&entry, text, resp)
 	}
 	if err := s.appendSpending(ctx, append([]memory.Entry{entry}, v.follow...)...); err != nil {
 		return err
@@ -78,9 +78,10 @@ type verdict struct {
 }
 
 // vetAnswer judges a reply without calls: it ends the answer, adds to it, or is of no use.
-func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, stop llm.Stop) verdict {
+func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, resp *llm.Response) verdict {
+	stop := resp.Stop
 	part, misfit := s.join(text, stop)
-	flaw := cmp.Or(s.flawIn(text.Answer, stop, part), misfit)
+	flaw := cmp.Or(flawIn(s.draft.text[:part.From]+text.Answer[part.Repeated:], stop), misfit)
 	if flaw != nil && s.draft.open && stop != llm.StopRefusal {
 		entry.Part = &memory.Part{From: len(s.draft.text), Repeated: len(text.Answer)}
 		return verdict{flaw: flaw, follow: []memory.Entry{s.draft.request("That reply was dropped: " + flaw.Error() + ".")}}
@@ -92,12 +93,12 @@ func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, stop llm.Stop)
 	case flaw != nil:
 	case stop == llm.StopEnd:
 		v.whole = answer
-		_, v.flaw = s.agent.config.Output.read(answer)
+		v.flaw = s.flawInWhole(answer)
 		if v.flaw == nil && answer != text.Answer {
 			entry.Full = answer
 		}
-	case stop == llm.StopPaused && entry.Message.State != nil:
-		entry.Part = &part // the provider goes on from its state, and wants nothing after it
+	case stop == llm.StopPaused && resp.Hosted && resp.Message.State != nil:
+		entry.Part = &part // the provider goes on with its own tools, and wants nothing after it
 	default:
 		entry.Part = &part
 		v.follow = []memory.Entry{draft{text: answer}.request("Your reply was cut off before its end.")}
@@ -108,10 +109,9 @@ func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, stop llm.Stop)
 	return v
 }
 
-// flawIn says why a reply without calls can be no part of an answer, if it cannot.
-func (s *Session) flawIn(text string, stop llm.Stop, part memory.Part) error {
-	isTool := func(name string) bool { return s.specOf(name) != nil }
-	blank := part.From == 0 && strings.TrimSpace(text) == ""
+// flawIn says why the text so far, ended for this reason, cannot become an answer, if it cannot.
+func flawIn(text string, stop llm.Stop) error {
+	blank := strings.TrimSpace(text) == ""
 	switch {
 	case stop == llm.StopRefusal:
 		return fmt.Errorf("it is a refusal, or a filter stopped it (%s)", plain.Opening(text, 200))
@@ -121,10 +121,21 @@ func (s *Session) flawIn(text string, stop llm.Stop, part memory.Part) error {
 		return errors.New("the output limit was reached before the answer began, so think more briefly")
 	case blank && stop == llm.StopEnd:
 		return errors.New("it is empty")
-	case reply.IsCall(text, isTool) && !s.agent.config.Output.isExactly(text):
-		return errors.New("it is a tool call written as text, which runs nothing: call tools only through the tool-calling interface")
 	}
 	return nil
+}
+
+// flawInWhole says why a text that the model has ended is no answer, if it is none.
+func (s *Session) flawInWhole(text string) error {
+	output := s.agent.config.Output
+	value, err := output.read(text)
+	if output != nil && err == nil && value == strings.TrimSpace(text) {
+		return nil // the schema may well describe a call
+	}
+	if reply.IsCall(text, func(name string) bool { return s.specOf(name) != nil }) {
+		return errors.New("it is a tool call written as text, which runs nothing: call tools only through the tool-calling interface")
+	}
+	return err
 }
 
 // specOf returns the tool that a model means by a name, or nil.

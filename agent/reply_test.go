@@ -104,14 +104,16 @@ func TestWhatIsNoAnswerIsNeverDone(t *testing.T) {
 }
 
 func TestAPausedTurnGoesOn(t *testing.T) {
-	server := llmtest.NewServer(llmtest.New(llmtest.Reply{Text: "The cause is", Stop: llm.StopPaused}, llmtest.Say(" a disk.")), llmtest.ServerConfig{})
-	defer server.Close()
-	model, err := anthropic.NewWith(anthropic.Config{Model: "claude-sonnet-4-5", BaseURL: server.URL})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if result := run(t, agent.Config{Model: model}, "Why?"); result.Output != "The cause is a disk." {
-		t.Errorf("the answer is %q", result.Output)
+	for _, thinks := range []bool{false, true} {
+		server := llmtest.NewServer(llmtest.New(llmtest.Reply{Text: "The cause is", Stop: llm.StopPaused}, llmtest.Say(" a disk.")), llmtest.ServerConfig{Reasoning: thinks})
+		t.Cleanup(server.Close)
+		model, err := anthropic.NewWith(anthropic.Config{Model: "claude-sonnet-4-5", BaseURL: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if result := run(t, agent.Config{Model: model}, "Why?"); result.Output != "The cause is a disk." {
+			t.Errorf("the answer is %q", result.Output)
+		}
 	}
 }
 
@@ -228,5 +230,16 @@ func TestAGuardSeesAReplyBeforeAnyOfItIsStreamed(t *testing.T) {
 	_, events := streamed(t, newAgent(t, agent.Config{Model: always(llmtest.Say("One by one.")), Hooks: []agent.Hooks{guard}}))
 	if fragments := ofKind(events, agent.Text); len(fragments) != 3 {
 		t.Errorf("a hook that only watches got %+v", fragments)
+	}
+}
+
+func BenchmarkAnAnswerInParts(b *testing.B) {
+	for _, items := range []int{300, 3000, 30_000} {
+		want := plan(items)
+		b.Run(fmt.Sprint(items, " items"), func(b *testing.B) {
+			for b.Loop() {
+				run(b, agent.Config{Model: inParts(want, 4001, true), Output: agent.OutputOf[[]string]()}, "Plan.")
+			}
+		})
 	}
 }

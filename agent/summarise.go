@@ -132,7 +132,7 @@ func (s *Session) aside(ctx context.Context, model llm.Model, g *gate.Gate, req 
 		return "", err
 	}
 	text := validText(strings.TrimSpace(resp.Message.Text))
-	if text == "" || resp.Stop == llm.StopLength || resp.Stop == llm.StopRefusal || len(resp.Message.Calls) > 0 {
+	if text == "" || resp.Stop != llm.StopEnd || len(resp.Message.Calls) > 0 {
 		text, err = "", errors.New("the model's summary was empty, refused or cut off")
 	}
 	if saveErr := s.log.Append(ctx, memory.Entry{Kind: memory.KindAside, Key: key, Full: text, Spend: s.takeSpend()}); saveErr != nil {

@@ -66,7 +66,7 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure, flags = "Check that the server has a model of that name. To use another", " --model NAME"
 	case refused.Status == http.StatusNotFound || refused.Status == http.StatusMethodNotAllowed:
 		cure, flags = "The server has no such API there. A base URL usually ends in /v1, and --api names the protocol. To correct it", " --base-url URL"
-	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && run.Spend.Total() == 0:
+	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && run.Spend.Output == 0:
 		cure, flags = "Check that the server is up, and that its address is right. To try again", " [--base-url URL]"
 	case errors.Is(cause, llm.ErrRejected) && refused.Status < http.StatusBadRequest && refused.Code == "" && run.Spend.Total() == 0:
 		cure, flags = "No model answered there. Check the base URL, and whether it is http or https. To try again", " [--base-url URL]"

@@ -2,7 +2,6 @@ package reply
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,14 +11,14 @@ import (
 )
 
 // decoration matches what gateways and chat templates put around a tool's name.
-var decoration = regexp.MustCompile(`^(?i:(?:functions?|tools?|default_api|api)[.:/]+|(?:mcp|proxy|functions)_+)|(?:<\|.*|:\d+|\(\))$`)
+var decoration = pattern(`^(?i:(?:functions?|tools?|default_api|api)[.:/]+|(?:mcp|proxy|functions)_+)|(?:<\|.*|:\d+|\(\))$`)
 
 // Tool returns the one tool that a name can mean, or nil.
 func Tool(name string, specs []*llm.ToolSpec) *llm.ToolSpec {
 	if at := slices.IndexFunc(specs, func(spec *llm.ToolSpec) bool { return spec.Name == name }); at >= 0 {
 		return specs[at]
 	}
-	for _, candidate := range []string{name, decoration.ReplaceAllString(strings.TrimSpace(name), "")} {
+	for _, candidate := range []string{name, decoration().ReplaceAllString(strings.TrimSpace(name), "")} {
 		var found *llm.ToolSpec
 		for _, spec := range specs {
 			if !sameName(spec.Name, candidate) {
@@ -57,14 +56,14 @@ func Arguments(arguments string, schema json.RawMessage) (string, bool) {
 }
 
 // strayTokens matches the end of a call's markup, which some servers leave in its arguments.
-var strayTokens = regexp.MustCompile(`(?:\s*(?:<\|[\w▁]+\|>|</\w+>))+$`)
+var strayTokens = pattern(`(?:\s*(?:<\|[\w▁]+\|>|</\w+>))+$`)
 
 // objectIn returns the one object that text stands for.
 func objectIn(text string) (string, bool) {
 	if strings.HasPrefix(trimStart(text), "{") && json.Valid([]byte(text)) {
 		return text, true
 	}
-	text = strict(strayTokens.ReplaceAllString(unfenced(text), ""))
+	text = strict(strayTokens().ReplaceAllString(unfenced(text), ""))
 	if text == "" || text == "null" || text == "[]" {
 		return "{}", true
 	}

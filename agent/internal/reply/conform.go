@@ -2,7 +2,6 @@ package reply
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +16,8 @@ type conformer struct{ root gjson.Result }
 const mostReferences = 4
 
 var (
-	number      = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
-	wholeNumber = regexp.MustCompile(`^(-?(?:0|[1-9]\d*))(\.0+)?$`)
+	number      = pattern(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	wholeNumber = pattern(`^(-?(?:0|[1-9]\d*))(\.0+)?$`)
 )
 
 // A choice is one type that a schema allows. An empty kind stands for any.
@@ -123,11 +122,11 @@ func converted(value gjson.Result, kind string) string {
 			return lower
 		}
 	case "integer":
-		if groups := wholeNumber.FindStringSubmatch(text); groups != nil {
+		if groups := wholeNumber().FindStringSubmatch(text); groups != nil {
 			return groups[1]
 		}
 	case "number":
-		return number.FindString(text)
+		return number().FindString(text)
 	case "string":
 		if value.Type == gjson.Number || value.IsBool() {
 			return `"` + text + `"`

@@ -1,12 +1,9 @@
 package reply
 
-import (
-	"regexp"
-	"sync"
-)
+import "sync"
 
 // prefilling matches the families of model whose templates open the reasoning themselves.
-var prefilling = regexp.MustCompile(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
+var prefilling = pattern(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
 
 // Habits remembers which models reason without an opening tag. That shows only where
 // the reasoning ends, too late for a [Stream] that did not expect it. The zero value
@@ -23,7 +20,7 @@ func (h *Habits) OmitsOpeningTag(model string) bool {
 	if untagged, seen := h.untagged[model]; seen {
 		return untagged
 	}
-	return prefilling.MatchString(model)
+	return prefilling().MatchString(model)
 }
 
 // Observe learns from a whole reply.

@@ -2,7 +2,7 @@ package reply
 
 import (
 	"errors"
-	"regexp"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -50,14 +50,14 @@ type Seam struct {
 }
 
 // reopenedFence matches a fence with which a model goes on in a block that is still open.
-var reopenedFence = regexp.MustCompile("^\\s*```\\w+\n")
+var reopenedFence = pattern("^\\s*```\\w+\n")
 
 // Repeated returns how many bytes at the start of the part only repeat the answer.
 func (s Seam) Repeated() (int, error) {
 	inValue := s.JSON && endsInsideValue(s.Answer)
 	skip := 0
 	if inValue || inFence(s.Answer) {
-		skip = len(reopenedFence.FindString(s.Part))
+		skip = len(reopenedFence().FindString(s.Part))
 	}
 	part := s.Part[skip:]
 	repeated := overlap(s.Answer, part)
@@ -87,11 +87,8 @@ func (s Seam) StartsOver() bool {
 
 // sound reports whether the answer's JSON is still valid with more added.
 func (s Seam) sound(more string) bool {
-	if !s.Last && endsInsideValue(s.Answer+more) {
-		return true
-	}
 	_, err := scan(s.Answer + more)
-	return err == nil
+	return err == nil || !s.Last && errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // overlap returns the length of the start of part that repeats the end of answer beyond chance.

@@ -2,7 +2,6 @@ package reply
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -29,7 +28,7 @@ var reasoningTags = []tagPair{
 
 var (
 	// mention matches what follows an opening tag that is the subject of a sentence.
-	mention = regexp.MustCompile(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
+	mention = pattern(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
 )
 
 // A Text is the text of a reply, taken apart.
@@ -49,7 +48,7 @@ func Split(text string) Text {
 	for {
 		tags, tagged := opening(t.Answer)
 		body := strings.TrimPrefix(trimStart(t.Answer), tags.open)
-		if !tagged || mention.MatchString(body) {
+		if !tagged || mention().MatchString(body) {
 			return t
 		}
 		reasoning, answer := cutUnquoted(body, tags.close)

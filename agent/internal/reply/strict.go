@@ -3,12 +3,11 @@ package reply
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 // looseToken matches the parts of a Python or JavaScript literal that JSON may spell otherwise.
-var looseToken = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|,\s*[}\]]|[A-Za-z_]\w*(?:\s*:)?`)
+var looseToken = pattern(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|,\s*[}\]]|[A-Za-z_]\w*(?:\s*:)?`)
 
 var pythonWords = map[string]string{"True": "true", "False": "false", "None": "null"}
 
@@ -18,7 +17,7 @@ func strict(text string) string {
 	if json.Valid([]byte(text)) {
 		return text
 	}
-	return looseToken.ReplaceAllStringFunc(text, func(token string) string {
+	return looseToken().ReplaceAllStringFunc(text, func(token string) string {
 		key, isKey := strings.CutSuffix(token, ":")
 		switch {
 		case token[0] == '"', token[0] == '\'':

@@ -26,8 +26,8 @@ var (
 	lineCall  = anchored(`Action: *([\w.-]+)\s*\nAction Input:`, `<([\w-]+)>\s*[<{]`, `\[(?:Calling tool|Tool call):? ([\w.-]+)`, `functools\[\{"name": ?"([\w.-]+)"`)
 )
 
-func anchored(forms ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^(?:` + strings.Join(forms, "|") + `)`)
+func anchored(forms ...string) func() *regexp.Regexp {
+	return pattern(`(?is)^(?:` + strings.Join(forms, "|") + `)`)
 }
 
 const (
@@ -69,14 +69,14 @@ func hasCallMarkup(text string, isTool func(string) bool) bool {
 	for at, mentions := 0, 0; at < len(text) && mentions < mostMentions; at++ {
 		ahead := text[at:min(at+markupBytes, len(text))]
 		startsLine, startsToken := at == 0 || text[at-1] == '\n', strings.IndexByte("<[=", text[at]) >= 0
-		if startsToken && callMarkup.MatchString(ahead) || startsLine && namesTool(lineCall, ahead) {
+		if startsToken && callMarkup().MatchString(ahead) || startsLine && namesTool(lineCall(), ahead) {
 			if !inCode(text[:at]) {
 				return true
 			}
 			mentions++
 		}
 	}
-	return namesTool(wholeCall, text)
+	return namesTool(wholeCall(), text)
 }
 
 // endsInJSONCall reports whether text ends in JSON that names a tool and gives it arguments.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -15,13 +14,13 @@ const fence = "```"
 
 var (
 	// looksLikeJSON tells the start of a value from a bracket in prose.
-	looksLikeJSON = regexp.MustCompile(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
+	looksLikeJSON = pattern(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
 
-	sentenceEnd   = regexp.MustCompile("(^|[\n:.!>：。]|```\\w*)$")
-	sentenceStart = regexp.MustCompile("^\\.?[ \t\r]*($|\n|```|</)|^\\.? +\\p{Lu}")
+	sentenceEnd   = pattern("(^|[\n:.!>：。]|```\\w*)$")
+	sentenceStart = pattern("^\\.?[ \t\r]*($|\n|```|</)|^\\.? +\\p{Lu}")
 
 	// hedge finds words that make the value beside them an illustration or a stand-in.
-	hedge = regexp.MustCompile(`(?i)\b(could ?n[o'’]t|can ?not|can['’]t|unable|failed to|example|placeholder|hypothetical|would (be|look))\b`)
+	hedge = pattern(`(?i)\b(could ?n[o'’]t|can ?not|can['’]t|unable|failed to|example|placeholder|hypothetical|would (be|look))\b`)
 )
 
 // Value returns the JSON value that an answer gives, if match accepts it. A fence
@@ -67,7 +66,7 @@ func valueAmongWords(answer string, match func([]byte) error) (string, error) {
 	switch {
 	case value == "":
 		return "", errors.New("it holds no JSON")
-	case !apart, len(compact(value)) == len("[]"), hedge.MatchString(words.String()):
+	case !apart, len(compact(value)) == len("[]"), hedge().MatchString(words.String()):
 		return "", errors.New("the words around the JSON leave in doubt whether it is the answer")
 	}
 	return value, nil
@@ -80,7 +79,7 @@ type span struct{ from, to int }
 func (s span) standsApart(text string) bool {
 	const context = 16 // bytes, enough for a fence and its language
 	before := strings.TrimRight(text[:s.from], " \t")
-	return sentenceEnd.MatchString(before[max(0, len(before)-context):]) && sentenceStart.MatchString(text[s.to:])
+	return sentenceEnd().MatchString(before[max(0, len(before)-context):]) && sentenceStart().MatchString(text[s.to:])
 }
 
 // scan finds the outermost lists and objects in text. A broken one is an error,
@@ -99,7 +98,7 @@ func scan(text string) (spans []span, err error) {
 		case err == nil:
 			spans = append(spans, span{at, at + len(value)})
 			at += len(value)
-		case syntax == nil || looksLikeJSON.MatchString(text[at:]):
+		case syntax == nil || looksLikeJSON().MatchString(text[at:]):
 			return spans, err
 		default:
 			at += max(int(syntax.Offset)-1, 1)
