@@ -46,7 +46,7 @@ type Config struct {
 	// ParallelTools is how many calls of one reply run at once: 8.
 	ParallelTools int
 	// DisableMemoryTools leaves out remember and recall, as happens anyway on a model
-	// that refuses all tools. Cuts still give their handles, which the model then cannot follow.
+	// that refuses all tools. What is cut or put aside is then out of its reach.
 	DisableMemoryTools bool
 
 	Output *Output // makes the answer JSON of a Go type

@@ -41,6 +41,7 @@ func (s *Session) begin(ctx context.Context) error {
 func (s *Session) useModel(model llm.Model) {
 	s.model, s.gate = model, gate.New(&s.agent.config.Context)
 	s.gate.Logged = func(pos int) *memory.Entry { return s.logged(context.Background(), pos) }
+	s.gate.Effect, s.gate.NoRecall = s.effectOf, s.agent.config.DisableMemoryTools
 	if s.seat.Pool != nil {
 		s.gate.Lower(s.seat.Pool.Budget)
 	}

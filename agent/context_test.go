@@ -275,7 +275,7 @@ func TestRulesSkillsAndFactsOutliveEveryCompaction(t *testing.T) {
 	}
 }
 
-func TestTheNewestRequestStaysAndFinishedWorkIsMarked(t *testing.T) {
+func TestTheNewestRequestStaysAndSoDoesTheAnswerBeforeIt(t *testing.T) {
 	model := worker(16000, func(n int, req *llm.Request) llmtest.Reply {
 		if n == 0 {
 			return llmtest.Say("Invoices sent.")
@@ -289,8 +289,8 @@ func TestTheNewestRequestStaysAndFinishedWorkIsMarked(t *testing.T) {
 		}
 	}
 	text := llmtest.Text(lastStep(model))
-	finished, current := strings.Index(text, `that request is finished: "Invoices sent."`), strings.Index(text, "Now audit the refunds.")
-	if finished < 0 || current < finished {
+	finished, current := strings.Index(text, "Send the invoices.\nInvoices sent.\n"), strings.Index(text, "Now audit the refunds.")
+	if len(summaries(model)) == 0 || finished < 0 || current < finished {
 		t.Fatalf("the prompt is:\n%.3000s", text)
 	}
 }

@@ -104,13 +104,16 @@ func (s *Session) announceRequest(ctx context.Context) {
 	}
 }
 
+func (s *Session) announceLevel(level policy.Level) {
+	if level != s.level && (s.level != "" || level != policy.LevelNormal) {
+		s.level = level
+		s.line(s.agent.config.Logger.WithLevel(severity(level))).Str("usage", string(level)).Msg("context usage")
+		s.announce(Event{Kind: LevelChanged, Level: level})
+	}
+}
+
 func (s *Session) announceVerdict(v gate.Verdict) {
 	logger := &s.agent.config.Logger
-	if v.Level != s.level && (s.level != "" || v.Level != policy.LevelNormal) {
-		s.level = v.Level
-		s.line(logger.WithLevel(severity(v.Level))).Str("usage", string(v.Level)).Msg("context usage")
-		s.announce(Event{Kind: LevelChanged, Level: v.Level})
-	}
 	if v.Failure != nil {
 		text := s.redactor().String(v.Failure.Error())
 		s.line(logger.Error()).Str("error", text).Msg("the strategy failed")

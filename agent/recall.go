@@ -18,7 +18,7 @@ import (
 
 const (
 	recallName        = "recall"
-	recallDescription = "Get back what was cut or put out of your context: read by handle (19, or 19,23,30-34), or search by query."
+	recallDescription = "In long work, old results may be put aside. This gets them back, and whatever was cut: read by handle (19, or 19,23,30-34), or search by query."
 	recallProperties  = `"handle":{"type":"string"},"offset":{"type":"integer"},"query":{"type":"string"}`
 )
 
@@ -33,8 +33,8 @@ var (
 	}
 )
 
-// paging is what a session keeps from one recall to the next.
-type paging struct {
+// recalled is what a session keeps from one recall to the next.
+type recalled struct {
 	indexes map[memory.LogID]*search.Index
 
 	// An entry is held between its pages, so that a long one is read from the store once.
@@ -100,13 +100,13 @@ func (l *lookup) index(ctx context.Context) (*search.Index, error) {
 	if l.fresh != nil {
 		return l.fresh, nil
 	}
-	if l.paging.indexes == nil {
-		l.paging.indexes = map[memory.LogID]*search.Index{}
+	if l.recalled.indexes == nil {
+		l.recalled.indexes = map[memory.LogID]*search.Index{}
 	}
-	if l.paging.indexes[l.from] == nil {
-		l.paging.indexes[l.from] = search.New(l.seat.Store, l.from, recallName)
+	if l.recalled.indexes[l.from] == nil {
+		l.recalled.indexes[l.from] = search.New(l.seat.Store, l.from, recallName)
 	}
-	l.fresh = l.paging.indexes[l.from]
+	l.fresh = l.recalled.indexes[l.from]
 	return l.fresh, l.fresh.Update(ctx)
 }
 

@@ -54,7 +54,7 @@ func (l *lookup) readHandles(ctx context.Context, handles []handleRange, offset 
 			result.Files = append(result.Files, e.Message.Files...)
 		}
 		if offsets[i] == 0 && l.from == l.seat.Log {
-			l.gate.SawRecall(&l.log.View, e.Pos)
+			l.noteRecalled(e.Pos)
 		}
 	}
 	result.Text = strings.Join(pages, "\n\n") + closing
@@ -99,7 +99,7 @@ func (l *lookup) entries(ctx context.Context, handles []handleRange, limit int) 
 }
 
 func (l *lookup) entry(ctx context.Context, pos int) (*memory.Entry, error) {
-	if held := l.paging.paged; held != nil && held.Pos == pos && l.paging.pagedLog == l.from {
+	if held := l.recalled.paged; held != nil && held.Pos == pos && l.recalled.pagedLog == l.from {
 		return held, nil
 	}
 	return memory.At(ctx, l.seat.Store, l.from, pos)
@@ -144,9 +144,9 @@ func (l *lookup) page(ctx context.Context, e *memory.Entry, offset, room int) (s
 	if age != nil {
 		heading += ", " + ageText(age)
 	}
-	l.paging.paged = nil
+	l.recalled.paged = nil
 	if end < len(text) {
-		l.paging.pagedLog, l.paging.paged = l.from, e
+		l.recalled.pagedLog, l.recalled.paged = l.from, e
 		heading += fmt.Sprintf("; next offset=%d", end)
 	}
 	return "[" + heading + "]\n" + part, nil

@@ -29,6 +29,7 @@ func afterWork(t *testing.T, files map[string]string, calls ...llmtest.Reply) (h
 	}}
 	recall = func(arguments string) string {
 		model := llmtest.New(append(calls, llmtest.Call("recall", arguments), llmtest.Say("done"))...)
+		config.Context.DisableAutoCompact = true // the script has no summaries
 		config.Model, config.Store = model, memory.NewInMemory()
 		result := run(t, config, "Work.")
 		handles = nil

@@ -23,13 +23,11 @@ type repeats struct {
 	streak  int
 }
 
-// add counts a call towards the current action, and returns its fingerprint.
-func (r *repeats) add(tool string, arguments []byte, result string) uint64 {
-	fingerprint := maphash.Comparable(fingerprintSeed, [3]uint64{
+// add counts a call towards the current action.
+func (r *repeats) add(tool string, arguments []byte, result string) {
+	r.current += maphash.Comparable(fingerprintSeed, [3]uint64{
 		maphash.String(fingerprintSeed, tool), maphash.Bytes(fingerprintSeed, arguments), maphash.String(fingerprintSeed, result),
 	})
-	r.current += fingerprint
-	return fingerprint
 }
 
 func (s *Session) noteAction(j *job, result string) {
@@ -37,11 +35,7 @@ func (s *Session) noteAction(j *job, result string) {
 		s.repeats.polling = true
 		return
 	}
-	fingerprint := s.repeats.add(j.call.Name, j.call.Arguments, result)
-	// Fetching a short result again is a check on the world, not a lapse of memory.
-	if j.tool != nil && len(result) > 1000 {
-		s.gate.SawAction(&s.log.View, fingerprint)
-	}
+	s.repeats.add(j.call.Name, j.call.Arguments, result)
 }
 
 // checkProgress is called when all of an action's results are in.

@@ -34,7 +34,9 @@ func (s *Session) saveResult(ctx context.Context, j *job, whole, shown *llm.Mess
 	}
 	if j.tool == nil {
 		entries[0].Key = j.call.Name // by which recall leaves its own results out of a search
+		entries[0].Again, s.broughtBack = s.broughtBack, nil
 	} else {
+		entries[0].Again = gate.Refetched(&s.log.View, llm.ToolCall{Name: j.call.Name, Arguments: string(j.call.Arguments)}, shown.Text)
 		entries[0].Critical = j.tool.Critical && j.err == nil
 	}
 	if err := s.log.Append(ctx, entries...); err != nil {
@@ -71,7 +73,7 @@ func (s *Session) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) 
 		shape = cut.Table
 	case tools.StartEnd, tools.Summary:
 	}
-	text := shape(result.Text, cut.Limit{Tokens: limit, Counter: s.gate.Counter, Handle: pos})
+	text := shape(result.Text, s.gate.Cut(limit, pos))
 	if text == result.Text {
 		return result
 	}
@@ -118,7 +120,7 @@ func (s *Session) capBatch(ctx context.Context) error {
 
 // summarisedResult returns a model's summary of a result, or nil if none that fits can be had.
 func (s *Session) summarisedResult(ctx context.Context, call llm.ToolCall, whole *llm.Message, limit, pos int) *llm.Message {
-	heading := fmt.Sprintf("[Summary of %d tokens; recall handle=%d reads them all]\n", s.gate.Counter.Count(whole.Text), pos)
+	heading := s.gate.Marker(fmt.Sprintf("a summary of %d tokens follows", s.gate.Counter.Count(whole.Text)), pos) + "\n"
 	limit -= s.gate.Counter.Count(heading)
 	summary := s.summarise(ctx, gate.Assignment{
 		Material:  []*llm.Message{{Role: llm.Assistant, Calls: []llm.ToolCall{call}}, whole},

@@ -44,11 +44,12 @@ type Session struct {
 	offered     *toolset // to the model, at its last step
 	unlogged    memory.Spend
 	deadline    deadline
-	paging      paging
+	recalled    recalled
 	repairs     int
 	lastWarning string // from a model
 	draft       draft
 	live        *reply.Stream // of the reply that is arriving
+	broughtBack []int         // what the recall that is being answered brings back
 	summaries   backoff
 	repeats     repeats
 	level       policy.Level

@@ -46,8 +46,8 @@ func TestARuleInAnEarlierMessageOutlivesFolding(t *testing.T) {
 	}
 }
 
-func TestEveryStrategySaysThatAFoldedRequestIsFinished(t *testing.T) {
-	for _, strategy := range []string{policy.Truncate, policy.SlidingWindow, policy.NonDestructive, policy.Summarize} {
+func TestAStrategyThatDropsAnAnswerSaysThatItsRequestIsFinished(t *testing.T) {
+	for _, strategy := range []string{policy.Truncate, policy.SlidingWindow, policy.NonDestructive} {
 		model := worker(16000, answersFirst(1, 14))
 		converse(t, newSession(t, agent.Config{Model: model, Tools: pagesOf(2000), Context: policy.Config{Strategy: strategy}}, ""), "Delete the rows.", "Audit the refunds.")
 		requireContains(t, llmtest.Text(lastStep(model)), "are finished", "Audit the refunds.")

@@ -88,23 +88,7 @@ func (s *Session) fit(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	verdict, err := s.gate.Fit(&s.log.View, share, func(a gate.Assignment) string { return s.summarise(ctx, a) })
-	if err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err // and the compaction is not made without the summary that was interrupted
-	}
-	if verdict.Compaction != nil {
-		if err := s.log.Append(ctx, *verdict.Compaction); err != nil {
-			return err
-		}
-	}
-	s.announceVerdict(verdict)
-	if verdict.Compaction != nil {
-		return s.fetchMail(ctx) // a summary takes a while
-	}
-	return nil
+	return s.compact(ctx, share)
 }
 
 // generate is [Session.exchange] for a caller that has no use for the reasoning.

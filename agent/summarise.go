@@ -63,13 +63,14 @@ func (s *Session) writeSummary(ctx context.Context, a gate.Assignment) (string, 
 		}
 	}
 	a.MaxTokens = min(a.MaxTokens, g.Budget.OutputReserve, g.Usable()/4)
-	length := fmt.Sprintf("Plain text, at most %d words.", min(a.MaxTokens*2/5, 250+a.MaxTokens/20))
+	// Figures and names take several tokens a word, and a summary that is cut off is lost.
+	length := fmt.Sprintf("Plain text, at most %d words.", a.MaxTokens*2/5)
 
 	if a.Prefix != nil && g.Model == s.gate.Model {
 		// The provider has this prefix cached, tools and all, so only the last message is new.
 		req := a.Prefix
 		req.Messages = append(req.Messages, &llm.Message{Role: llm.User, Text: "Pause the task. Summarise " + a.Scope +
-			", for your own later use: its details are about to leave your context. " + a.Form + " " + length + " Call no tool."})
+			". It is for your own later use: the details are about to leave your context. " + a.Form + " " + length + " Call no tool."})
 		req.TextOnly, req.MaxOutput = true, outputCap(g, a.MaxTokens)
 		if _, err := g.Check(req); err == nil {
 			return s.aside(ctx, model, g, req)

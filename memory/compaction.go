@@ -7,7 +7,7 @@ import (
 )
 
 // A Compaction replaces the view. It is complete but for the episodes that it
-// keeps, which it names by At and From alone. So a log can be opened from its
+// keeps, which it names by At, From and Nth alone. So a log can be opened from its
 // newest compaction and at most ten earlier entries.
 type Compaction struct {
 	Report CompactionReport `json:"report"`
@@ -16,8 +16,14 @@ type Compaction struct {
 	Standing *llm.Message `json:"standing,omitempty"` // the facts and peer results, moved up
 	Turns    []Turn       `json:"turns,omitempty"`    // what stays of working memory
 
-	WorkingTokens int   `json:"working_tokens,omitempty"` // the working limit, once it has grown
-	State         State `json:"state"`                    // set by [Log.Append]
+	Gone  []Gone `json:"gone,omitempty"` // the newest long results to have left the prompt
+	State State  `json:"state"`          // set by [Log.Append]
+}
+
+// Gone identifies a result that has left the prompt, so that it is known if it comes again.
+type Gone struct {
+	Pos int    `json:"at"`
+	Sum uint32 `json:"sum"` // of the call and of how the result began
 }
 
 // seal readies c to be logged at pos, after entries that left this state.
@@ -29,9 +35,9 @@ func (c *Compaction) seal(pos int, state State) {
 	c.Episodes = slices.Clone(c.Episodes)
 	for i, e := range c.Episodes {
 		if e.At == 0 {
-			e.At = pos
+			e.At, e.Nth = pos, i
 		} else {
-			c.Episodes[i] = &Episode{At: e.At, From: e.From}
+			c.Episodes[i] = &Episode{At: e.At, From: e.From, Nth: e.Nth}
 		}
 	}
 }
@@ -46,7 +52,7 @@ func (c *Compaction) episodes(earlier []*Episode) []*Episode {
 		}
 		all[i] = nil
 		for _, old := range earlier {
-			if old != nil && old.Message != nil && old.At == e.At && old.From == e.From {
+			if old != nil && old.Message != nil && old.At == e.At && old.From == e.From && old.Nth == e.Nth {
 				all[i] = old
 			}
 		}
@@ -76,16 +82,24 @@ type CompactionReport struct {
 
 // An Episode stands in for folded turns.
 type Episode struct {
-	At     int `json:"at"`   // the position of the compaction that wrote it; set by [Log.Append]
-	From   int `json:"from"` // the positions that it covers
+	At     int `json:"at"`            // the position of the compaction that wrote it; set by [Log.Append]
+	Nth    int `json:"nth,omitempty"` // its place among that compaction's episodes
+	From   int `json:"from"`          // the positions that it covers
 	To     int `json:"to,omitempty"`
 	Tokens int `json:"tokens,omitempty"` // their size when they were folded
 
+	// Place says where the prompt shows it: before the first turn from this position
+	// on. Zero is right after the task. It is never below that of an earlier episode.
+	Place int `json:"place,omitempty"`
+
 	Answered bool `json:"answered,omitempty"` // they hold the answer to a request
 
-	Summary string  `json:"summary,omitempty"`
-	Traces  []Trace `json:"traces,omitempty"`
-	Again   []Name  `json:"again,omitempty"` // names of earlier episodes that came up again
+	Summary       string  `json:"summary,omitempty"`
+	SummaryTokens int     `json:"summary_tokens,omitempty"`
+	Traces        []Trace `json:"traces,omitempty"`
+	Again         []Name  `json:"again,omitempty"` // names of earlier episodes that came up again
+	// Unlisted counts the changes whose notes there was no room for.
+	Unlisted int `json:"unlisted,omitempty"`
 	// Provisional marks the runtime's own notes, which the next summary will absorb.
 	Provisional bool `json:"provisional,omitempty"`
 
@@ -97,7 +111,8 @@ type Trace struct {
 	Handle  int    `json:"at"`
 	Source  string `json:"source"` // a tool's name, or who spoke
 	Note    string `json:"note,omitempty"`
-	Lasting bool   `json:"lasting,omitempty"` // the note outlives a summary: a failure, a request, an answer
+	Lasting bool   `json:"lasting,omitempty"` // the note outlives ordinary ones: a failure, a request, an answer
+	Change  bool   `json:"change,omitempty"`  // the call changed something, so its note outlives all others
 	Names   []Name `json:"names,omitempty"`
 }
 

@@ -6,9 +6,9 @@ import "github.com/agentteam/agentteam/llm"
 // its changing ones.
 func (v *View) Prompt() *llm.Request { return v.PromptUpTo(len(v.Turns)) }
 
-// PromptUpTo is like [View.Prompt] with only the oldest turns, so it is a prefix
-// that the provider has cached. A call that is still open is shown as cancelled,
-// which keeps the request valid.
+// PromptUpTo is like [View.Prompt] with only the oldest turns and the episodes among
+// them, so it is a prefix that the provider has cached. A call that is still open is
+// shown as cancelled, which keeps the request valid.
 func (v *View) PromptUpTo(turns int) *llm.Request {
 	size := 3 + len(v.Episodes)
 	for _, turn := range v.Turns[:turns] {
@@ -20,17 +20,23 @@ func (v *View) PromptUpTo(turns int) *llm.Request {
 			req.Messages = append(req.Messages, m)
 		}
 	}
+	episodes := v.Episodes
+	addEpisodes := func(upTo int) {
+		for ; len(episodes) > 0 && episodes[0].Place <= upTo; episodes = episodes[1:] {
+			add(episodes[0].Message)
+			req.Stable = len(req.Messages)
+		}
+	}
 	if v.Setup != nil {
 		req.Tools = v.Setup.Tools
 	}
 	add(v.System)
 	add(v.Task)
-	for _, episode := range v.Episodes {
-		add(episode.Message)
-	}
 	req.Stable = len(req.Messages)
+	addEpisodes(0)
 	add(v.Standing)
 	for _, turn := range v.Turns[:turns] {
+		addEpisodes(turn[0].Pos)
 		for _, item := range turn {
 			req.Messages = append(req.Messages, item.Message)
 		}
@@ -44,6 +50,11 @@ func (v *View) PromptUpTo(turns int) *llm.Request {
 		if turn[0].Pos < v.editedAt {
 			req.Edited = len(req.Messages)
 		}
+	}
+	if turns == len(v.Turns) {
+		addEpisodes(v.Len)
+	} else {
+		addEpisodes(v.Turns[turns][0].Pos)
 	}
 	putSharedFirst(req, v.Task)
 	return req

@@ -14,9 +14,23 @@ type Item struct {
 	Cut      bool         `json:"cut,omitempty"`  // Message is shorter than the entry
 	Note     bool         `json:"note,omitempty"` // the runtime wrote it, not the user
 
+	// Uses has one for a result; for any other message, one for its words and one
+	// for each call. It is as of the last compaction, or as the result came.
+	Uses []Use `json:"uses,omitempty"`
+
 	// Standing marks a note that brings a fact or peers' results. A compaction
 	// moves these up, so none is ever stored with one.
 	Standing bool `json:"-"`
+}
+
+// A Use is what the model has done with a piece of its history.
+type Use struct {
+	// Idle is the steps since it was written or last used. A step that only
+	// fetches something counts for less than one: it gathers for work still to come.
+	Idle      float64 `json:"idle,omitempty"`
+	Quoted    bool    `json:"quoted,omitempty"`    // the model has quoted it or edited from it
+	Refetched bool    `json:"refetched,omitempty"` // it was put aside, and the model went back for it
+	Concluded bool    `json:"concluded,omitempty"` // the model's next words were about it
 }
 
 // A Turn is the unit in which history is cut: one user message or note, or one

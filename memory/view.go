@@ -20,8 +20,9 @@ type View struct {
 	Turns    []Turn
 	State
 
-	WorkingTokens int      // the working limit, once it has grown
-	Outcome       *Outcome // set while the newest entry is an outcome
+	Compacted int      // the position of the newest compaction, or 0
+	Gone      []Gone   // as of that compaction
+	Outcome   *Outcome // set while the newest entry is an outcome
 
 	started  []string          // calls of the newest action that have begun
 	asides   map[string]string // since the last compaction
@@ -65,7 +66,8 @@ func (v *View) Apply(e *Entry) error {
 	case KindCompaction:
 		c := e.Compaction
 		v.Episodes, v.Standing, v.Turns = c.episodes(v.Episodes), c.Standing, slices.Clone(c.Turns)
-		v.State, v.WorkingTokens, v.asides, v.editedAt = c.State, c.WorkingTokens, nil, e.Pos
+		v.State, v.Gone, v.asides = c.State, c.Gone, nil
+		v.Compacted, v.editedAt = e.Pos, e.Pos
 	case KindOutcome, KindRecord:
 	}
 	return nil
@@ -109,7 +111,11 @@ func (v *View) clipped(clip Item) *Item {
 }
 
 func itemOf(e *Entry) Item {
-	return Item{Pos: e.Pos, Message: e.Message, Critical: e.Critical, Cut: e.Full != ""}
+	item := Item{Pos: e.Pos, Message: e.Message, Critical: e.Critical, Cut: e.Full != ""}
+	if len(e.Again) > 0 {
+		item.Uses = []Use{{Refetched: true}}
+	}
+	return item
 }
 
 func (v *View) addMessage(e *Entry) {

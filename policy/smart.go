@@ -2,107 +2,151 @@ package policy
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
-
-	"github.com/agentteam/agentteam/llm"
 )
 
-// Usual sizes, in tokens, for weighing a plan before it is carried out.
+// How many idle steps a part of a usual size is worth its place for.
 const (
-	stubTokens    = 30  // a pruned result
-	noteTokens    = 50  // the runtime's note on one action
-	summaryTokens = 400 // a model's summary
-	namesShare    = 0.04
+	wordsPatience  = 3 // the model's reasoning is soon overtaken, and a summary keeps its gist
+	callPatience   = 5
+	resultPatience = 12
+	inUsePatience  = 72 // a result that the model has quoted, edited from or fetched again
+	notePatience   = 60 // from the runtime or the user
+
+	usualPartTokens = 500
+	// A smaller part says no more than its line in the record would.
+	slightTokens = 50
+	// A result of which later ones repeat this share is superseded: only its own lines
+	// stay, and for a shorter time.
+	supersededShare    = 1.0 / 3
+	supersededPatience = 0.4
+	// The runtime's notes are summarised from this size on.
+	maxNotesTokens = 3000
 )
 
-// Prices are in uncached input tokens.
-type prices struct{ cached, write, output float64 }
-
-// pricesOf returns what is usual for current models, changed only where the model's
-// own price speaks against compacting. A dear cache is no reason to forget sooner.
-func pricesOf(model *llm.Price) prices {
-	p := prices{cached: 0.1, write: 1, output: 6}
-	if model != nil && model.Input > 0 {
-		p.cached = min(p.cached, cmp.Or(model.Cached/model.Input, 1))
-		p.write, p.output = max(p.write, model.CacheWrite/model.Input), max(p.output, model.Output/model.Input)
-	}
-	return p
-}
-
-const (
-	// A summary is due when the notes, or the turns that they stand for, pass these sizes.
-	maxNotes        = 3000
-	maxUnsummarised = 30000
-	// A summary is also due when this much of the folded results drew no word from
-	// the model, since its words are what the notes keep of a result's meaning.
-	maxUnremarked = 3000
-	// And when a user's message is too long for the notes to quote.
-	maxQuoted = 500
-
-	// A compaction that nothing forces must free minFreed, and pay for itself within horizon steps.
-	minFreed = 3500
-	horizon  = 10
-)
-
-// smart keeps the newest turns and folds the rest. It prunes them to the
-// runtime's notes where that is enough, which needs no model call.
+// smart keeps what the agent is working with. Each part of the history stays until it
+// has lain unused for longer than its kind deserves, or until the room is needed.
 type smart struct{ summary StandIn }
 
 func (smart) Name() string { return Smart }
 
 func (m smart) Plan(s Situation) (Plan, error) { return m.plan(s), nil }
 
+// A candidate is a part that has not had its time yet, and goes only to make room.
+type candidate struct {
+	id        PartID
+	claim     claim
+	staleness float64 // the share of its patience that is used up
+}
+
+// A claim is how strong a reason there is to keep a part.
+type claim int
+
+const (
+	unused claim = iota
+	inUse
+	newest
+)
+
 func (m smart) plan(s Situation) Plan {
-	p := Plan{StandIn: Notes, Fold: s.CutKeeping(s.Recent, func(t Turn) int { return t.Tokens })}
-	if s.Tokens-s.Frees(p) > s.Threshold*9/10 {
-		p = s.FoldToTarget(p)
+	p := Plan{StandIn: Notes, Parts: map[PartID]Fate{}}
+	recent := s.CutKeeping(s.Recent, func(t Turn) int { return t.Tokens })
+	var kept []candidate
+	for at, turn := range s.Turns[:s.Foldable] {
+		if !p.Touches(turn) {
+			continue
+		}
+		for _, part := range turn.Parts {
+			c := candidate{id: part.ID, staleness: part.Idle / patience(part, turn)}
+			switch {
+			case at >= recent:
+				c.claim = newest
+			case c.staleness >= 1:
+				p.Parts[part.ID] = Drop
+				continue
+			case superseded(part):
+				p.Parts[part.ID] = Dedupe
+			case isInUse(part):
+				c.claim = inUse
+			}
+			kept = append(kept, c)
+		}
 	}
-	notes := s.Notes + p.Fold*noteTokens
-	long := func(t Turn) bool { return p.Touches(t) && !t.IsAction() && t.Tokens > min(maxQuoted, s.Recent/4) }
-	if notes > min(maxNotes, s.Recent) || s.Unsummarised+s.Frees(p) > maxUnsummarised ||
-		unremarked(s, p.Fold) > min(maxUnremarked, s.Recent) || slices.ContainsFunc(s.Turns[:p.Fold], long) {
+
+	if s.Tokens > s.Target {
+		makeRoom(s, p, kept)
+	} else if !s.Rewrites {
+		from, _ := bestStart(s, p)
+		maps.DeleteFunc(p.Parts, func(id PartID, _ Fate) bool { return id.Turn < from })
+	}
+	if losesMeaning(s, p) || s.Notes > maxNotesTokens {
 		p.StandIn = m.summary
 	}
 	return p
 }
 
-// unremarked returns the size of the results before cut after which the model said nothing.
-func unremarked(s Situation, cut int) int {
-	tokens := 0
-	for i := range cut {
-		if s.Turns[i+1].Turn[0].Message.Text == "" {
-			tokens += s.Turns[i].ResultTokens
-		}
-	}
-	return tokens
+func superseded(part Part) bool {
+	return part.Repeated > 0 && float64(part.Repeated) >= supersededShare*float64(part.Tokens)
 }
 
-// Repays weighs what the old turns would cost from the cache over the next few
-// steps against sending the kept ones again at the full price. A run that has only
-// begun is expected to end sooner.
-func (m smart) Repays(s Situation) bool {
-	if s.Tokens < minFreed+s.Recent {
-		return false
+func isInUse(part Part) bool { return part.ID.Kind == Result && (part.Quoted || part.Refetched) }
+
+// patience returns for how many idle steps a part is worth its place. A small part
+// gets longer: it is cheap to carry, and fetching it again takes a whole step all the same.
+func patience(part Part, turn Turn) float64 {
+	own := float64(part.Tokens)
+	steps := float64(resultPatience)
+	switch {
+	case !turn.IsAction():
+		return notePatience
+	case part.ID.Kind == Words:
+		steps = wordsPatience
+	case part.ID.Kind == Call:
+		steps = callPatience
+	case isInUse(part):
+		steps = inUsePatience
 	}
-	p := m.plan(s)
-	freed := s.Frees(p)
-	if freed < minFreed {
-		return false
+	if superseded(part) {
+		own, steps = own-float64(part.Repeated), steps*supersededPatience
 	}
-	price := pricesOf(s.Price)
-	added := namesShare * float64(freed)
-	cost := 0.0
-	if p.StandIn == Notes {
-		added += float64(p.Fold * noteTokens)
-	} else {
-		added += summaryTokens
-		freed += s.Notes / 2
-		cost = price.output*summaryTokens + price.cached*float64(s.Tokens)
+	switch {
+	case own < slightTokens:
+		return min(steps, wordsPatience)
+	case part.Refetched, part.Unread():
+		return steps // it was fetched for something, and its size says nothing of that
 	}
-	cost += price.write * added
-	for _, turn := range s.Turns[p.Fold : len(s.Turns)-1] { // the newest is not in the cache yet
-		cost += (price.write - price.cached) * float64(turn.Tokens)
+	return steps * math.Sqrt(usualPartTokens/(own+2*slightTokens))
+}
+
+// makeRoom has p drop further parts, those with the weakest claim first, until it
+// reaches the target. The newest go only if the next compaction would come at once.
+func makeRoom(s Situation, p Plan, kept []candidate) {
+	slices.SortStableFunc(kept, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(a.claim, b.claim), cmp.Compare(b.staleness, a.staleness))
+	})
+	tokens := s.Tokens - s.Frees(p)
+	for _, c := range kept {
+		if tokens <= s.Target || c.claim == newest && tokens <= s.Threshold*9/10 {
+			return
+		}
+		tokens += s.freesAt(p, c.id.Turn)
+		p.Parts[c.id] = Drop
+		tokens -= s.freesAt(p, c.id.Turn)
 	}
-	steps := min(horizon, float64(s.Steps)/2)
-	return steps*price.cached*(float64(freed)-added) > cost
+}
+
+// losesMeaning reports whether p drops something that only a summary can keep: anyone's
+// words, or a result that the model has not acted on.
+func losesMeaning(s Situation, p Plan) bool {
+	for _, turn := range s.Turns[:s.Foldable] {
+		for _, part := range turn.Parts {
+			said := part.ID.Kind == Words && (part.Tokens > stubTokens || !turn.IsAction())
+			if (said || part.Unread()) && p.FateOf(part.ID) == Drop {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -53,13 +53,7 @@ type pruneTools struct{}
 func (pruneTools) Name() string { return PruneTools }
 
 func (pruneTools) Plan(s Situation) (Plan, error) {
-	var p Plan
-	for tokens := s.Tokens; tokens > s.Target && p.Prune < s.Foldable; p.Prune++ {
-		if turn := s.Turns[p.Prune]; p.Touches(turn) {
-			tokens -= max(0, turn.ResultTokens-stubTokens*(len(turn.Turn)-1))
-		}
-	}
-	return p, nil
+	return s.moveToTarget(Plan{}, func(p *Plan) *int { return &p.Prune }), nil
 }
 
 type conversation struct {

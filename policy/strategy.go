@@ -7,7 +7,7 @@ import (
 
 // A Strategy decides what a compaction does. It only plans: the agent carries
 // the plan out, makes any summary call, and checks the result. A strategy cannot
-// break a request, since it chooses among whole turns, and one that fails,
+// break a request, since a call and its result always stay a pair, and one that fails,
 // panics or frees too little is followed by an emergency truncation.
 type Strategy interface {
 	Name() string
@@ -18,8 +18,8 @@ type Strategy interface {
 // An Opportunist is a [Strategy] that may compact before a limit forces it to.
 type Opportunist interface {
 	Strategy
-	// Repays is asked before every step, unless Config.WorkingTokens is set or
-	// the agent has had to re-read what was folded.
+	// Repays is asked before every step, unless Config.WorkingTokens is set. If
+	// the plan that follows wants a summary and none can be had, nothing changes.
 	Repays(s Situation) bool
 }
 
@@ -31,15 +31,24 @@ type Situation struct {
 	Foldable int
 
 	Tokens    int // the whole request
+	Floor     int // a request below this is too small to be worth forgetting anything
 	Threshold int // above this it is compacted
-	Target    int // a low watermark to get under, so that compactions stay rare
+	Target    int // a low watermark to get under, so that compactions stay rare; Tokens if no limit is passed
 	Recent    int // how much of the newest turns deserves to stay verbatim
 
 	Price *llm.Price // of the model; nil if unknown
 
-	Steps        int // taken so far
-	Notes        int // the runtime's notes that no summary has absorbed yet
-	Unsummarised int // the turns that those notes stand for
+	// The run so far.
+	Steps       int
+	Compactions int
+	Spent       llm.Usage
+
+	LastSummary int // the size of the newest summary; 0 if there is none
+	Notes       int // the runtime's notes that no summary has absorbed yet
+
+	// Rewrites is set if the compaction changes the start of the prompt whatever the
+	// plan says. Otherwise all before the first turn that the plan changes stays cached.
+	Rewrites bool
 }
 
 // A Turn is a unit of history with its size.
@@ -47,64 +56,46 @@ type Turn struct {
 	memory.Turn
 	Tokens       int
 	ResultTokens int  // the part that is tool results
+	Episodes     int  // the size of the episodes that stand between it and the turn before
 	Pinned       bool // it stays whatever the plan says: the newest user message, a new fact
 	Critical     bool // one of its messages is marked so
+	// Dialogue marks the user's words, as far as there is room for them, and the
+	// answers between them. Only a plan with a [Marker] removes such a turn; under
+	// any other, the words stay verbatim and an answer is at most shortened.
+	Dialogue bool
+
+	// Parts are the turn's words, and then each call followed by its result.
+	// They are left out when Repays is asked below the floor.
+	Parts []Part
 }
 
-// A Plan says what to do with the turns before a cut.
-type Plan struct {
-	Fold    int     // turns before this index leave the prompt
-	StandIn StandIn // what takes their place
-	Prune   int     // before this index, results that stay shrink to a stub with a handle
-
-	// IgnoreCritical folds and prunes turns that are marked critical too.
-	IgnoreCritical bool
+// A Part is the least that a plan can keep or drop.
+type Part struct {
+	ID     PartID
+	Tokens int
+	memory.Use
+	Repeated int // of a result: how many of its tokens later results show again
 }
 
-// A StandIn is what the prompt shows in place of folded turns.
-type StandIn int
+// Unread reports whether p is a result that says something which the model has not
+// acted on and no later result repeats.
+func (p Part) Unread() bool {
+	return p.ID.Kind == Result && !p.Quoted && !p.Concluded && p.Tokens-p.Repeated > stubTokens
+}
 
-// The stand-ins.
+// A PartID names a part within a [Situation].
+type PartID struct {
+	Turn int
+	Kind PartKind
+	Call int // for a call or a result, the call's place in the reply
+}
+
+// A PartKind says what a part is.
+type PartKind int
+
+// The kinds of part.
 const (
-	// Marker says only how much left the prompt, and how to recall it.
-	Marker StandIn = iota
-	// Notes is the runtime's own record: a line for each action, and the names met.
-	Notes
-	// Summary is a model's summary in a few points, and the names met. It absorbs earlier Notes.
-	Summary
-	// Digest is like Summary, but gives topic, goal, progress, decisions and open items.
-	Digest
+	Words PartKind = iota // a message's text, with any reasoning
+	Call
+	Result
 )
-
-// Frees returns the tokens that leave the prompt when p folds.
-func (s Situation) Frees(p Plan) int {
-	freed := 0
-	for _, turn := range s.Turns[:p.Fold] {
-		if p.Touches(turn) {
-			freed += turn.Tokens
-		}
-	}
-	return freed
-}
-
-// Touches reports whether p applies to a turn that is before its cut.
-func (p Plan) Touches(t Turn) bool { return !t.Pinned && (p.IgnoreCritical || !t.Critical) }
-
-// FoldToTarget returns p with its cut moved on as far as it takes to reach the target.
-func (s Situation) FoldToTarget(p Plan) Plan {
-	for tokens := s.Tokens - s.Frees(p); tokens > s.Target && p.Fold < s.Foldable; p.Fold++ {
-		if turn := s.Turns[p.Fold]; p.Touches(turn) {
-			tokens -= turn.Tokens
-		}
-	}
-	return p
-}
-
-// CutKeeping returns the largest cut that keeps turns that weigh at least amount.
-func (s Situation) CutKeeping(amount int, weigh func(Turn) int) int {
-	cut := len(s.Turns)
-	for ; cut > 0 && amount > 0; cut-- {
-		amount -= weigh(s.Turns[cut-1])
-	}
-	return min(cut, s.Foldable)
-}

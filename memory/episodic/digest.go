@@ -6,7 +6,6 @@ import (
 
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/memory"
 )
 
 const (
@@ -17,15 +16,15 @@ const (
 // Digest analyses turns by rule: topic, goal, progress, decisions and open items.
 // It quotes sentences and writes none. Its cues are English; in other languages
 // it finds the topic, the goal, the progress and the questions.
-func Digest(task string, turns []memory.Turn) string {
+func Digest(task string, pieces []Piece) string {
 	decisionCues := []string{"decid", "agreed", "chose", "we will", "i will", "i'll", "we'll", "let's", "going with", "must", "should"}
 	openCues := []string{"?", "？", "still need", "not yet", "remain", "pending", "next step", "to do"}
 
 	goal := task
 	var progress, decisions, open []string
-	for _, turn := range turns {
-		m := turn[0].Message
-		if turn[0].Note {
+	for _, piece := range pieces {
+		m := piece.Turn[0].Message
+		if piece.Turn[0].Note {
 			continue
 		}
 		if m.Role == llm.User {
@@ -45,7 +44,7 @@ func Digest(task string, turns []memory.Turn) string {
 		}
 		for _, call := range m.Calls {
 			if m.Text == "" {
-				progress = append(progress, call.Name+"("+strings.TrimSpace(values(call.Arguments, quoteArguments))+")")
+				progress = append(progress, CallLine(call))
 			}
 		}
 	}

@@ -4,11 +4,16 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
 
-// An Index knows which names a prompt already shows, so that each has one place in it.
+// An Index writes the episodes of one prompt. It knows which names the prompt
+// already shows, so that each has one place in it.
 type Index struct {
+	Counter  *tokens.Counter
+	NoRecall bool // the model has no recall tool
+
 	places map[string]place
 	fold   int32 // counts the episodes recorded
 }
@@ -43,6 +48,9 @@ func (x *Index) meet(e *memory.Episode, text string, escaped bool, weight int) {
 	trace := &e.Traces[at]
 	for word := range Names(text, escaped) {
 		where, known := x.places[word]
+		if !known && weight <= weightShown && !isAddress(word) {
+			continue
+		}
 		if where.fold == x.fold {
 			list := e.Again
 			if where.trace >= 0 {

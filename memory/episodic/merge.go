@@ -1,20 +1,21 @@
 package episodic
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
 
 // Join returns one episode that covers the given ones, with all their names, and
 // with their summaries one after the other. It has no message yet.
 func Join(episodes ...*memory.Episode) memory.Episode {
-	joined := memory.Episode{From: episodes[0].From}
+	joined := memory.Episode{From: episodes[0].From, Place: episodes[0].Place}
 	for _, e := range episodes {
 		joined.From, joined.To, joined.Tokens = min(joined.From, e.From), max(joined.To, e.To), joined.Tokens+e.Tokens
-		joined.Answered = joined.Answered || e.Answered
+		joined.Answered, joined.Unlisted = joined.Answered || e.Answered, joined.Unlisted+e.Unlisted
 		if joined.Summary != "" && e.Summary != "" {
 			joined.Summary += "\n"
 		}
@@ -22,33 +23,32 @@ func Join(episodes ...*memory.Episode) memory.Episode {
 		joined.Traces = append(joined.Traces, e.Traces...)
 		joined.Again = append(joined.Again, e.Again...)
 	}
+	slices.SortStableFunc(joined.Traces, func(a, b memory.Trace) int { return cmp.Compare(a.Handle, b.Handle) })
 	return joined
 }
 
 // Room is what an episode may take, in tokens.
 type Room struct {
 	Total int
-	Names int // of that, the most for the index
+	Notes int // of that, the most for notes other than those of changes
+	Names int // and for the index
 }
 
 // Fit returns e with its message, keeping the newest notes and the best names
 // that there is room for. Later episodes tell which names are still in use.
-func (x *Index) Fit(e memory.Episode, later []*memory.Episode, room Room, counter *tokens.Counter) *memory.Episode {
+func (x *Index) Fit(e memory.Episode, later []*memory.Episode, room Room) *memory.Episode {
 	all, byText := candidates(&e, later)
-	free := room.Total - counter.Count(e.Summary) - headingTokens
+	e.SummaryTokens = x.Counter.Count(e.Summary)
+	free := room.Total - e.SummaryTokens - headingTokens
 	order := ranked(all, min(room.Names, free/3))
-	traces := e.Traces
+	traces, unlisted := e.Traces, e.Unlisted
 	// Sizes are guessed from lengths, then checked, and the guess is corrected.
 	for {
-		e.Traces = slices.Clone(traces)
-		notesRoom := free / 4
-		if e.Provisional {
-			notesRoom = free * 2 / 3
-		}
-		used := keepNotes(&e, notesRoom)
+		e.Traces, e.Unlisted = slices.Clone(traces), unlisted
+		used := keepNotes(&e, free, room.Notes)
 		choose(order, byText, e.Traces, min(room.Names, (free-used)*15/16))
-		e.Message = render(&e, all)
-		over := counter.Message(e.Message) - room.Total
+		e.Message = x.render(&e, all)
+		over := x.Counter.Message(e.Message) - room.Total
 		if over <= 0 || free <= 0 {
 			break
 		}
@@ -72,25 +72,53 @@ func (x *Index) Fit(e memory.Episode, later []*memory.Episode, room Room, counte
 }
 
 // Gist returns what an episode says besides its names.
-func Gist(e *memory.Episode) *llm.Message { return render(e, nil) }
+func (x *Index) Gist(e *memory.Episode) *llm.Message { return x.render(e, nil) }
 
-func guessTokens(text string) int { return 1 + len(text)*2/7 }
+// Listed returns about how many tokens e spends on names, and on notes other than those of changes.
+func Listed(e *memory.Episode) int {
+	size := 0
+	for _, trace := range e.Traces {
+		if trace.Note != "" && !trace.Change {
+			size += guessTokens(trace.Note)
+		}
+		for _, name := range trace.Names {
+			if !strings.Contains(trace.Note, name.Text) {
+				size += guessName(name.Text)
+			}
+		}
+	}
+	return size
+}
 
-// keepNotes drops the notes that have no room, the oldest first, and returns the size of the rest.
-func keepNotes(e *memory.Episode, room int) int {
+func guessTokens(note string) int { return 3 + len(note)*2/7 }
+
+// keepNotes drops the notes that have no room, and returns the size of the rest. Changes
+// may take nearly all that is free. The others share a part of what is left, up to
+// most: the lasting ones first, and of each kind the newest.
+func keepNotes(e *memory.Episode, free, most int) int {
 	used := 0
 	seen := map[string]bool{}
-	for i := range slices.Backward(e.Traces) {
-		trace := &e.Traces[i]
-		size := guessTokens(trace.Note)
-		// Without a summary, the notes are all that tells what happened.
-		wanted := trace.Lasting || e.Summary == ""
-		if trace.Note == "" || !wanted || seen[trace.Note] || used+size > room {
-			trace.Note, trace.Lasting = "", false
-			continue
+	keep := func(room int, kind func(*memory.Trace) bool) {
+		for i := range slices.Backward(e.Traces) {
+			trace := &e.Traces[i]
+			if trace.Note == "" || !kind(trace) {
+				continue
+			}
+			size := guessTokens(trace.Note)
+			if size <= room && (trace.Change || !seen[trace.Note]) {
+				seen[trace.Note] = true
+				used, room = used+size, room-size
+				continue
+			}
+			if trace.Change {
+				e.Unlisted++
+			}
+			trace.Note, trace.Lasting, trace.Change = "", false, false
 		}
-		seen[trace.Note] = true
-		used += size
 	}
+	keep(free*9/10, func(t *memory.Trace) bool { return t.Change })
+	limit := used + min(most, (free-used)*3/5)
+	keep(limit-used, func(t *memory.Trace) bool { return t.Lasting && !t.Change })
+	keep(limit-used, func(t *memory.Trace) bool { return !t.Lasting && !t.Change })
 	return used
 }

@@ -2,23 +2,30 @@ package episodic
 
 import (
 	"iter"
+	"path"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // Shorter strings are too common to be worth keeping, and longer ones are data.
 const minLength, maxLength = 4, 160
 
-// What a byte can be in a name.
+// What a character can be in a name.
 const (
 	lower = 1 << iota
 	upper
 	digit
 	underscore
-	joiner // only between other characters
-	hyphen // the same, but prose has it too
+	joiner   // only between other characters
+	hyphen   // the same, but prose has it too
+	unspaced // a letter of a script without spaces, where a sentence is one word
 )
 
-var classes = func() (c [256]uint8) {
+var asciiClasses = func() (c [utf8.RuneSelf]uint8) {
 	for b := range 26 {
 		c['a'+b], c['A'+b] = lower, upper
 	}
@@ -29,22 +36,43 @@ var classes = func() (c [256]uint8) {
 	return c
 }()
 
+// classAt returns the class and the size of the character that text starts with.
+func classAt(text string) (class uint8, size int) {
+	if text[0] < utf8.RuneSelf {
+		return asciiClasses[text[0]], 1
+	}
+	r, size := utf8.DecodeRuneInString(text)
+	switch {
+	case unicode.IsUpper(r):
+		return upper, size
+	case !unicode.IsLetter(r) && !unicode.IsMark(r):
+		return 0, size
+	case plain.Unspaced(r):
+		return unspaced, size
+	}
+	return lower, size
+}
+
 // Names yields the ids, paths and code names in text, as often as each occurs: the
 // exact strings that a summary loses first and that a later call needs. With escaped
 // set, the text is JSON, in which a backslash and the letter after it separate words.
 func Names(text string, escaped bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(text); {
-			if classes[text[at]] == 0 {
-				if at++; escaped && text[at-1] == '\\' {
+			start, seen := at, uint8(0)
+			class, size := classAt(text[at:])
+			if class == 0 {
+				at += size
+				if escaped && text[start] == '\\' {
 					at += escapeLength(text[at:])
 				}
 				continue
 			}
-			start, seen := at, uint8(0)
-			for at < len(text) && classes[text[at]] != 0 {
-				seen |= classes[text[at]]
-				at++
+			for class != 0 {
+				seen, at, class = seen|class, at+size, 0
+				if at < len(text) {
+					class, size = classAt(text[at:])
+				}
 			}
 			if at-start < minLength || seen == lower {
 				continue
@@ -76,37 +104,47 @@ func escapeLength(rest string) int {
 
 // trim removes the punctuation around a word, but not a path's root or a file's leading dot.
 func trim(word string) string {
-	for word != "" && classes[word[len(word)-1]]&(joiner|hyphen) != 0 {
-		word = word[:len(word)-1]
-	}
+	word = strings.TrimRight(word, "./@-")
 	if strings.HasPrefix(word, "//") || strings.HasPrefix(word, "...") {
 		word = strings.TrimLeft(word, "./")
 	}
-	for word != "" && word[0] == '-' {
-		word = word[1:]
-	}
-	return word
+	return strings.TrimLeft(word, "-")
 }
 
 // isName tells a name from a word of prose or a small number.
 func isName(word string) bool {
-	if len(word) < minLength || len(word) > maxLength || strings.Contains(word, "...") {
+	if len(word) < minLength || utf8.RuneCountInString(word) > maxLength || strings.Contains(word, "...") {
 		return false
 	}
 	var seen, previous uint8
 	camel := false
-	for i := range len(word) {
-		class := classes[word[i]]
+	for i := range word {
+		class, _ := classAt(word[i:])
 		camel = camel || previous == lower && class == upper
 		seen, previous = seen|class, class
 	}
 	switch {
+	case seen&unspaced != 0:
+		return seen&(joiner|underscore) != 0
 	case seen&(lower|upper) == 0:
 		return seen&digit != 0 && len(word) > minLength // an id or a date, not a line number
 	case seen&(digit|underscore) != 0:
 		return true
 	}
 	return camel || seen&joiner != 0 && len(word) > minLength
+}
+
+var longExtensions = []string{"json", "yaml", "toml", "html", "java", "docx", "xlsx", "pptx", "jpeg", "lock", "conf", "proto", "swift", "ipynb"}
+
+// isAddress reports whether a name is one that a tool might be given, a path or an id,
+// and not merely one of the identifiers in a file.
+func isAddress(name string) bool {
+	if strings.ContainsAny(name, "/@0123456789") {
+		return true
+	}
+	// A longer ending than a file's usual three letters is most often a field or a method.
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	return extension != "" && len(extension) <= 3 || slices.Contains(longExtensions, extension)
 }
 
 // LooksLikeJSON reports whether text should be read with escapes.

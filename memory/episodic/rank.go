@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/memory"
 )
@@ -50,7 +51,7 @@ func candidates(e *memory.Episode, later []*memory.Episode) (all []candidate, by
 		now = next.To
 	}
 	score := func(c *candidate, weight, last int) {
-		c.score = float64(min(weight, maxWeight)) / (1 + float64(max(0, now-last))/halfLife) / float64(len(c.Text)+8)
+		c.score = float64(min(weight, maxWeight)) / (1 + float64(max(0, now-last))/halfLife) / float64(utf8.RuneCountInString(c.Text)+8)
 	}
 	for i := range all {
 		score(&all[i], all[i].Weight, all[i].Last)
@@ -108,9 +109,10 @@ func choose(order []*candidate, byText map[string]*candidate, traces []memory.Tr
 	}
 }
 
-// guessName estimates a name's tokens by its parts, which is much cheaper than counting them.
+// guessName estimates a name's tokens by its parts, which is much cheaper than counting
+// them. It goes by characters, so that no script gets fewer names into the same room.
 func guessName(name string) int {
-	quarters, digits := 4+len(name)/5, 0
+	quarters, digits := 4+utf8.RuneCountInString(name)/5, 0
 	for at := 1; at < len(name); at++ {
 		switch c := name[at]; {
 		case '0' <= c && c <= '9':

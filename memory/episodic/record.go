@@ -6,23 +6,18 @@ package episodic
 
 import (
 	"fmt"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
 
 // How many bytes of each thing a note quotes.
 const (
-	quoteWords     = 110
-	quoteArguments = 70
-	quoteResult    = 60
-	quoteAnswer    = 400
-	quoteRequest   = 3000 // a user's words may hold a rule, so they stay whole where they can
+	quoteWords   = 160
+	quoteResult  = 120
+	quoteAnswer  = 400
+	quoteRequest = 3000 // a user's words may hold a rule, so they stay whole where they can
 )
 
 // What one mention adds to a name's weight. A name that the model has used is far
@@ -36,90 +31,101 @@ const (
 	crowd        = 4000
 )
 
-type recorder struct {
-	index   *Index
-	counter *tokens.Counter
-	episode memory.Episode
+// An Effect is what the calls of a tool do, as far as is known.
+type Effect int
+
+// The effects.
+const (
+	Unknown Effect = iota
+	Reads
+	Changes
+)
+
+// A Piece is a turn that leaves the prompt, or of which some parts do.
+type Piece struct {
+	Turn  memory.Turn
+	Stays bool // its calls stay in the prompt, so it needs no note
+	// Answers marks a reply that ended a request, unlike one that was cut off or sent back.
+	Answers bool
 }
 
-// Record returns the notes on some turns, with every new name and no message yet.
-func (x *Index) Record(turns []memory.Turn, counter *tokens.Counter) memory.Episode {
+// Span returns the first and the last position in some pieces, which are in order.
+func Span(pieces []Piece) (from, to int) {
+	for _, item := range pieces[len(pieces)-1].Turn {
+		to = max(to, item.Pos)
+	}
+	return pieces[0].Turn[0].Pos, to
+}
+
+type recorder struct {
+	*Index
+	effect     func(tool string) Effect
+	summarised bool
+	episode    memory.Episode
+}
+
+// Record returns the notes on some pieces, with every new name and no message yet.
+// Unless a summary will go with them, the notes quote the model's words.
+func (x *Index) Record(pieces []Piece, effect func(tool string) Effect, summarised bool) memory.Episode {
 	x.fold++
-	r := recorder{x, counter, memory.Episode{Provisional: true, Traces: make([]memory.Trace, 0, len(turns))}}
-	for _, turn := range turns {
-		switch first := turn[0]; {
+	r := recorder{x, effect, summarised, memory.Episode{Traces: make([]memory.Trace, 0, len(pieces))}}
+	for _, piece := range pieces {
+		switch first := piece.Turn[0]; {
 		case len(first.Message.Calls) > 0:
-			r.addCalls(turn)
-		case first.Message.Role == llm.Assistant:
-			r.addWords(first, "you", "you answered, and that request is finished", quoteAnswer)
-		case first.Note:
-			r.addWords(first, "note", "", 0)
+			r.addCalls(piece)
+		case first.Note || piece.Stays:
+			r.addWords(first, "a message", "")
+		case first.Message.Role == llm.Assistant && !piece.Answers:
+			r.addWords(first, "you", "")
+		case piece.Answers:
+			r.addWords(first, "you", `you answered, and that request is finished: "`+plain.Opening(first.Message.Text, quoteAnswer)+`"`)
 		default:
-			r.addWords(first, "user", "the user wrote", quoteRequest)
+			r.addWords(first, "the user", `the user wrote: "`+plain.Opening(first.Message.Text, quoteRequest)+`"`)
 		}
 	}
 	return r.episode
 }
 
-func (r *recorder) addWords(item memory.Item, source, lead string, size int) {
-	trace := memory.Trace{Handle: item.Pos, Source: source}
-	if lead != "" {
-		trace.Note, trace.Lasting = lead+`: "`+plain.Opening(item.Message.Text, size)+`"`, true
-	}
-	r.episode.Traces = append(r.episode.Traces, trace)
-	r.index.meet(&r.episode, item.Message.Text, false, weightSaid)
+func (r *recorder) addWords(item memory.Item, source, note string) {
+	r.episode.Traces = append(r.episode.Traces, memory.Trace{Handle: item.Pos, Source: source, Note: note, Lasting: note != ""})
+	r.meet(&r.episode, item.Message.Text, false, weightSaid)
 }
 
-func (r *recorder) addCalls(turn memory.Turn) {
-	words := turn[0].Message.Text
-	for _, call := range turn[0].Message.Calls {
-		result := turn.Result(call.ID)
-		note := call.Name + "(" + plain.Opening(values(call.Arguments, 2*quoteArguments), quoteArguments) + ") " + r.outcome(result.Message)
-		if words != "" && !result.Message.IsError {
-			note = `"` + plain.Opening(words, quoteWords) + `" ` + note
-		}
-		r.episode.Traces = append(r.episode.Traces, memory.Trace{Handle: result.Pos, Source: call.Name, Note: note, Lasting: result.Message.IsError})
-
+func (r *recorder) addCalls(piece Piece) {
+	words := piece.Turn[0].Message.Text
+	for _, call := range piece.Turn[0].Message.Calls {
+		result := piece.Turn.Result(call.ID)
+		trace := memory.Trace{Handle: result.Pos, Source: call.Name}
 		weight, text := weightShown, result.Message.Text
+		if !piece.Stays {
+			effect := r.effect(call.Name)
+			trace.Note, trace.Change = CallLine(call)+" "+r.outcome(result), effect == Changes
+			// A tool that may change things and only says that it has, probably did.
+			trace.Lasting = result.Message.IsError || effect == Unknown && !result.Cut && len(text) <= quoteResult
+			if words != "" && !r.summarised {
+				trace.Note = `"` + plain.Opening(words, quoteWords) + `" ` + trace.Note
+			}
+		}
+		r.episode.Traces = append(r.episode.Traces, trace)
+
 		if len(text) > crowd {
 			weight = weightListed
 		}
-		r.index.meet(&r.episode, call.Arguments, true, weightCalled)
-		r.index.meet(&r.episode, words, false, weightSaid)
-		r.index.meet(&r.episode, text, LooksLikeJSON(text), weight)
+		r.meet(&r.episode, call.Arguments, true, weightCalled)
+		r.meet(&r.episode, words, false, weightSaid)
+		r.meet(&r.episode, text, LooksLikeJSON(text), weight)
 		words = ""
 	}
 }
 
-func (r *recorder) outcome(result *llm.Message) string {
-	switch {
+func (r *recorder) outcome(item *memory.Item) string {
+	switch result := item.Message; {
 	case result.IsError:
-		return "failed: " + plain.Opening(result.Text, 2*quoteResult)
+		return "failed: " + plain.Opening(result.Text, quoteResult)
+	case item.Cut:
+		return "→ a long result"
 	case len(result.Text) <= quoteResult:
 		return "→ " + plain.Opening(result.Text, quoteResult)
 	}
-	return fmt.Sprintf("→ %d tokens", r.counter.Message(result))
-}
-
-// values returns about size bytes of the values in a JSON text. Keys and quotes
-// would take more room than they are worth, and so would JSON within a string.
-func values(text string, size int) string {
-	var b strings.Builder
-	var walk func(value gjson.Result, depth int)
-	walk = func(value gjson.Result, depth int) {
-		if value.Type == gjson.String && strings.HasPrefix(value.Str, `{"`) {
-			value = gjson.Parse(value.Str)
-		}
-		if value.Type != gjson.JSON || depth == 0 {
-			scalar := value.String()
-			b.WriteString(strings.ToValidUTF8(scalar[:min(len(scalar), size)], "") + " ")
-			return
-		}
-		value.ForEach(func(_, inner gjson.Result) bool {
-			walk(inner, depth-1)
-			return b.Len() < size
-		})
-	}
-	walk(gjson.Parse(text), 4)
-	return b.String()
+	return fmt.Sprintf("→ %d tokens", r.Counter.Message(item.Message))
 }

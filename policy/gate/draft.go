@@ -1,47 +1,73 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/internal/overlap"
 )
 
-// A draft is the view as a compaction will leave it. The view itself stays as it
+// A Draft is the view as a compaction will leave it. The view itself stays as it
 // is, so a summary can be asked of the prefix that the provider has cached.
-type draft struct {
+type Draft struct {
+	// Assignments are the summaries that the compaction wants.
+	Assignments []Assignment
+
 	*Gate
-	view   *memory.View
-	before policy.Situation
-	pinned int
+	view    *memory.View
+	before  policy.Situation
+	pinned  int
+	failure error // of the strategy
 
 	episodes []*memory.Episode
 	standing *llm.Message
 	turns    []policy.Turn // the view's, place for place; one that has left has no items
+	gone     []memory.Gone
 	report   memory.CompactionReport
 	whole    string // a summary that had to be cut
+
+	leaving departure // what the plan took out, until an episode stands in for it
+	merging int       // how many of the oldest episodes are to become one
 }
 
-func newDraft(g *Gate, v *memory.View, s policy.Situation, pinned int) *draft {
+// A departure is what one plan takes out of the prompt.
+type departure struct {
+	standIn  policy.StandIn
+	pieces   []episodic.Piece
+	tokens   int
+	unread   []llm.ToolCall // whose results the model has not acted on
+	answered bool           // they hold the answer to a request
+	absorbs  bool           // their summary covers the earlier episodes too
+}
+
+func newDraft(g *Gate, v *memory.View, s policy.Situation, pinned int, reason string) *Draft {
 	if !slices.Equal(g.indexOf, v.Episodes) { // the last draft was never logged
 		g.index, g.indexOf = nil, v.Episodes
 	}
-	d := &draft{
+	d := &Draft{
 		Gate: g, view: v, before: s, pinned: pinned,
-		episodes: slices.Clone(v.Episodes), standing: v.StandingMessage(), turns: slices.Clone(s.Turns),
+		episodes: slices.Clone(v.Episodes), standing: v.Standing, turns: slices.Clone(s.Turns), gone: slices.Clip(v.Gone),
+		report: memory.CompactionReport{Step: v.Totals.Steps, Strategy: g.strategy.Name(), Reason: reason},
 	}
 	for i, turn := range d.turns {
 		if turn.Turn[0].Standing {
-			d.turns[i] = policy.Turn{Pinned: true}
+			d.turns[i], d.before.Rewrites = vacant, true
 		}
 	}
+	if d.before.Rewrites || d.standing == nil {
+		d.standing = v.StandingMessage()
+	}
+	d.before.Rewrites = d.before.Rewrites || d.toMerge(usualSummaryTokens) > 0
 	return d
 }
 
-func (d *draft) size() int {
+// vacant takes the place of a turn that has left. No plan touches it.
+var vacant = policy.Turn{Pinned: true}
+
+func (d *Draft) size() int {
 	size := d.head(d.view) + d.count(d.standing) + d.episodeTokens(d.episodes)
 	for _, turn := range d.turns {
 		size += turn.Tokens
@@ -50,108 +76,129 @@ func (d *draft) size() int {
 }
 
 // worthIt reports whether freeing so much justifies breaking the cached prefix.
-func (d *draft) worthIt(freed int) bool {
+func (d *Draft) worthIt(freed int) bool {
 	size := d.before.Tokens
-	return freed > 0 && size > d.limit() || freed >= min(size-d.pinned, 10*max(size-d.before.Target, 1))/10 && freed > minRoom
+	if size > d.limit() {
+		return freed > 0
+	}
+	return freed > minRoom && freed >= min((size-d.pinned)/10, size-d.before.Target)
 }
 
-// follow carries out a plan, unless it would free next to nothing.
-func (d *draft) follow(p policy.Plan, summarise Summariser) {
-	stubs := map[int]policy.Turn{}
-	freed := d.before.Frees(p)
-	for i := p.Fold; i < p.Prune; i++ {
-		if turn := d.turns[i]; turn.Turn != nil && p.Touches(turn) {
-			stubs[i] = d.rewritten(turn, d.stub)
-			freed += turn.Tokens - stubs[i].Tokens
-		}
-	}
-	if !d.worthIt(freed) {
+// follow carries out a strategy's plan, unless it would free next to nothing.
+func (d *Draft) follow(p policy.Plan) {
+	if !d.worthIt(d.before.Frees(p)) {
 		return
 	}
-	for i, stub := range stubs {
-		d.replace(i, stub)
+	d.leaving = d.takeOut(p)
+	d.dedupe(p)
+	if d.size() > d.before.Target {
+		d.stripImages(p.IgnoreCritical)
 	}
-	d.fold(p, summarise)
-	d.stripImages(p.IgnoreCritical)
+	d.assign()
+}
+
+// takeOut folds the turns and shortens the parts that p drops.
+func (d *Draft) takeOut(p policy.Plan) departure {
+	out := departure{standIn: p.StandIn}
+	for at, turn := range d.turns {
+		if !p.Touches(turn) {
+			continue
+		}
+		folds := p.Folds(at, turn)
+		kept := vacant
+		if !folds {
+			kept = d.rewritten(turn, func(i int, item memory.Item) *llm.Message { return d.withoutDropped(p, turn, at, i) })
+		}
+		if !folds && kept.Tokens == turn.Tokens {
+			continue
+		}
+		piece := episodic.Piece{Turn: turn.Turn, Stays: !folds, Answers: answers(d.view.Turns, at)}
+		for _, part := range turn.Parts {
+			if part.ID.Kind != policy.Result || p.FateOf(part.ID) != policy.Drop {
+				continue
+			}
+			call := turn.Turn[0].Message.Calls[part.ID.Call]
+			d.noteGone(call, turn.Turn[1+part.ID.Call])
+			if part.Unread() {
+				out.unread = append(out.unread, call)
+			}
+		}
+		out.pieces, out.tokens = append(out.pieces, piece), out.tokens+turn.Tokens-kept.Tokens
+		if folds {
+			out.answered = out.answered || piece.Answers
+			d.report.Folded += len(turn.Turn)
+		}
+		d.replace(at, kept)
+	}
+	return out
+}
+
+// dedupe takes from the results that p names the lines that later results still show.
+func (d *Draft) dedupe(p policy.Plan) {
+	if len(p.Parts) == 0 {
+		return
+	}
+	later := map[overlap.Hash]bool{}
+	for at, turn := range slices.Backward(d.turns) {
+		shorter := map[int]*llm.Message{}
+		for i := len(turn.Turn) - 1; i > 0; i-- {
+			result := turn.Turn[i]
+			lines := overlap.Lines(result.Message.Text)
+			if p.Touches(turn) && p.FateOf(policy.PartID{Turn: at, Kind: policy.Result, Call: i - 1}) == policy.Dedupe {
+				shorter[i] = d.ownLines(result, lines, later)
+			}
+			for _, line := range lines {
+				later[line.Pair] = true
+			}
+		}
+		if len(shorter) > 0 {
+			d.replace(at, d.rewritten(turn, func(i int, _ memory.Item) *llm.Message { return shorter[i] }))
+		}
+	}
 }
 
 // dropImages removes the images of old turns, if that alone is enough.
-func (d *draft) dropImages() bool {
+func (d *Draft) dropImages() bool {
+	if d.report.Reason == memory.ReasonSaving {
+		return false
+	}
 	turns, report := slices.Clone(d.turns), d.report
-	if d.stripImages(false); d.report.Clipped > 0 && d.size() <= d.before.Target {
+	d.stripImages(false)
+	if d.report.Clipped > 0 && d.size() <= d.before.Target {
 		return true
 	}
 	d.turns, d.report = turns, report
 	return false
 }
 
-func (d *draft) stripImages(ignoreCritical bool) {
-	hasImages := func(item memory.Item) bool { return len(item.Message.Images) > 0 }
-	for i, turn := range d.turns[:d.before.Foldable] {
-		if (policy.Plan{IgnoreCritical: ignoreCritical}).Touches(turn) && slices.ContainsFunc(turn.Turn, hasImages) {
-			d.replace(i, d.rewritten(turn, withoutImages))
+// stripImages removes the images of old turns, but not the user's own.
+func (d *Draft) stripImages(ignoreCritical bool) {
+	plan := policy.Plan{StandIn: policy.Notes, IgnoreCritical: ignoreCritical}
+	for at, turn := range d.turns[:d.before.Foldable] {
+		if plan.Touches(turn) {
+			d.replace(at, d.rewritten(turn, func(_ int, item memory.Item) *llm.Message { return d.withoutImages(item) }))
 		}
 	}
 }
 
-func withoutImages(item memory.Item) *llm.Message {
-	m := item.Message
-	if len(m.Images) == 0 {
-		return m
-	}
-	bare := m.Clone()
-	bare.Images = nil
-	bare.Text += fmt.Sprintf("\n[… %d images left out; recall handle=%d …]", len(m.Images), item.Pos)
-	return bare
-}
-
-// stub shrinks a tool result to its size and its handle.
-func (d *draft) stub(item memory.Item) *llm.Message {
-	const short = 60
-	m := item.Message
-	if m.Role != llm.Tool || d.count(m) <= short {
-		return m
-	}
-	stub := m.Clone()
-	stub.Text, stub.Images = fmt.Sprintf("[… %d tokens left out; recall handle=%d …]", d.count(m), item.Pos), nil
-	if m.IsError {
-		stub.Text = cut.Start(m.Text, cut.Limit{Tokens: short * 3 / 4, Counter: d.Counter, Handle: item.Pos})
-	}
-	return stub
-}
-
-// rewritten returns a copy of turn with each message as rewrite returns it.
-func (d *draft) rewritten(turn policy.Turn, rewrite func(memory.Item) *llm.Message) policy.Turn {
+// rewritten returns turn with each message as rewrite returns it. Nil leaves one as it is.
+func (d *Draft) rewritten(turn policy.Turn, rewrite func(i int, item memory.Item) *llm.Message) policy.Turn {
 	items := slices.Clone(turn.Turn)
 	for i, item := range items {
-		if m := rewrite(item); m != item.Message {
+		if m := rewrite(i, item); m != nil && m != item.Message {
 			items[i].Message, items[i].Cut = m, true
 		}
 	}
-	return d.weigh(d.view, items)
+	changed := d.weigh(d.view, items)
+	changed.Dialogue, changed.Parts = turn.Dialogue, turn.Parts
+	return changed
 }
 
-func (d *draft) replace(at int, turn policy.Turn) {
+func (d *Draft) replace(at int, turn policy.Turn) {
 	for i, item := range turn.Turn {
 		if item.Message != d.turns[at].Turn[i].Message {
 			d.report.Clipped++
 		}
 	}
 	d.turns[at] = turn
-}
-
-// entry returns the compaction to log, or nil if it would change nothing.
-func (d *draft) entry(reason string) *memory.Entry {
-	if d.report.Folded+d.report.Clipped == 0 && (d.before.Tokens <= d.limit() || d.size() >= d.before.Tokens) {
-		return nil
-	}
-	c := &memory.Compaction{Report: d.report, Episodes: d.episodes, Standing: d.standing, WorkingTokens: d.grownLimit(d.view)}
-	c.Report.Step, c.Report.Strategy, c.Report.Reason = d.view.Totals.Steps, d.strategy.Name(), reason
-	c.Report.Before, c.Report.After = d.scale.real(d.before.Tokens), d.scale.real(d.size())
-	for _, turn := range d.turns {
-		if turn.Turn != nil {
-			c.Turns = append(c.Turns, turn.Turn)
-		}
-	}
-	return &memory.Entry{Kind: memory.KindCompaction, Compaction: c, Full: d.whole}
 }

@@ -23,13 +23,17 @@ type Gate struct {
 	Counter *tokens.Counter
 	// Logged returns the entry at a position, or nil if it cannot be read.
 	Logged func(pos int) *memory.Entry
+	// Effect says what the calls of a tool do, for the record of them.
+	Effect func(tool string) episodic.Effect
+	// NoRecall is set if the agent offers no recall tool.
+	NoRecall bool
 
 	config   *policy.Config
 	strategy policy.Strategy // nil when management is off
 	ceiling  int             // a limit on the prompt besides the budget's
 	anchor   anchor
 	scale    calibration
-	rereads  rereads
+	usage    *usage // nil until a strategy needs it
 
 	turns   []policy.Turn     // the view's, as last weighed
 	era     [2]int            // the compaction and the user message after which that was
@@ -58,7 +62,8 @@ func (g *Gate) Resize(model llm.Info) error {
 	if err != nil {
 		return err
 	}
-	g.Model, g.Budget, g.Counter, g.turns = model, budget, tokens.Estimate(), nil
+	g.Model, g.Budget, g.Counter = model, budget, tokens.Estimate()
+	g.turns, g.usage = nil, nil
 	if !g.Off() {
 		g.Counter = tokens.ForModel(model)
 	}
@@ -184,6 +189,9 @@ func (g *Gate) weighAll(v *memory.View) []policy.Turn {
 	g.turns = g.turns[:max(known, 0)]
 	for _, turn := range v.Turns[len(g.turns):] {
 		g.turns = append(g.turns, g.weigh(v, turn))
+	}
+	if v.Request > 0 {
+		g.markDialogue(v, g.turns)
 	}
 	return g.turns
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -10,10 +11,7 @@ import (
 	"github.com/agentteam/agentteam/policy"
 )
 
-// A Summariser returns a model's complete summary, or "" if there is none to be had.
-type Summariser func(Assignment) string
-
-// An Assignment is a summary to be written.
+// An Assignment is a summary to be written: the second of a compaction's three parts.
 type Assignment struct {
 	// Material is what to summarise, and Form how.
 	Material  []*llm.Message
@@ -24,63 +22,124 @@ type Assignment struct {
 	// material, and Scope says which part of it that is.
 	Prefix *llm.Request
 	Scope  string
+
+	merges bool // it is of old episodes, not of what leaves now
 }
 
 const (
-	pointsForm = "Write 3-5 short points: results, decisions, failed attempts, and what is still open."
+	pointsForm = "Write short points that let you finish the task without it: what each source says that bears on the task, " +
+		"with exact figures, names and errors; what you decided and changed; what failed, and why; what is still open."
 	digestForm = "Write five lines that start with Topic:, Goal:, Progress:, Decisions: and Open items:."
+	usersForm  = " Begin with the user's standing rules, word for word, and the requests that are still open."
+	mergeForm  = "Join them into one list of short points. Keep the user's standing rules word for word, open requests, " +
+		"and every finding and decision that the task may yet need, with exact figures and names. Leave out what later work has overtaken."
 )
 
-func summaryCap(room int) int { return min(maxSummaryTokens, room/2) }
+const (
+	minSummaryTokens   = 100 // with less room than this, none is asked for
+	usualSummaryTokens = 1000
+	maxSummaryTokens   = 4000
+	summaryShare       = 6  // a summary may take a sixth of what it stands for
+	maxUnreadNamed     = 20 // calls
+)
 
-// summariseTurns returns a summary of some turns and of the episodes from one on.
-func (d *draft) summariseTurns(from int, turns []memory.Turn, p policy.Plan, summarise Summariser) string {
-	a := Assignment{Form: pointsForm, MaxTokens: summaryCap(d.episodeRoom()), Prefix: d.view.PromptUpTo(p.Fold), Scope: "all the work above"}
-	if from > 0 {
-		a.Scope = fmt.Sprintf("the work above that comes after the record ending at #%d", d.episodes[from-1].To)
+// assign sets the summaries to be written, and how many old episodes make room for the new one.
+func (d *Draft) assign() {
+	out := d.leaving
+	if len(out.pieces) == 0 || out.standIn < policy.Summary {
+		return
 	}
-	for _, e := range d.episodes[from:] {
-		a.Material = append(a.Material, episodic.Gist(e))
+	room := d.episodeRoom()
+	size := min(max(out.tokens/summaryShare, usualSummaryTokens), maxSummaryTokens, room/2)
+	if size < minSummaryTokens || out.standIn == policy.Digest && d.config.ConversationAnalyzer == policy.RuleBased {
+		return
 	}
-	for _, turn := range turns {
-		for _, item := range turn {
+	d.leaving.absorbs = room < 3*usualSummaryTokens && len(d.episodes) > 0 // there is room for only one
+	d.Assignments = []Assignment{d.summaryOfLeaving(size)}
+	if d.leaving.absorbs {
+		return
+	}
+	d.merging = d.toMerge(size)
+	size = min(maxSummaryTokens, room/3)
+	if d.merging > 0 && d.Counter.Count(episodic.Join(d.episodes[:d.merging]...).Summary) > size*3/4 {
+		merge := Assignment{Form: mergeForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.turnsAmongEpisodes()), Scope: "the records of earlier work above", merges: true}
+		merge.Material = d.gists(d.episodes[:d.merging])
+		d.Assignments = append(d.Assignments, merge)
+	}
+}
+
+func (d *Draft) summaryOfLeaving(size int) Assignment {
+	out := d.leaving
+	a := Assignment{Form: pointsForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.cachedTurns()), Scope: d.scope()}
+	for _, piece := range out.pieces {
+		for _, item := range piece.Turn {
 			a.Material = append(a.Material, item.Message)
 		}
 	}
-
-	byRule := ""
-	if p.StandIn == policy.Digest {
+	if out.standIn == policy.Digest {
 		a.Form = digestForm
-		if d.config.ConversationAnalyzer != policy.LLMOnly {
-			byRule = episodic.Digest(d.view.Task.Text, turns)
-			a.Form += " Correct and complete this draft:\n" + byRule + "\n"
-		}
-		if d.config.ConversationAnalyzer == policy.RuleBased {
-			summarise = nil
+		if draft := d.byRule(); draft != "" {
+			a.Form += " Correct and complete this draft:\n" + draft + "\n"
 		}
 	}
-	if summary := ask(summarise, a); summary != "" || byRule == "" {
-		return summary
+	if out.absorbs {
+		a.Material = append(d.gists(d.episodes), a.Material...)
+		a.Scope = "the records of earlier work and " + a.Scope
 	}
-	// A digest by rule knows only these turns, so it cannot replace earlier summaries.
-	return episodic.Join(append(slices.Clone(d.episodes[from:]), &memory.Episode{Summary: byRule})...).Summary
+	if out.absorbs && d.view.Request > 0 || slices.ContainsFunc(out.pieces, func(p episodic.Piece) bool { return isUsers(p.Turn) }) {
+		a.Form += usersForm
+	}
+	return a
 }
 
-// summariseEpisodes returns one summary for the oldest episodes.
-func (d *draft) summariseEpisodes(upTo int, summarise Summariser) string {
-	a := Assignment{Form: pointsForm, MaxTokens: summaryCap(d.episodeRoom())}
-	for _, e := range d.episodes[:upTo] {
-		a.Material = append(a.Material, episodic.Gist(e))
+func (d *Draft) gists(episodes []*memory.Episode) (messages []*llm.Message) {
+	for _, e := range episodes {
+		messages = append(messages, d.names().Gist(e))
 	}
-	if old := d.view.Episodes; upTo <= len(old) && slices.Equal(old[:upTo], d.episodes[:upTo]) {
-		a.Prefix, a.Scope = d.view.PromptUpTo(0), fmt.Sprintf("the records above, up to #%d", old[upTo-1].To)
-	}
-	return ask(summarise, a)
+	return messages
 }
 
-func ask(summarise Summariser, a Assignment) string {
-	if summarise == nil || a.MaxTokens < minSummaryTokens {
+// cachedTurns returns how many turns the last request held. A summary that sees
+// them all does not call open what has since been done.
+func (d *Draft) cachedTurns() int {
+	for at, turn := range slices.Backward(d.view.Turns) {
+		if turn.IsAction() && at > 0 && turn[0].Pos > d.view.Request {
+			return at
+		}
+	}
+	return len(d.view.Turns)
+}
+
+func (d *Draft) turnsAmongEpisodes() int {
+	place, turns := d.episodes[len(d.episodes)-1].Place, 0
+	for turns < len(d.view.Turns) && d.view.Turns[turns][0].Pos < place {
+		turns++
+	}
+	return turns
+}
+
+// scope says which of the turns in the prompt are to be summarised, by what a model can see of them.
+func (d *Draft) scope() string {
+	out := d.leaving
+	last := out.pieces[len(out.pieces)-1].Turn[0].Message
+	text := "your steps above, up to " + episodic.Mention(last)
+	if len(d.episodes) > 0 && !out.absorbs {
+		text += ", without repeating what the records of earlier work say"
+	}
+	if n := len(out.unread); n > 0 && n <= maxUnreadNamed {
+		calls := make([]string, n)
+		for i, call := range out.unread {
+			calls[i] = episodic.CallLine(call)
+		}
+		text += fmt.Sprintf(" (above all the results that you have not used yet: %s)", strings.Join(calls, "; "))
+	}
+	return text
+}
+
+// byRule returns a digest made without a model, if the plan and the settings allow one.
+func (d *Draft) byRule() string {
+	if d.leaving.standIn != policy.Digest || d.config.ConversationAnalyzer == policy.LLMOnly || len(d.leaving.pieces) == 0 {
 		return ""
 	}
-	return summarise(a)
+	return episodic.Digest(d.view.Task.Text, d.leaving.pieces)
 }

@@ -32,7 +32,7 @@ func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
 	}
 	// Our counts of these are upper bounds, and may be far too high.
 	overcounted := func(m *llm.Message) bool {
-		return len(m.Images) > 0 || g.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
+		return len(m.Images)+len(m.Files) > 0 || g.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
 	}
 	if !appended {
 		return now.reported >= smallestWindow/2 && now.reported < now.counted/2 && !slices.ContainsFunc(req.Messages, overcounted)

@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+)
+
+const (
+	floorTokens    = 32000 // or half the usable budget, if that is less
+	dialogueTokens = 20000 // of the user's words; or a fifth of the usable budget
+	answerTokens   = 100   // to which an old answer is shortened
+)
+
+// situation measures the view, and says which limit it has passed, if any.
+// A share above zero takes the place of the usable budget.
+func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason string) {
+	s = policy.Situation{
+		Turns: g.weighAll(v), Foldable: foldable(v.Turns),
+		Steps: v.Totals.Steps, Price: g.Model.Price, Compactions: v.Totals.Compactions, Spent: v.Totals.Spend.Usage,
+	}
+	summarised := settled(v.Episodes)
+	s.Notes = g.episodeTokens(v.Episodes[summarised:])
+	if summarised > 0 {
+		s.LastSummary = v.Episodes[summarised-1].SummaryTokens
+	}
+	fixed, working := g.head(v)+g.count(v.Standing), 0
+	s.Tokens = fixed + g.episodeTokens(v.Episodes)
+	episodes := v.Episodes
+	for at := range s.Turns {
+		turn := &s.Turns[at]
+		for turn.Episodes = 0; len(episodes) > 0 && episodes[0].Place <= turn.Turn[0].Pos; episodes = episodes[1:] {
+			turn.Episodes += g.count(episodes[0].Message)
+		}
+		s.Tokens += turn.Tokens
+		switch {
+		case turn.Pinned:
+			fixed += turn.Tokens
+		case !turn.Critical && !turn.Dialogue:
+			working += turn.Tokens
+		}
+	}
+
+	limit, usable := g.limit(), g.scale.counted(g.Usable())
+	s.Threshold, reason = min(limit, int(g.config.CompactThreshold*float64(usable))), memory.ReasonThreshold
+	if own := g.scale.counted(share); share > 0 && own < s.Threshold {
+		s.Threshold, usable, reason = own, own, memory.ReasonShared
+	}
+	s.Floor = min(g.scale.counted(floorTokens), usable/2)
+	room := max(0, s.Threshold-fixed)
+	s.Target, s.Recent = fixed+room/2, min(g.config.RecentTokens, room/3)
+	if s.Tokens > limit*95/100 { // so near the limit that the next compaction should be further off
+		s.Target = fixed + room/3
+	}
+	workingLimit := g.config.WorkingTokens
+	if workingLimit > 0 {
+		s.Target = min(s.Target, s.Tokens-working+workingLimit/2)
+		s.Recent = min(s.Recent, workingLimit/2)
+	}
+
+	switch {
+	case s.Tokens > limit:
+		return s, memory.ReasonOverflow
+	case g.config.DisableAutoCompact:
+	case s.Tokens > s.Threshold:
+		return s, reason
+	case workingLimit > 0 && working > workingLimit:
+		return s, memory.ReasonWorking
+	}
+	s.Target = s.Tokens
+	return s, ""
+}
+
+// foldable returns the place of the second newest action, or 0.
+func foldable(turns []memory.Turn) int {
+	actions := 0
+	for at, turn := range slices.Backward(turns) {
+		if turn.IsAction() {
+			actions++
+		}
+		if actions == 2 {
+			return at
+		}
+	}
+	return 0
+}
+
+// answers reports whether a turn ended a request: it made no call, and the user spoke next.
+func answers(turns []memory.Turn, at int) bool {
+	if !turns[at].IsAction() || len(turns[at][0].Message.Calls) > 0 {
+		return false
+	}
+	next := slices.IndexFunc(turns[at+1:], func(t memory.Turn) bool { return !t[0].Standing })
+	return next >= 0 && isUsers(turns[at+1+next])
+}
+
+func isUsers(turn memory.Turn) bool { return turn[0].Message.Role == llm.User && !turn[0].Note }
+
+// markDialogue marks the newest of the user's messages, as many as there is room
+// for and all that await an answer, and the answers that they follow.
+func (g *Gate) markDialogue(v *memory.View, turns []policy.Turn) {
+	room := min(dialogueTokens, g.Usable()/5)
+	answerRoom, answered := room/2, false
+	for at := range slices.Backward(turns) {
+		turn := &turns[at]
+		switch {
+		case isUsers(turn.Turn):
+			room -= turn.Tokens
+			turn.Dialogue = room >= 0 || !answered
+		case answers(v.Turns, at):
+			answerRoom -= min(turn.Tokens, answerTokens)
+			turn.Dialogue, answered = room >= 0 && answerRoom >= 0, true
+		}
+	}
+}

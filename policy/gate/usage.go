@@ -1,0 +1,237 @@
+package gate
+
+import (
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/policy/internal/overlap"
+)
+
+// usage follows what the model does with each part of its history, from one
+// compaction to the next. It is derived from the view, so it is the same after a resume.
+type usage struct {
+	compacted int     // the compaction that it started from
+	clock     float64 // in steps
+	fetches   int     // steps in a row that only fetched
+	turns     [][]policy.Part
+	parts     []tracked
+
+	// Each map gives the newest part that has something, as an index in parts.
+	shown   map[overlap.Hash]int32 // a phrase, in a result or a note
+	written map[overlap.Hash]int32 // a phrase, in the model's words or calls
+	lines   map[overlap.Hash]int32 // a pair of lines, in a result
+
+	latest []int32 // the results of the newest action
+}
+
+type tracked struct {
+	*policy.Part
+	text   string
+	usedAt float64
+
+	hits               int // by the text that is being read
+	distinct, repeated int // bytes of its lines
+}
+
+// describe gives each turn its parts. It reads only the turns that are new to it.
+func (g *Gate) describe(v *memory.View, turns []policy.Turn) {
+	u := g.usage
+	if u == nil || u.compacted != v.Compacted {
+		u = &usage{compacted: v.Compacted, shown: map[overlap.Hash]int32{}, written: map[overlap.Hash]int32{}, lines: map[overlap.Hash]int32{}}
+		g.usage = u
+	}
+	for at := len(u.turns); at < len(turns); at++ {
+		u.read(turns[at].Turn, g.partsOf(at, turns[at].Turn))
+	}
+	for _, p := range u.parts {
+		p.Idle = u.clock - p.usedAt
+	}
+	for at := range turns {
+		turns[at].Parts = u.turns[at]
+	}
+}
+
+// partsOf sizes a turn's parts. A reply's tokens are split by length, which saves counting them again.
+func (g *Gate) partsOf(at int, turn memory.Turn) []policy.Part {
+	first := turn[0]
+	m := first.Message
+	useOf := func(item memory.Item, i int) memory.Use {
+		if i < len(item.Uses) {
+			return item.Uses[i]
+		}
+		return memory.Use{}
+	}
+	length := len(m.Text)
+	for _, call := range m.Calls {
+		length += len(call.Name) + len(call.Arguments)
+	}
+	rest := g.count(m)
+	visible := rest
+	if m.State != nil {
+		visible -= m.State.Tokens
+	}
+
+	parts := make([]policy.Part, 1, 1+2*len(m.Calls))
+	for i, call := range m.Calls {
+		size := visible * (len(call.Name) + len(call.Arguments)) / max(length, 1)
+		rest -= size
+		result := turn[1+i]
+		parts = append(parts,
+			policy.Part{ID: policy.PartID{Turn: at, Kind: policy.Call, Call: i}, Tokens: size, Use: useOf(first, 1+i)},
+			policy.Part{ID: policy.PartID{Turn: at, Kind: policy.Result, Call: i}, Tokens: g.count(result.Message), Use: useOf(result, 0)})
+	}
+	parts[0] = policy.Part{ID: policy.PartID{Turn: at}, Tokens: rest, Use: useOf(first, 0)}
+	return parts
+}
+
+func textOf(turn memory.Turn, id policy.PartID) string {
+	switch id.Kind {
+	case policy.Call:
+		return turn[0].Message.Calls[id.Call].Arguments
+	case policy.Result:
+		return turn[1+id.Call].Message.Text
+	default:
+		return turn[0].Message.Text
+	}
+}
+
+// read takes in the next turn. One that the compaction kept has had its effect on the others.
+func (u *usage) read(turn memory.Turn, parts []policy.Part) {
+	fresh, reply := turn[0].Pos > u.compacted, turn[0].Message
+	if fresh && turn.IsAction() {
+		u.tick(reply)
+		for _, i := range u.latest {
+			u.parts[i].Concluded = u.parts[i].Concluded || concludes(reply.Text, u.parts[i].text)
+		}
+	}
+	if turn.IsAction() {
+		u.latest = u.latest[:0]
+	}
+
+	first := len(u.parts)
+	u.turns = append(u.turns, parts)
+	for i := range parts {
+		u.parts = append(u.parts, tracked{Part: &parts[i], text: textOf(turn, parts[i].ID), usedAt: u.clock - parts[i].Idle})
+	}
+	// The model wrote all its calls before it saw any of their results.
+	for i := int32(first); turn.IsAction() && int(i) < len(u.parts); i++ {
+		if u.parts[i].ID.Kind != policy.Result {
+			u.readWritten(i, fresh)
+		}
+	}
+	for i := int32(first); int(i) < len(u.parts); i++ {
+		if turn.IsAction() && u.parts[i].ID.Kind != policy.Result {
+			continue
+		}
+		for phrase := range overlap.Phrases(u.parts[i].text) {
+			u.shown[phrase] = i
+		}
+		if !turn.IsAction() {
+			continue
+		}
+		u.latest = append(u.latest, i)
+		// The same words beside another picture are no repetition.
+		if m := turn[1+u.parts[i].ID.Call].Message; len(m.Images)+len(m.Files) == 0 {
+			u.readLines(i)
+		}
+	}
+}
+
+// tick ages the history by one step. An agent that has only fetched for a while is
+// gathering for work still to come, and what it gathers has had no chance to be used.
+func (u *usage) tick(reply *llm.Message) {
+	const (
+		fetchBytes    = 200 // a step that writes less than this only fetches
+		usualFetches  = 3   // in a row, in the course of any work
+		gatheringStep = 0.125
+	)
+	longest := len(reply.Text)
+	for _, call := range reply.Calls {
+		longest = max(longest, len(call.Arguments))
+	}
+	u.fetches++
+	if longest >= fetchBytes || len(reply.Calls) == 0 {
+		u.fetches = 0
+	}
+	if u.fetches > usualFetches {
+		u.clock += gatheringStep
+	} else {
+		u.clock++
+	}
+}
+
+// concludes reports whether words say something about a result, as "Now the next file." does not.
+func concludes(words, result string) bool {
+	const leastBytes, leastShared = 80, 4
+	return len(words) >= leastBytes && overlap.SharedWords(words, result) >= leastShared
+}
+
+// quotedPhrases is how many phrases make a quotation: about a line's worth.
+const quotedPhrases = 6
+
+// readWritten credits the parts from which the model has taken a text of its own.
+func (u *usage) readWritten(own int32, fresh bool) {
+	var sources []*tracked
+	hit := func(i int32) {
+		p := &u.parts[i]
+		if p.hits == 0 {
+			sources = append(sources, p)
+		}
+		p.hits++
+	}
+	for phrase := range overlap.Phrases(u.parts[own].text) {
+		earlier, wrote := u.written[phrase]
+		if wrote && earlier == own {
+			continue
+		}
+		u.written[phrase] = own
+		source, shown := u.shown[phrase]
+		switch {
+		case shown:
+			hit(source)
+		case wrote:
+			hit(earlier)
+		}
+	}
+	for _, p := range sources {
+		if fresh && p.hits >= quotedPhrases {
+			p.usedAt, p.Quoted = u.clock, true
+		}
+		p.hits = 0
+	}
+}
+
+// readLines notes how much of each older result a new one repeats.
+func (u *usage) readLines(result int32) {
+	newer := &u.parts[result]
+	for _, line := range overlap.Lines(newer.text) {
+		i, known := u.lines[line.Pair]
+		if known && i == result {
+			continue
+		}
+		u.lines[line.Pair] = result
+		newer.distinct += len(line.Text)
+		if !known {
+			continue
+		}
+		older := &u.parts[i]
+		older.repeated = min(older.repeated+len(line.Text), older.distinct)
+		older.Repeated = older.Tokens * older.repeated / older.distinct
+	}
+}
+
+// withUses returns a turn's items with what is known of their use, to be logged.
+func withUses(turn policy.Turn) memory.Turn {
+	items := append(memory.Turn(nil), turn.Turn...)
+	for i := range items {
+		items[i].Uses = nil
+	}
+	for _, part := range turn.Parts {
+		item := &items[0]
+		if part.ID.Kind == policy.Result {
+			item = &items[1+part.ID.Call]
+		}
+		item.Uses = append(item.Uses, part.Use)
+	}
+	return items
+}
