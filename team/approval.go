@@ -46,7 +46,8 @@ func (d *driver) askInOrder(ctx context.Context, calls []memory.Approval) {
 			allowed[approval.Tool] = decision.Approve && decision.Always
 			return d.team.Decide(ctx, approval, decision)
 		})
-		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) {
+		// A call no longer waits if another decision has allowed its tool meanwhile.
+		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) && !errors.Is(err, agent.ErrNotWaiting) {
 			d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
 		}
 	}
