@@ -44,6 +44,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		if flags != "" {
 			cure = "The work so far is saved. To go on with a higher limit"
 		}
+	case refused.MaxOutput > 0:
+		cure, flags = "The request is larger than the tokens that the account may use in a minute. Raise that limit, or go on with another model", " [--model NAME]"
 	case errors.As(cause, new(*policy.FitError)):
 		cure, flags = "The window is too small for this team. To go on with a larger one", " --window TOKENS"
 		if run.Spend.Total() == 0 {

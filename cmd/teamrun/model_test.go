@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/llm/llmtest"
 )
 
 func TestADeploymentAndAnEffortAreSentAndKeptForAResume(t *testing.T) {
@@ -30,4 +32,14 @@ func TestADeploymentAndAnEffortAreSentAndKeptForAResume(t *testing.T) {
 		t.Errorf("sent %q, want %q", got, want)
 	}
 	u.teamrun(2, "check", "--model", "claude-opus-5-6", "--base-url", server.URL, "--deployment", "reviews").says("--deployment is for")
+}
+
+func TestATaskOverAMinutesAllowanceIsNotBlamedOnTheWindow(t *testing.T) {
+	u := newUser(t)
+	p := u.serve(llmtest.ServerConfig{TokensPerMinute: 8000}, says("Hello."))
+	u.write("team.yaml", "objective: Greet\nmembers:\n  - role: greeter\n")
+	args := []string{"run", "team.yaml", "--model", "gpt-4o", "--base-url", p.url}
+	u.teamrun(0, args...).prints("Hello.")
+	u.stdin = strings.Repeat("word ", 9000)
+	u.teamrun(1, append(args, "--task", "-")...).says("may use in a minute")
 }

@@ -107,10 +107,11 @@ func (t *trial) conduct(ctx context.Context, try func(context.Context, *trial) (
 func (t *trial) run(ctx context.Context, cfg agent.Config, task string) (*agent.Result, error) {
 	cfg.Name, cfg.Model, cfg.Client = "check", t.model, t.client
 	cfg.Limits.Steps = cmp.Or(cfg.Limits.Steps, maxSteps)
-	cfg.Context.OutputReserve = maxOutput
+	reserve := cmp.Or(cfg.Context.OutputReserve, maxOutput)
 	if t.Info.Reasons {
-		cfg.Context.OutputReserve = min(maxThinking, t.Info.Window/4)
+		reserve += maxThinking
 	}
+	cfg.Context.OutputReserve = min(reserve, t.Info.Window/4)
 	cfg.DisableMemoryTools = true
 	cfg.Hooks = append(cfg.Hooks, agent.Hooks{Model: t.record})
 	a, err := agent.New(cfg)

@@ -72,7 +72,7 @@ func parallelTools(ctx context.Context, t *trial) (string, error) {
 // compaction has the model summarise a history and go on from the summary. The
 // history is played, not asked for, so that it costs nothing and needs no obedience.
 func compaction(ctx context.Context, t *trial) (string, error) {
-	const pageLines, workingTokens = 20, 1000
+	const pageLines, workingTokens, summaryTokens = 20, 1000, 600
 	type query struct {
 		Page int `json:"page"`
 	}
@@ -90,7 +90,7 @@ func compaction(ctx context.Context, t *trial) (string, error) {
 	}
 	result, err := t.run(ctx, agent.Config{
 		Tools: []tools.Tool{read}, Hooks: []agent.Hooks{{Model: play}},
-		Context: policy.Config{Strategy: policy.Summarize, WorkingTokens: workingTokens},
+		Context: policy.Config{Strategy: policy.Summarize, WorkingTokens: workingTokens, OutputReserve: summaryTokens},
 	}, "Read a few pages of the ledger, no more than three. Then say in one sentence what it records.")
 	if err != nil {
 		return "", err
