@@ -44,11 +44,11 @@ func tally(_ context.Context, req *llm.Request) llmtest.Reply {
 			ranges = append(ranges, [2]int{from, to})
 		}
 	}
-	text := "I"
+	words := []string{"I"}
 	for _, r := range ranges {
-		text += fmt.Sprintf(" found<%d-%d>", r[0], r[1])
+		words = append(words, fmt.Sprintf("found<%d-%d>", r[0], r[1]))
 	}
-	return llmtest.Say(text)
+	return llmtest.Say(strings.Join(words, " "))
 }
 
 // finders returns a model whose role "finder" reports its item, and whose roles with no script tally.
