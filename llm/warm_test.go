@@ -38,11 +38,12 @@ func opening(text string) *llm.Request {
 
 var manual = strings.Repeat("A line of the manual.\n", 2000)
 
+func takesAMinute(int, *llm.Request, func(string)) error {
+	time.Sleep(time.Minute)
+	return nil
+}
+
 func TestOnlyCallsThatShareALongPrefixWaitForTheFirst(t *testing.T) {
-	takesAMinute := func(int, *llm.Request, func(string)) error {
-		time.Sleep(time.Minute)
-		return nil
-	}
 	beginsAfterASecond := func(begin func(*llm.Request, func(string))) func(int, *llm.Request, func(string)) error {
 		return func(n int, req *llm.Request, onText func(string)) error {
 			time.Sleep(time.Second)

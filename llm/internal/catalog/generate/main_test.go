@@ -17,15 +17,15 @@ func wheelOf(entries string) fstest.MapFS {
 }
 
 func TestGenerateConvertsTextModelsAndKeepsTheLicence(t *testing.T) {
-	entries := `"gpt-9": {"litellm_provider": "openai", "mode": "responses", "max_input_tokens": 1000, "max_output_tokens": 100, "supports_reasoning": true,
+	entries := []string{`"gpt-9": {"litellm_provider": "openai", "mode": "responses", "max_input_tokens": 1000, "max_output_tokens": 100, "supports_reasoning": true,
 		"input_cost_per_token": 3e-7, "output_cost_per_token": 2e-6, "input_cost_per_token_above_272k_tokens": 6e-7,
 		"output_cost_per_token_above_272k_tokens": 3e-6, "input_cost_per_token_above_272k_tokens_flex": 1},
-		"gpt-image": {"litellm_provider": "openai", "mode": "image_generation", "max_input_tokens": 1000}`
+		"gpt-image": {"litellm_provider": "openai", "mode": "image_generation", "max_input_tokens": 1000}`}
 	for i, id := range []string{"gpt-8", "claude-a", "v/claude-a", "us.anthropic.claude-a", "gemini/gemini-9", "deepseek-v9", "grok-9", "glm-9", "kimi-k9", "mistral-x-latest"} {
-		entries += fmt.Sprintf(`, %q: {"litellm_provider": %q, "mode": "chat", "max_input_tokens": %d}`, id, sources[i].provider, i+1)
+		entries = append(entries, fmt.Sprintf(`%q: {"litellm_provider": %q, "mode": "chat", "max_input_tokens": %d}`, id, sources[i].provider, i+1))
 	}
 	dir := t.TempDir()
-	if err := generate(wheelOf(entries), dir); err != nil {
+	if err := generate(wheelOf(strings.Join(entries, ",")), dir); err != nil {
 		t.Fatal(err)
 	}
 	code, _ := os.ReadFile(filepath.Join(dir, "models.go"))
