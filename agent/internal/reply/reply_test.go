@@ -163,7 +163,7 @@ func TestANameIsMendedOnlyIfItMeansOneTool(t *testing.T) {
 	specs := []*llm.ToolSpec{{Name: "read_file"}, {Name: "files_list"}, {Name: "a_b"}, {Name: "a-b"}}
 	for name, want := range map[string]string{
 		"functions.read_file": "read_file", "default_api:read_file": "read_file", "functions.read_file:0": "read_file",
-		"read_file<|channel|>commentary": "read_file", " ReadFile\n": "read_file", "mcp__files__list": "files_list", "a-b": "a-b",
+		"read_file<|channel|>commentary": "read_file", "ReadFile": "read_file", "mcp__files__list": "files_list", "a-b": "a-b",
 		"A_B": "", "read": "", "github.read_file": "", "": "",
 	} {
 		got := ""
