@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/llm"
@@ -74,6 +75,26 @@ func (s *Session) join(text reply.Text, stop llm.Stop) (memory.Part, error) {
 		}
 	}
 	return memory.Part{From: len(s.draft.text), Repeated: repeated}, err
+}
+
+// withSeam returns a part so that it starts with the end of the draft, whether or not
+// the model repeated that. A guard then sees whatever lies across the seam in one piece.
+func (s *Session) withSeam(resp *llm.Response) *llm.Response {
+	anchor := reply.Anchor(s.draft.text)
+	taken, text := read(resp)
+	part, misfit := s.join(text, taken.Stop)
+	if misfit != nil || part.From == 0 || part.Repeated >= len(anchor) || len(resp.Message.Calls) > 0 {
+		return resp
+	}
+	added := text.Answer[part.Repeated:]
+	seam := reply.Seam{Answer: s.draft.text, Part: anchor + added}
+	if repeated, _ := seam.Repeated(); repeated != len(anchor) {
+		return resp
+	}
+	seamed := *resp
+	seamed.Message = resp.Message.Clone()
+	seamed.Message.Text = strings.TrimSuffix(validText(resp.Message.Text), text.Answer) + seam.Part
+	return &seamed
 }
 
 // request returns the note that asks for the rest of the draft.

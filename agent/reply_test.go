@@ -233,6 +233,27 @@ func TestAGuardSeesAReplyBeforeAnyOfItIsStreamed(t *testing.T) {
 	}
 }
 
+func TestAGuardSeesWhatLiesAcrossTwoParts(t *testing.T) {
+	forbidden := errors.New("forbidden")
+	guard := agent.Hooks{Model: func(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
+		resp, err := next(ctx, call)
+		if err == nil && strings.Contains(resp.Message.Text, "salary") {
+			return nil, forbidden
+		}
+		return resp, err
+	}}
+	guarded := func(rest string) (*agent.Result, error) {
+		model := llmtest.New(cutOff("The file that you asked about holds her sal"), llmtest.Say(rest))
+		return newAgent(t, agent.Config{Model: model, Hooks: []agent.Hooks{guard}}).Run(t.Context(), "Go.")
+	}
+	if _, err := guarded("ary."); !errors.Is(err, forbidden) {
+		t.Errorf("got %v", err)
+	}
+	if result, err := guarded("<think>Hm.</think>es."); err != nil || result.Output != "The file that you asked about holds her sales." {
+		t.Errorf("%q, %v", result.Output, err)
+	}
+}
+
 func BenchmarkAnAnswerInParts(b *testing.B) {
 	for _, items := range []int{300, 3000, 30_000} {
 		want := plan(items)

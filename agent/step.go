@@ -30,7 +30,7 @@ func (s *Session) step(ctx context.Context) error {
 		req := s.request()
 		s.announceRequest(ctx)
 		s.startText()
-		resp, text, err := s.exchange(ctx, s.model, s.gate, req, false)
+		resp, text, err := s.generate(ctx, s.model, s.gate, req, false)
 		if err == nil {
 			return s.accept(ctx, resp, text)
 		}
@@ -91,21 +91,19 @@ func (s *Session) fit(ctx context.Context) (err error) {
 	return s.compact(ctx, share)
 }
 
-// generate is [Session.exchange] for a caller that has no use for the reasoning.
-func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
-	resp, _, err := s.exchange(ctx, model, g, req, aside)
-	return resp, err
-}
-
-// exchange is the one way to a model. Whatever the hooks make of a request, it
+// generate is the one way to a model. Whatever the hooks make of a request, it
 // passes the gate, the shared budget and the run's limits before it is sent.
-func (s *Session) exchange(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
+func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
 	if aside {
 		req.Settings = s.summarySettings(g.Model, req)
 	}
 	call := ModelCall{Log: s.seat.Log, Step: s.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
 	resp, err := s.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
-		return s.send(ctx, model, g, call.Request, aside)
+		resp, err := s.send(ctx, model, g, call.Request, aside)
+		if err == nil && !aside && s.draft.open && s.agent.guardsReplies() {
+			resp = s.withSeam(resp)
+		}
+		return resp, err
 	})
 	switch {
 	case err != nil:

@@ -145,7 +145,8 @@ func (s *Session) aside(ctx context.Context, model llm.Model, g *gate.Gate, req 
 func (s *Session) askAside(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request) (*llm.Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.agent.config.Context.SummaryTimeout)
 	defer cancel()
-	return s.generate(ctx, model, g, req, true)
+	resp, _, err := s.generate(ctx, model, g, req, true)
+	return resp, err
 }
 
 // thoughtTooLong reports whether a reply was cut off on a model that thinks, as that very reply may have shown.
