@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -89,6 +87,12 @@ func (d *Draft) summaryOfLeaving(size int) Assignment {
 	if out.absorbs && d.view.Request > 0 || slices.ContainsFunc(out.pieces, func(p episodic.Piece) bool { return isUsers(p.Turn) }) {
 		a.Form += usersForm
 	}
+	if n := len(out.unread); n > 0 && n <= maxUnreadNamed {
+		a.Form += "\nYou have not yet used the results of these calls, so take most care over them:\n"
+		for _, call := range out.unread {
+			a.Form += "- " + episodic.CallLine(call) + "\n"
+		}
+	}
 	return a
 }
 
@@ -125,13 +129,6 @@ func (d *Draft) scope() string {
 	text := "your steps above, up to " + episodic.Mention(last)
 	if len(d.episodes) > 0 && !out.absorbs {
 		text += ", without repeating what the records of earlier work say"
-	}
-	if n := len(out.unread); n > 0 && n <= maxUnreadNamed {
-		calls := make([]string, n)
-		for i, call := range out.unread {
-			calls[i] = episodic.CallLine(call)
-		}
-		text += fmt.Sprintf(" (above all the results that you have not used yet: %s)", strings.Join(calls, "; "))
 	}
 	return text
 }
