@@ -189,7 +189,7 @@ func (s *Session) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.
 	}
 	if limit := s.gate.ResultCap(); !s.gate.Off() && len(text) > limit {
 		// Words beside a call are commentary, and a model that rambles must not fill its window.
-		if text = cut.StartEnd(text, cut.Limit{Tokens: limit, Counter: s.gate.Counter, Handle: s.log.Len}); text != original.Text {
+		if text = cut.StartEnd(text, s.gate.Cut(limit, s.log.Len)); text != original.Text {
 			entry.Full = memory.MessageText(original)
 		}
 	}

@@ -117,7 +117,11 @@ func keepNotes(e *memory.Episode, free, most int) int {
 		}
 	}
 	keep(free*9/10, func(t *memory.Trace) bool { return t.Change })
-	limit := used + min(most, (free-used)*3/5)
+	share := (free - used) / 3
+	if e.Summary == "" { // the notes are all that tells what happened
+		share *= 2
+	}
+	limit := used + min(most, share)
 	keep(limit-used, func(t *memory.Trace) bool { return t.Lasting && !t.Change })
 	keep(limit-used, func(t *memory.Trace) bool { return !t.Lasting && !t.Change })
 	return used
