@@ -24,8 +24,7 @@ type Config struct {
 	// CompactThreshold is the share of the usable budget that starts a compaction: 0.8.
 	CompactThreshold float64
 	// WorkingTokens starts one when the verbatim turns pass it, whatever the window.
-	// Left unset, only Smart has such a limit, of 20,000, and compacts sooner when
-	// that costs less than carrying the old turns on.
+	// Left unset, Smart compacts when that costs less than carrying idle turns on.
 	WorkingTokens int
 	// RecentTokens of the newest turns stay verbatim under Smart, where the window allows: 3,000.
 	RecentTokens int
@@ -82,7 +81,7 @@ type Config struct {
 
 // The built-in strategies.
 const (
-	Smart          = "smart"           // notes and an index for old turns, and a summary when they add up
+	Smart          = "smart"           // keep what is in use, and put the rest aside behind a summary
 	Truncate       = "truncate"        // drop the oldest turns
 	SlidingWindow  = "sliding_window"  // keep the newest messages
 	PruneTools     = "prune_tools"     // keep every message, and shrink old results to stubs

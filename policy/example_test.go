@@ -36,3 +36,25 @@ func ExampleStrategy() {
 	fmt.Println(config.Planner().Name())
 	// Output: keep_five
 }
+
+// dropListings is keepFive, and also drops every old result of the tool list_files.
+type dropListings struct{ keepFive }
+
+func (d dropListings) Plan(s policy.Situation) (policy.Plan, error) {
+	plan, err := d.keepFive.Plan(s)
+	plan.Parts = map[policy.PartID]policy.Fate{}
+	for _, turn := range s.Turns[:s.Foldable] {
+		for _, part := range turn.Parts {
+			if part.ID.Kind == policy.Result && turn.Turn[0].Message.Calls[part.ID.Call].Name == "list_files" {
+				plan.Parts[part.ID] = policy.Drop
+			}
+		}
+	}
+	return plan, err
+}
+
+func ExamplePlan() {
+	if _, err := (policy.Config{Custom: dropListings{}}).Resolve(); err != nil {
+		log.Fatal(err)
+	}
+}
