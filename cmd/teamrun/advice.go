@@ -36,6 +36,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 	limit, limited := errors.AsType[*policy.LimitError](cause)
 	refused, _ := errors.AsType[*llm.Error](cause)
 	refused = cmp.Or(refused, &llm.Error{})
+	// Spend would not tell, since attempts that fail count too.
+	answered := slices.ContainsFunc(run.Agents, func(a team.AgentResult) bool { return a.Totals.Steps > 0 })
 	switch {
 	case errors.Is(cause, team.ErrPartial) && onlyBriefs(run.Missing):
 		return "The senders of these briefs have answered without them, and a resume keeps those answers. For the missing work, start a new run.", code
@@ -48,8 +50,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure, flags = "The request is larger than the tokens that the account may use in a minute. Raise that limit, or go on with another model", " [--model NAME]"
 	case errors.As(cause, new(*policy.FitError)):
 		cure, flags = "The window is too small for this team. To go on with a larger one", " --window TOKENS"
-		if run.Spend.Total() == 0 {
-			code = exitUsage // nothing was sent
+		if !answered {
+			code = exitUsage // the team never got to work
 		}
 	case errors.Is(cause, llm.ErrOverflow):
 		cure, flags = "The server takes less than was sent. To go on with its real window", " --window TOKENS"
@@ -64,13 +66,13 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure = "Check that " + cmp.Or(s.opened[0].keyVar, s.opened[0].vendorVar("API_KEY")) + " is set to the right key, and then"
 	case errors.Is(cause, llm.ErrQuota):
 		cure = "Add credit to the account or raise its quota, and then"
-	case errors.Is(cause, llm.ErrRejected) && run.Spend.Total() == 0 && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
+	case errors.Is(cause, llm.ErrRejected) && !answered && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
 		cure, flags = "Check that the server has a model of that name. To use another", " --model NAME"
 	case refused.Status == http.StatusNotFound || refused.Status == http.StatusMethodNotAllowed:
 		cure, flags = "The server has no such API there. A base URL usually ends in /v1, and --api names the protocol. To correct it", " --base-url URL"
-	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && run.Spend.Output == 0:
+	case errors.Is(cause, llm.ErrUnavailable) && refused.Status == 0 && !answered:
 		cure, flags = "Check that the server is up, and that its address is right. To try again", " [--base-url URL]"
-	case errors.Is(cause, llm.ErrRejected) && refused.Status < http.StatusBadRequest && refused.Code == "" && run.Spend.Total() == 0:
+	case errors.Is(cause, llm.ErrRejected) && refused.Status < http.StatusBadRequest && refused.Code == "" && !answered:
 		cure, flags = "No model answered there. Check the base URL, and whether it is http or https. To try again", " [--base-url URL]"
 	}
 	return cure + ":\n  " + resume + flags, code

@@ -3,6 +3,7 @@ package main
 import (
 	"time"
 
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
@@ -22,14 +23,16 @@ type runJSON struct {
 }
 
 type agentJSON struct {
-	Role               string        `json:"role"`
-	Status             memory.Status `json:"status"`
-	Output             string        `json:"output"`
-	Error              string        `json:"error"`
-	Steps              int           `json:"steps"`
-	Compactions        int           `json:"compactions"`
-	EmergencyTruncated bool          `json:"emergency_truncated"`
-	Usage              usageJSON     `json:"usage"`
+	Role               string          `json:"role"`
+	Status             memory.Status   `json:"status"`
+	Output             string          `json:"output"`
+	Error              string          `json:"error"`
+	Steps              int             `json:"steps"`
+	Compactions        int             `json:"compactions"`
+	CompactionReasons  []wording.Cause `json:"compaction_reasons,omitempty"`
+	FetchedAgain       int             `json:"fetched_again"`
+	EmergencyTruncated bool            `json:"emergency_truncated"`
+	Usage              usageJSON       `json:"usage"`
 }
 
 type usageJSON struct {
@@ -65,7 +68,8 @@ func runJSONOf(run *team.Result) runJSON {
 	for i, a := range run.Agents {
 		j.Agents[i] = agentJSON{
 			Role: a.Path, Status: a.Status, Output: a.Output, Error: a.Error, Steps: a.Totals.Steps,
-			Compactions: a.Totals.Compactions, EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageJSONOf(a.Totals.Spend),
+			Compactions: a.Totals.Compactions, CompactionReasons: wording.Causes(a.Totals), FetchedAgain: a.Totals.Refetches,
+			EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageJSONOf(a.Totals.Spend),
 		}
 	}
 	for _, gap := range run.Missing {

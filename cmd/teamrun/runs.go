@@ -44,6 +44,9 @@ func runsCommand() *cobra.Command {
 
 func deleteRun(ctx context.Context, flag *storeFlag, name string) error {
 	return flag.withRun(ctx, name, func(store memory.Store, runID string) error {
+		if name != runID && name != lastRun { // a script that deletes job-1 twice must not delete job-10
+			return usagef("there is no run %q; to delete %q, give its whole id", name, runID)
+		}
 		if err := store.Delete(ctx, runID); err != nil {
 			return refusal(ctx, runID, err)
 		}

@@ -119,7 +119,8 @@ func (s *storeFlag) name() string {
 	return path
 }
 
-// withRun calls do with the store and the id of the run that a person named.
+// withRun calls do with the store and the id of the run that a person named, by its
+// id or by a beginning that no other has.
 func (s *storeFlag) withRun(ctx context.Context, name string, do func(store memory.Store, runID string) error) error {
 	store, err := s.open(ctx)
 	if err != nil {
@@ -136,6 +137,13 @@ func (s *storeFlag) withRun(ctx context.Context, name string, do func(store memo
 		return usagef("unknown run %q: there are no runs in %s; if it is kept elsewhere, give --store", name, s.name())
 	case name == lastRun:
 		return do(store, ids[0])
+	}
+	begun := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return name == "" || !strings.HasPrefix(id, name) })
+	switch {
+	case len(begun) == 1:
+		return do(store, begun[0])
+	case len(begun) > 1:
+		return usagef("%d runs begin with %q, such as %q and %q; give more of the id", len(begun), name, begun[0], begun[1])
 	}
 	return usageError{fmt.Errorf("%w\nTo list the runs: teamrun runs%s", suggest.Unknown("run", name, ids), s.argument())}
 }

@@ -135,6 +135,84 @@ func TestRebuiltRequestsAreThoseThatWereSent(t *testing.T) {
 	}
 }
 
+// At a large window the default keeps old turns that are in use, so it shortens
+// others where they stand and puts its episodes among them.
+func TestACompactionInTheMiddleOfTheHistory(t *testing.T) {
+	const steps, stepOfRefetch = 70, 66
+	page := func(n int) string {
+		var b strings.Builder
+		for line := range 70 {
+			fmt.Fprintf(&b, "crate%[1]d_%[2]d holds bolts%[1]d from depot%[2]d\n", n, line)
+		}
+		return b.String()
+	}
+	step := 0
+	model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+		if req.TextOnly || len(req.Tools) == 0 {
+			return llmtest.Say("Pages were read.")
+		}
+		step++
+		switch step {
+		case steps:
+			return llmtest.Say("All read.")
+		case stepOfRefetch:
+			return llmtest.Call("read", `{"page":3}`)
+		}
+		reply := llmtest.Call("read", fmt.Sprintf(`{"page":%d}`, step))
+		if step > 1 { // the first page stays in use
+			reply.Text = "It agrees with " + strings.Join(strings.Split(page(1), "\n")[step%60:][:5], "\n")
+		}
+		return reply
+	})
+	model.Spec.Window = 64_000
+	store := memory.NewInMemory()
+	run := must(must(agent.New(agent.Config{Model: model, Store: store, Tools: readTool(page)})).Run(t.Context(), "Read.")).RunID
+
+	whole := decoded[history.Agent](t, store, run, inspect.Options{Agent: "agent"})
+	first := whole.Steps[0].Pos
+	if !slices.ContainsFunc(whole.Episodes, func(e history.Episode) bool { return e.Before > first }) || !slices.Contains(whole.Compactions[0].Kept, first) {
+		t.Fatalf("no episode stands after a turn that was kept: %+v", whole.Episodes)
+	}
+	sent := slices.DeleteFunc(model.Requests(), func(req *llm.Request) bool { return req.TextOnly || len(req.Tools) == 0 })
+	for _, c := range whole.Compactions {
+		got := decoded[history.Request](t, store, run, inspect.Options{Step: c.Step + 1})
+		if string(must(json.Marshal(got.Messages))) != string(must(json.Marshal(sent[c.Step].Messages))) {
+			t.Errorf("the request after step %d is not the one that was sent", c.Step)
+		}
+		if len(c.Removed) != c.Folded || len(c.Shortened) != c.Clipped {
+			t.Errorf("a compaction disagrees with its own report: %+v", c)
+		}
+	}
+
+	why := whole.Compactions[0].Why
+	if len(strings.Fields(why)) < 4 {
+		t.Errorf("the reason is given as %q", why)
+	}
+	for o, want := range map[inspect.Options][]string{
+		{}:               {why, "1 result fetched again"},
+		{Agent: "agent"}: {why, "step 66 called read for #", `read {"page":3}`, "shown before #"},
+	} {
+		for _, part := range want {
+			if text := write(t, store, run, o); !strings.Contains(text, part) {
+				t.Errorf("%+v lacks %q:\n%s", o, part, text)
+			}
+		}
+	}
+}
+
+func TestUnfinishedWorkIsNamedAndRedacted(t *testing.T) {
+	store := memory.NewInMemory()
+	crew := must(team.New(team.Config{Store: store, Model: llmtest.New(llmtest.Fail(&llm.Error{Kind: llm.ErrAuth})), Members: []team.Member{
+		{Role: "reader", Items: []string{"the vault, with sk-proj-" + strings.Repeat("Zq7x", 12)}},
+	}}))
+	result, _ := crew.Run(t.Context(), "Read.")
+	for _, text := range []string{write(t, store, result.RunID, inspect.Options{}), marshalled(t, store, result.RunID, inspect.Options{})} {
+		if !strings.Contains(text, "the vault, with [redacted]") || strings.Contains(text, "Zq7x") {
+			t.Error(text)
+		}
+	}
+}
+
 func TestEveryViewIsRedactedAndSafeForATerminal(t *testing.T) {
 	key := "sk-proj-" + strings.Repeat("Zq7x", 12)
 	// The first key lies across the place where an opening is cut, and the second is split by a control character.

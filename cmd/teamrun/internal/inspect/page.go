@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -60,15 +61,28 @@ func (p *page) overview(run *history.Run) {
 	p.line("Spent: %s", spent(run.Spend))
 
 	p.heading("Agents")
-	rows := [][]string{{"agent", "status", "steps", "compactions", "input", "cached", "output", "cost"}}
+	rows := [][]string{{"agent", "status", "steps", "compactions", "fetched again", "input", "cached", "output", "cost"}}
+	var totals []memory.Totals
 	for _, a := range run.Agents {
 		t := a.Totals
-		rows = append(rows, []string{a.Path, string(a.Status), plain.Number(t.Steps), plain.Number(t.Compactions),
+		totals = append(totals, t)
+		rows = append(rows, []string{a.Path, string(a.Status), plain.Number(t.Steps), plain.Number(t.Compactions), plain.Number(t.Refetches),
 			plain.Number(t.Spend.Input), percent(t.Spend.Cached, t.Spend.Input), plain.Number(t.Spend.Output), cost(t.Spend)})
 	}
 	p.table(rows)
+	for _, line := range wording.Compactions(totals...) {
+		p.line("%s", line)
+	}
 	for _, a := range run.Agents {
 		p.opening("Error of "+a.Path, a.Error)
+	}
+	if len(run.Missing) > 0 {
+		p.heading("Unfinished work")
+	}
+	for _, gap := range run.Missing {
+		p.line("  %s: %s", gap.Path, gap.Status)
+		p.opening("    Work", gap.Work)
+		p.opening("    Error", gap.Error)
 	}
 }
 
@@ -91,25 +105,35 @@ func (p *page) agent(a *history.Agent) {
 	}
 	p.heading("Episodes: %d", len(a.Episodes))
 	for _, e := range a.Episodes {
-		p.line("  #%d to #%d, in place of %s tokens", e.From, e.To, plain.Number(e.Tokens))
+		place := "at the end"
+		if e.Before > 0 {
+			place = fmt.Sprintf("before #%d", e.Before)
+		}
+		p.line("  In place of %s tokens of #%d to #%d, shown %s", plain.Number(e.Tokens), e.From, e.To, place)
 		p.quote(e.Text)
 	}
-	if p.heading("Compactions: %d", len(a.Compactions)); len(a.Compactions) > 0 {
-		p.compactions(a.Compactions)
+	p.heading("Compactions: %d", len(a.Compactions))
+	if len(a.Compactions) == 0 {
+		return
+	}
+	p.compactions(a.Compactions)
+	p.heading("Fetched again after being put aside: %d", len(a.Refetches))
+	for _, r := range a.Refetches {
+		p.line("  step %d called %s for #%d %s", r.Step, r.Tool, r.Of, r.Call)
 	}
 }
 
 func (p *page) compactions(all []history.Compaction) {
-	rows := [][]string{{"after step", "strategy", "reason", "before", "after", "removed", "shortened", "kept", "note"}}
+	rows := [][]string{{"after step", "strategy", "before", "after", "removed", "shortened", "kept", "why"}}
 	for _, c := range all {
-		note := "-"
+		why := c.Why
 		if c.Emergency {
-			note = "emergency truncation"
+			why += "; emergency truncation"
 		} else if c.Summary {
-			note = "summarised"
+			why += "; summarised"
 		}
-		rows = append(rows, []string{strconv.Itoa(c.Step), c.Strategy, c.Reason, plain.Number(c.Before), plain.Number(c.After),
-			strconv.Itoa(len(c.Removed)), strconv.Itoa(len(c.Shortened)), strconv.Itoa(len(c.Kept)), note})
+		rows = append(rows, []string{strconv.Itoa(c.Step), c.Strategy, plain.Number(c.Before), plain.Number(c.After),
+			strconv.Itoa(len(c.Removed)), strconv.Itoa(len(c.Shortened)), strconv.Itoa(len(c.Kept)), why})
 	}
 	p.table(rows)
 }
@@ -183,5 +207,5 @@ func cost(s memory.Spend) string {
 	if s.Unpriced {
 		return "unknown"
 	}
-	return fmt.Sprintf("$%.4f", s.Cost)
+	return wording.Dollars(s.Cost)
 }

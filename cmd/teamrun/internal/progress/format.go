@@ -1,12 +1,12 @@
 package progress
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -67,6 +67,9 @@ func describe(e agent.Event) string {
 		if e.Compaction.Emergency {
 			text += " by emergency truncation"
 		}
+		if e.Compaction.Reason != "" {
+			text += ": " + wording.Why(e.Compaction.Reason)
+		}
 	case agent.Finished:
 		if text = string(e.Result.Status); e.Result.Status == memory.Failed || e.Result.Status == memory.Skipped {
 			text += ": " + e.Result.Error
@@ -77,13 +80,10 @@ func describe(e agent.Event) string {
 
 // Cost returns a spend in dollars, or "?" if a price is unknown.
 func Cost(s memory.Spend) string {
-	switch {
-	case s.Unpriced:
+	if s.Unpriced {
 		return "?"
-	case s.Cost > 0 && s.Cost < 1:
-		return fmt.Sprintf("$%.4f", s.Cost)
 	}
-	return fmt.Sprintf("$%.2f", s.Cost)
+	return wording.Dollars(s.Cost)
 }
 
 // shortName fits a path to a width. Its end says the most, so that is what stays.

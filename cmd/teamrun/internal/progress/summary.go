@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
@@ -35,8 +36,10 @@ func (d *Display) Summary(run *team.Result) {
 
 	rows := [][]string{{"AGENT", "STATUS", "STEPS", "INPUT", "CACHED", "OUTPUT", "COMPACTIONS", "COST"}}
 	var all, others memory.Totals
+	var each []memory.Totals
 	for _, a := range run.Agents {
-		if all = sum(all, a.Totals); named[a.Path] {
+		all, each = sum(all, a.Totals), append(each, a.Totals)
+		if named[a.Path] {
 			rows = append(rows, d.summaryRow(shortName(a.Path, 40), a.Status, a.Totals))
 		} else {
 			others = sum(others, a.Totals)
@@ -49,6 +52,13 @@ func (d *Display) Summary(run *team.Result) {
 	lines[0] = d.paint(faint, lines[0])
 	if all.EmergencyTruncated {
 		lines = append(lines, "* includes an emergency truncation")
+	}
+	for _, line := range wording.Compactions(each...) {
+		lines = append(lines, d.paint(faint, line))
+	}
+	if all.Refetches > 0 {
+		most := slices.MaxFunc(run.Agents, func(a, b team.AgentResult) int { return cmp.Compare(a.Totals.Refetches, b.Totals.Refetches) })
+		lines = append(lines, d.paint(faint, shortName(most.Path, 40)+" fetched the most; teamrun inspect with --agent lists them"))
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -78,6 +88,6 @@ func (d *Display) summaryRow(name string, status memory.Status, t memory.Totals)
 func sum(a, b memory.Totals) memory.Totals {
 	return memory.Totals{
 		Spend: a.Spend.Add(b.Spend), Steps: a.Steps + b.Steps, Compactions: a.Compactions + b.Compactions,
-		EmergencyTruncated: a.EmergencyTruncated || b.EmergencyTruncated,
+		EmergencyTruncated: a.EmergencyTruncated || b.EmergencyTruncated, Refetches: a.Refetches + b.Refetches,
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -28,6 +29,7 @@ type Agent struct {
 
 	Steps       []Step       `json:"steps,omitempty"`
 	Compactions []Compaction `json:"compactions,omitempty"`
+	Refetches   []Refetch    `json:"fetched_again,omitempty"`
 
 	run *Run
 }
@@ -42,17 +44,19 @@ type Step struct {
 	Spend memory.Spend    `json:"spend"`
 }
 
-// An Episode stands in for the messages from one position to another.
+// An Episode stands in for what has left of the messages from one position to another.
 type Episode struct {
 	From   int    `json:"from"`
 	To     int    `json:"to"`
-	Tokens int    `json:"tokens"` // of those messages
+	Tokens int    `json:"tokens"`           // of what has left
+	Before int    `json:"before,omitempty"` // the message that it precedes in the prompt, if any
 	Text   string `json:"text"`
 }
 
 // A Compaction says, by position, what became of each message of working memory.
 type Compaction struct {
 	memory.CompactionReport
+	Why  string    `json:"why"` // its reason, in words
 	Pos  int       `json:"pos"`
 	Time time.Time `json:"time"`
 
@@ -70,6 +74,7 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 	}
 	f := r.newFold()
 	a := &Agent{AgentResult: *result, run: r}
+	again := refetches{calls: map[int]llm.ToolCall{}}
 	for e, err := range memory.Entries(ctx, r.store, r.log(a.Path), 0) {
 		before := f.view
 		if err == nil {
@@ -84,10 +89,13 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 		switch {
 		case isReply(&e):
 			a.Steps = append(a.Steps, Step{Pos: e.Pos, Used: f.sent.Used, Spend: spendOf(&e)})
+		case isResult(&e):
+			again.add(f, &e)
 		case e.Kind == memory.KindCompaction:
 			a.Compactions = append(a.Compactions, f.compaction(&before, &e))
 		}
 	}
+	a.Refetches = again.list
 	if f.view.Setup != nil {
 		a.Model, a.Ledger, a.Episodes = f.view.Setup.Model.Name, f.ledger(), f.episodes(f.view.Episodes, nil)
 	}
@@ -110,7 +118,10 @@ func (r *Run) find(path string) (*team.AgentResult, error) {
 }
 
 func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
-	c := Compaction{CompactionReport: e.Compaction.Report, Pos: e.Pos, Time: e.Time, Added: f.episodes(f.view.Episodes, before.Episodes)}
+	c := Compaction{
+		CompactionReport: e.Compaction.Report, Why: wording.Why(e.Compaction.Report.Reason),
+		Pos: e.Pos, Time: e.Time, Added: f.episodes(f.view.Episodes, before.Episodes),
+	}
 	after := map[int]*llm.Message{}
 	for _, item := range slices.Concat(e.Compaction.Turns...) {
 		after[item.Pos] = item.Message
@@ -121,7 +132,7 @@ func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
 			c.Kept = append(c.Kept, item.Pos)
 		case now == nil:
 			c.Removed = append(c.Removed, item.Pos)
-		case now.Text != item.Message.Text || !slices.Equal(now.Calls, item.Message.Calls):
+		case !ReadsAlike(now, item.Message):
 			c.Shortened = append(c.Shortened, item.Pos)
 		default:
 			c.Kept = append(c.Kept, item.Pos)
@@ -130,13 +141,23 @@ func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
 	return c
 }
 
+// ReadsAlike reports whether two forms of a message show a model the same.
+func ReadsAlike(a, b *llm.Message) bool {
+	return a.Text == b.Text && slices.Equal(a.Calls, b.Calls) && len(a.Images) == len(b.Images) && len(a.Files) == len(b.Files)
+}
+
 // episodes returns those that are not among the old ones.
 func (f *fold) episodes(all, old []*memory.Episode) []Episode {
 	var episodes []Episode
 	for _, e := range all {
-		if !slices.Contains(old, e) {
-			episodes = append(episodes, Episode{e.From, e.To, e.Tokens, f.redact(e.Message.Text)})
+		if slices.Contains(old, e) {
+			continue
 		}
+		episode := Episode{From: e.From, To: e.To, Tokens: e.Tokens, Text: f.redact(e.Message.Text)}
+		if next := slices.IndexFunc(f.view.Turns, func(t memory.Turn) bool { return t[0].Pos >= e.Place }); next >= 0 {
+			episode.Before = f.view.Turns[next][0].Pos
+		}
+		episodes = append(episodes, episode)
 	}
 	return episodes
 }

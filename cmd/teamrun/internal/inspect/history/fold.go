@@ -59,6 +59,10 @@ func isReply(e *memory.Entry) bool {
 	return e.Kind == memory.KindMessage && e.Message != nil && e.Message.Role == llm.Assistant
 }
 
+func isResult(e *memory.Entry) bool {
+	return e.Kind == memory.KindMessage && e.Message != nil && e.Message.Role == llm.Tool
+}
+
 func spendOf(e *memory.Entry) memory.Spend {
 	if e.Spend == nil {
 		return memory.Spend{}

@@ -41,6 +41,10 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 		a := &r.Agents[i]
 		a.Output, a.Error, a.Approvals = r.Redact(a.Output), r.Redact(a.Error), nil
 	}
+	for i := range r.Missing {
+		gap := &r.Missing[i]
+		gap.Work, gap.Error = r.Redact(gap.Work), r.Redact(gap.Error)
+	}
 	return r, nil
 }
 
