@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 )
 
@@ -19,7 +21,8 @@ type browser struct {
 	ctx context.Context
 }
 
-// launch starts Chromium, or skips the test.
+// launch starts Chromium, or skips the test. The test fails if a page logs anything,
+// such as an exception or a breach of its policy.
 func launch(t *testing.T) browser {
 	program := os.Getenv("AGENTTEAM_TEST_CHROMIUM")
 	if program == "" {
@@ -31,27 +34,29 @@ func launch(t *testing.T) browser {
 	t.Cleanup(stop)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
-	return browser{t, ctx}
-}
 
-// open shows a report from a file. The test fails if the page logs anything, such
-// as an exception or a breach of its policy.
-func (b browser) open(html string) {
-	path := filepath.Join(b.TempDir(), "report.html")
-	if err := os.WriteFile(path, []byte(html), 0o600); err != nil {
-		b.Fatal(err)
-	}
-	console := chromedp.Console(b.ctx)
-	b.do(chromedp.Navigate("file://" + path))
-	b.Cleanup(func() {
+	b := browser{t, ctx}
+	b.do()
+	console := chromedp.Console(ctx)
+	t.Cleanup(func() {
 		b.eval(`console.log("end")`)
 		for message, err := range console {
 			if err != nil || message.Text == "end" {
 				break
 			}
-			b.Errorf("the console has: %v", message)
+			t.Errorf("the console has: %v", message)
 		}
 	})
+	return b
+}
+
+// open shows a report from a file.
+func (b browser) open(html string) {
+	path := filepath.Join(b.TempDir(), "report.html")
+	if err := os.WriteFile(path, []byte(html), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	b.do(chromedp.Navigate("file://" + path))
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -84,6 +89,34 @@ func (b browser) shows(selector, want string) {
 	}
 }
 
+// awaits waits for something that the browser does in its own time.
+func (b browser) awaits(condition string) {
+	b.Helper()
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool]("Boolean("+condition+")", chromedp.WithPollingInterval(10*time.Millisecond))); err != nil {
+		b.Fatalf("%s: %v", condition, err)
+	}
+}
+
+func (b browser) click(selector string) {
+	b.Helper()
+	b.eval(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"})`, selector))
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b browser) phone() {
+	b.do(chromedp.EmulateViewport(375, 700, chromedp.EmulateMobile, chromedp.EmulateTouch))
+}
+
+// texts is an expression for the text of each element that a selector finds, joined by bars.
+func texts(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent).join("|")`, selector)
+}
+
+// visible is an expression for whether an element is on the screen, with nothing over its top.
+func visible(element string) string {
+	return `((e) => { const r = e.getClientRects()[0]; return r.right <= innerWidth && e.contains(document.elementFromPoint(r.left + r.width / 2, r.top + 3)) })(` + element + `)`
+}
+
 // search uses the shortcut. The driver types its slash even though the page has taken the key.
 func (b browser) search(text string) { b.do(chromedp.KeyEvent("/" + kb.Backspace + text)) }
 
@@ -107,7 +140,7 @@ func TestIntegrationReportInABrowser(t *testing.T) {
 	b.is(count("#agents .diamond"), b.eval(count(".compactions details")))
 
 	// A removed message leads to its place in the transcript.
-	b.do(chromedp.Click(chromedp.CSS(".messages button")))
+	b.do(chromedp.Click(chromedp.CSS(".messages a")))
 	b.shows(".item:focus", "removed after step")
 
 	// The keyboard moves along the chart, to a step beyond the transcript's first page.
@@ -118,14 +151,13 @@ func TestIntegrationReportInABrowser(t *testing.T) {
 
 	// A search takes its text literally, and finds what a preview would hide.
 	b.search("NEEDLE (2")
-	b.shows("#found", "0 matching")
-	b.do(chromedp.Click(chromedp.CSS("#everywhere")))
 	b.shows("#found", "1 matching")
 	b.shows("mark", "needle (2")
-	b.do(chromedp.Click(chromedp.CSS(".item header button")))
+	b.do(chromedp.Click(chromedp.CSS(".item header a")))
 	b.shows("#agent h2", "second")
 
 	// And among the agents, even those without a step.
+	b.search(strings.Repeat(kb.Backspace, len("NEEDLE (2")))
 	b.do(chromedp.Focus(chromedp.CSS("#agents [aria-current=true] button")), chromedp.KeyEvent(kb.ArrowDown))
 	b.shows("#agent .failure", "not authorised: "+hostile[:100])
 	b.do(chromedp.KeyEvent(kb.ArrowDown))
@@ -138,7 +170,7 @@ func TestIntegrationReportInABrowser(t *testing.T) {
 
 func TestIntegrationALargeReportDrawsOnlyAPart(t *testing.T) {
 	b := launch(t)
-	var config team.Config
+	config := team.Config{Limits: policy.Limits{Tokens: policy.Unlimited}}
 	for i := range 100 {
 		config.Members = append(config.Members, reader(fmt.Sprint("reader-", i), 50, "Reading.", page))
 	}
@@ -151,7 +183,6 @@ func TestIntegrationALargeReportDrawsOnlyAPart(t *testing.T) {
 	b.is(count(".item"), "60")
 	t.Logf("%d bytes were loaded after %s ms", len(html), b.eval(`Math.round(performance.getEntriesByType("navigation")[0].domComplete)`))
 
-	b.do(chromedp.Click(chromedp.CSS("#everywhere")))
 	b.search("page_49.")
 	b.shows("#found", "100 matching")
 }

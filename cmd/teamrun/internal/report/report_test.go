@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	hostile     = `</script><!--<script>document.title="owned"</script><img src=x onerror="document.title='owned'"> & {{.Run}} ` + "${1}\u2028"
+	hostile     = `</script><!--<script>document.title="owned"</script><img src=x onerror="document.title='owned'"> & {{data}} {{script}} </title> ]]> ` + "${1}\u2028"
 	hostileRole = `<img src=x onerror=alert(1)>`
 )
 
@@ -84,7 +84,7 @@ func hostileReport(t *testing.T) string {
 
 func TestTextIsRedactedAndCarriesNoMarkup(t *testing.T) {
 	html := hostileReport(t)
-	for _, leak := range []string{"Zq7x", "ACCT-4711", "<img", "<script>", "<!--"} {
+	for _, leak := range []string{"Zq7x", "ACCT-4711", "<img", "<script>", "<!--", "\u2028"} {
 		if strings.Contains(html, leak) {
 			t.Errorf("the report holds %q", leak)
 		}
@@ -94,11 +94,28 @@ func TestTextIsRedactedAndCarriesNoMarkup(t *testing.T) {
 	}
 }
 
+// The id of a run is the only text that is not within JSON.
+func TestTheTitleIsText(t *testing.T) {
+	store, id := memory.NewInMemory(), `<img src=x onerror="alert(1)"> {{script}} {{data}} &amp;`
+	crew := must(team.New(team.Config{Store: store, Model: llmtest.New(llmtest.Say("Done.")), Members: []team.Member{{Role: "reader"}}}))
+	must(crew.Do(t.Context(), team.Request{RunID: id, Task: "Read."}))
+	html := write(t, store, id)
+	if want := "<title>Run &lt;img src=x onerror=&#34;alert(1)&#34;&gt; {{script}} {{data}} &amp;amp;</title>"; !strings.Contains(html, want) || strings.Contains(html, "<img") {
+		t.Errorf("the page begins %.700s", html)
+	}
+}
+
+// loneReport is of an agent that gets one result.
+func loneReport(t *testing.T, result string) string {
+	member, store := reader("lone", 2, "Reading.", func(int) string { return result }), memory.NewInMemory()
+	a := must(agent.New(agent.Config{Model: member.Model, Tools: member.Tools, Store: store}))
+	return write(t, store, must(a.Run(t.Context(), "Read.")).RunID)
+}
+
 func TestALongTextIsRedactedBeforeItIsCut(t *testing.T) {
 	long := "start" + strings.Repeat(" ", 32<<10-20) + key + strings.Repeat(" middle", 50_000) + " the end"
-	member, store := reader("lone", 2, "Reading.", func(int) string { return long }), memory.NewInMemory()
-	a := must(agent.New(agent.Config{Model: member.Model, Tools: member.Tools, Store: store}))
-	html := write(t, store, must(a.Run(t.Context(), "Read.")).RunID)
+	report.LeaveNoSpareRoom(t)
+	html := loneReport(t, long)
 	if strings.Contains(html, "Zq7x") || !strings.Contains(html, "bytes left out of this report") || !strings.Contains(html, "middle the end") || len(html) > len(long)/2 {
 		t.Errorf("a text of %d bytes is not redacted and cut in a report of %d", len(long), len(html))
 	}

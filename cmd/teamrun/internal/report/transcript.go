@@ -1,99 +1,180 @@
 package report
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
-	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
 
-// maxTextBytes bounds one text in a transcript. It is more than a prompt shows of
-// a tool result under the default cap.
-const maxTextBytes = 64 << 10
-
-// An item is a message of a transcript.
+// An item is a row of a transcript: a message, or a call with its result.
 type item struct {
-	Pos   int    `json:"pos"`
-	Step  int    `json:"step"`
-	Kind  string `json:"kind"` // instructions, task, user, note, reply, result, error or summary
-	Tool  string `json:"tool,omitempty"`
-	Text  string `json:"text"`
-	Calls []call `json:"calls,omitempty"`
-	Cut   bool   `json:"cut,omitempty"` // no prompt showed all of it
+	Pos      int    `json:"pos"`  // of a call: its result's, or until then its reply's
+	Step     int    `json:"step"` // the steps taken by then
+	Kind     string `json:"kind"` // one of the kinds in page/items.js
+	Text     string `json:"text,omitempty"`
+	Forms    []form `json:"forms,omitempty"`
+	Abridged bool   `json:"abridged,omitempty"` // the report lacks the middle of one of its texts
+
+	// Of a call.
+	Name   string   `json:"name,omitempty"`   // the tool, or the role that a brief is for
+	Input  string   `json:"input,omitempty"`  // the arguments, or the brief
+	Agents []string `json:"agents,omitempty"` // those that it started
+	Open   bool     `json:"open,omitempty"`
+	Failed bool     `json:"failed,omitempty"`
+	Again  []int    `json:"again,omitempty"`
+
+	time   time.Time
+	prompt *llm.Message // as the newest prompt to have it showed it
 }
 
-type call struct {
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
+// A form is what the model saw in the place of a whole message, from a step on.
+type form struct {
+	From int    `json:"from"`
+	Text string `json:"text"`
 }
 
-func transcript(ctx context.Context, store memory.Store, runID string, agent *history.Agent) ([]item, error) {
-	shown := func(text string) string { return shorten(plain.Text(agent.Redact(text))) }
-	items := []item{}
-	var view memory.View
-	for e, err := range memory.Entries(ctx, store, memory.LogID{Run: runID, Agent: agent.Path}, 0) {
-		previous := view.System
+// A transcript is an agent's log on its way to items.
+type transcript struct {
+	*scribe
+	log   memory.LogID
+	view  memory.View
+	items []*item
+	at    map[int]*item    // by position
+	calls map[string]*item // of the newest reply, by id
+}
+
+func (s *scribe) transcript(ctx context.Context, agent *history.Agent) ([]*item, error) {
+	t := &transcript{scribe: s, log: memory.LogID{Run: s.run.RunID, Agent: agent.Path}, items: []*item{}, at: map[int]*item{}}
+	for e, err := range memory.Entries(ctx, s.store, t.log, 0) {
 		if err == nil {
-			err = view.Apply(&e)
+			err = t.read(&e)
 		}
 		if err != nil {
 			return nil, err
 		}
-		it := item{Pos: e.Pos, Step: view.Totals.Steps, Kind: string(e.Kind), Text: e.Text(), Cut: e.Full != ""}
-		switch m := e.Message; {
-		case e.Kind == memory.KindSetup && view.System != nil && (previous == nil || previous.Text != view.System.Text):
-			it.Kind, it.Text = "instructions", view.System.Text
-		case e.Kind == memory.KindAside && e.Full != "":
-			it.Kind, it.Cut = "summary", false
-		case m == nil:
-			continue
-		case m.Role == llm.Assistant:
-			it.Kind = "reply"
-			if !it.Cut { // otherwise the whole text has the calls in it
-				it.Text = m.Text
-				for _, c := range m.Calls {
-					it.Calls = append(it.Calls, call{shown(c.Name), shown(c.Arguments)})
-				}
-			}
-		case m.Role == llm.Tool:
-			if it.Kind, it.Tool = "result", shown(toolOf(&view, m)); m.IsError {
-				it.Kind = "error"
-			}
-		case e.Kind == memory.KindMessage:
-			it.Kind = "user"
-		}
-		if it.Text = shown(it.Text); e.Message != nil && len(e.Message.Images) > 0 {
-			it.Text += fmt.Sprintf("\n[… %d images left out of this report …]", len(e.Message.Images))
-		}
-		if e.Message != nil && len(e.Message.Files) > 0 {
-			it.Text += fmt.Sprintf("\n[… %d files left out of this report …]", len(e.Message.Files))
-		}
-		items = append(items, it)
 	}
-	return items, nil
+	return t.items, nil
 }
 
-// toolOf returns the name of the tool that gave the newest result.
-func toolOf(view *memory.View, result *llm.Message) string {
-	if action := view.LastAction(); action != nil {
-		for _, c := range action[0].Message.Calls {
-			if c.ID == result.CallID {
-				return c.Name
-			}
-		}
+func (t *transcript) read(e *memory.Entry) error {
+	system := t.view.System
+	if err := t.view.Apply(e); err != nil {
+		return err
 	}
-	return ""
+	switch e.Kind {
+	case memory.KindSetup:
+		if now := t.view.System; now != nil && (system == nil || system.Text != now.Text) {
+			t.add(e, "instructions", now.Text)
+		}
+	case memory.KindTask:
+		t.addMessage(e, "task")
+	case memory.KindMessage:
+		t.readMessage(e)
+	case memory.KindNote:
+		t.readNote(e)
+	case memory.KindAside:
+		if e.Full != "" {
+			t.add(e, "summary", e.Full)
+		}
+	case memory.KindClip:
+		t.reshape(e.Clips)
+	case memory.KindCompaction:
+		t.reshape(slices.Concat(e.Compaction.Turns...))
+		t.add(e, "compaction", "")
+	case memory.KindOutcome:
+		t.readOutcome(e)
+	case memory.KindToolStart, memory.KindToolWait, memory.KindRecord:
+	}
+	return nil
 }
 
-// shorten keeps both ends of a long text, which must be redacted already.
-func shorten(text string) string {
-	if len(text) <= maxTextBytes {
-		return text
+func (t *transcript) readMessage(e *memory.Entry) {
+	switch m := e.Message; m.Role {
+	case llm.Assistant:
+		t.addMessage(e, "reply")
+		t.calls = map[string]*item{}
+		for i, c := range m.Calls {
+			it := t.call(c, logid.CallKey(t.log, t.view.Totals.Steps, i+1))
+			it.Pos, it.Step = e.Pos, t.view.Totals.Steps
+			t.items, t.calls[c.ID] = append(t.items, it), it
+		}
+	case llm.Tool:
+		if it := t.calls[m.CallID]; it != nil {
+			it.Pos, it.Open, it.Failed, it.Again = e.Pos, false, m.IsError, e.Again
+			t.fill(it, e)
+		}
+	case llm.User, llm.System:
+		t.addMessage(e, "user")
 	}
-	start, end := strings.ToValidUTF8(text[:maxTextBytes/2], ""), strings.ToValidUTF8(text[len(text)-maxTextBytes/2:], "")
-	return fmt.Sprintf("%s\n[… %s bytes left out of this report …]\n%s", start, plain.Number(len(text)-len(start)-len(end)), end)
+}
+
+func (t *transcript) readNote(e *memory.Entry) {
+	if e.Peers != nil { // the facts that peers have shared are logged with it, just before
+		for _, it := range slices.Backward(t.items) {
+			if it.Kind != "fact" || !it.time.Equal(e.Time) {
+				break
+			}
+			it.Kind = "shared"
+		}
+	}
+	switch {
+	case e.Message == nil:
+	case e.Peers != nil:
+		t.addMessage(e, "peers")
+	case e.Fact != nil:
+		t.addMessage(e, "fact")
+	case e.Key == "inputs":
+		t.addMessage(e, "inputs")
+	default:
+		t.addMessage(e, "note")
+	}
+}
+
+func (t *transcript) readOutcome(e *memory.Entry) {
+	switch o := e.Outcome; {
+	case t.view.Setup == nil && o.Output != "": // an agent's is its last reply
+		t.add(e, "joined", o.Output)
+	case o.Status == memory.Failed || o.Status == memory.Stopped:
+		t.add(e, string(o.Status), o.Error)
+	}
+}
+
+func (t *transcript) add(e *memory.Entry, kind, text string) *item {
+	it := &item{Pos: e.Pos, Step: t.view.Totals.Steps, Kind: kind, time: e.Time}
+	it.Text = t.show(it, text)
+	t.items = append(t.items, it)
+	return it
+}
+
+func (t *transcript) addMessage(e *memory.Entry, kind string) { t.fill(t.add(e, kind, ""), e) }
+
+// fill gives an item the whole text of an entry's message.
+func (t *transcript) fill(it *item, e *memory.Entry) {
+	it.Text = t.show(it, cmp.Or(e.Full, e.Message.Text)) + attachments(e.Message)
+	it.prompt, t.at[e.Pos] = e.Message, it
+	if e.Full != "" {
+		t.addForm(it, e.Message)
+	}
+}
+
+// reshape notes the messages that prompts show differently from here on.
+func (t *transcript) reshape(kept []memory.Item) {
+	for _, now := range kept {
+		if it := t.at[now.Pos]; it != nil && !history.ReadsAlike(it.prompt, now.Message) {
+			t.addForm(it, now.Message)
+		}
+	}
+}
+
+func (t *transcript) addForm(it *item, m *llm.Message) {
+	next := t.view.Totals.Steps + 1
+	it.Forms = slices.DeleteFunc(it.Forms, func(f form) bool { return f.From == next }) // it was never sent
+	it.Forms, it.prompt = append(it.Forms, form{next, t.show(it, strings.TrimPrefix(memory.MessageText(m), "\n")) + attachments(m)}), m
 }

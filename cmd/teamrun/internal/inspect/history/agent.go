@@ -20,7 +20,8 @@ type Agent struct {
 	team.AgentResult
 	Model   string    `json:"model,omitempty"`
 	Started time.Time `json:"started,omitzero"`
-	Ended   time.Time `json:"ended,omitzero"` // or when it last wrote
+	Ended   time.Time `json:"ended,omitzero"`  // or when it last wrote
+	Spans   []Span    `json:"spans,omitempty"` // when it was at work
 
 	// Its context as it now stands.
 	Ledger   Ledger    `json:"ledger,omitzero"`
@@ -31,11 +32,9 @@ type Agent struct {
 	Compactions []Compaction `json:"compactions,omitempty"`
 	Refetches   []Refetch    `json:"fetched_again,omitempty"`
 
-	run *Run
+	run    *Run
+	atWork bool // its newest entry is no outcome
 }
-
-// Redact is [Run.Redact].
-func (a *Agent) Redact(text string) string { return a.run.Redact(text) }
 
 // A Step is a model call that was answered.
 type Step struct {
@@ -83,9 +82,7 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the log of %s: %w", a.Path, err)
 		}
-		if a.Ended = e.Time; e.Pos == 0 {
-			a.Started = e.Time
-		}
+		a.addTime(&e)
 		switch {
 		case isReply(&e):
 			a.Steps = append(a.Steps, Step{Pos: e.Pos, Used: f.sent.Used, Spend: spendOf(&e)})

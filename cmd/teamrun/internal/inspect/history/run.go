@@ -19,6 +19,7 @@ type Run struct {
 
 	store    memory.Store
 	redactor *redact.Redactor
+	sittings []Span // none for a lone agent
 }
 
 // Open reads where a run stands. It may be called while the run goes on. The error
@@ -33,6 +34,9 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 	}
 	r := &Run{Result: *result, store: store}
 	if err := r.learnSecrets(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.readSittings(ctx); err != nil {
 		return nil, err
 	}
 	r.Labels, r.Approvals = nil, nil

@@ -90,7 +90,7 @@ function contextChart(agent, open) {
   };
   const click = (event) => {
     point(event);
-    if (event.pointerType !== "touch") open(agent.steps[at].pos); // a finger cannot hover, so a tap only reads
+    open(agent.steps[at].pos);
   };
 
   const chart = el("div",

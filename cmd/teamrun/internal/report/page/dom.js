@@ -11,13 +11,15 @@ function fill(node, attributes, children) {
     else node.setAttribute(name, value);
   }
   node.replaceChildren();
-  for (const child of children.flat(2)) if (child) node.append(child);
+  for (const child of children.flat(Infinity)) if (child) node.append(child);
   return node;
 }
 
 const el = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const put = (node, ...children) => fill(node, {}, children);
+
+const heading = (title, hint) => el("div", { class: "heading" }, el("h2", {}, title), el("p", { class: "hint" }, hint));
 
 // fold is a disclosure whose body is made when it is first opened.
 function fold(summary, body) {
@@ -36,8 +38,11 @@ const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 
 function dollars({ cost_usd: cost = 0, unpriced }) {
   if (unpriced) return "unknown";
-  return `$${cost.toFixed(cost >= 1 || cost === 0 ? 2 : 4)}`;
+  if (cost >= 1 || cost === 0) return `$${cost.toFixed(2)}`;
+  return `$${cost.toFixed(Math.max(4, 1 - Math.floor(Math.log10(cost))))}`; // two digits of it, however small
 }
+
+const moment = (time) => new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
 
 function duration(ms) {
   if (ms < 1000) return `${Math.round(ms)} ms`;
