@@ -21,6 +21,10 @@ const (
 // CallLine returns a call on one line, with the values of its arguments. Keys and
 // quotes would take more room than they are worth, and so would JSON within a string.
 func CallLine(call llm.ToolCall) string {
+	arguments, long := gjson.Parse(call.Arguments), glimpse
+	if arguments.Get("@keys.#").Int() == 1 {
+		long = wholeValue // a lone argument is the command itself, however many lines it has
+	}
 	var values []string
 	size := 0
 	var walk func(value gjson.Result, depth int) bool
@@ -34,7 +38,7 @@ func CallLine(call llm.ToolCall) string {
 		}
 		text, limit := strings.TrimSpace(value.String()), wholeValue
 		if len(text) > wholeValue || strings.Contains(text, "\n") {
-			limit = glimpse
+			limit = long
 		}
 		if text != "" {
 			values = append(values, plain.Opening(text, limit))
@@ -43,7 +47,7 @@ func CallLine(call llm.ToolCall) string {
 		// A long list is cut short, but not the arguments after it, which may name the target.
 		return depth <= 1 && size < 4*maxLineBytes || size < maxLineBytes
 	}
-	walk(gjson.Parse(call.Arguments), 0)
+	walk(arguments, 0)
 	return call.Name + "(" + strings.Join(values, ", ") + ")"
 }
 

@@ -76,6 +76,7 @@ func TestACallsLineHasItsTargetWhole(t *testing.T) {
 		`{"path":"` + path + `"}`,
 		`{"content":"` + content + `","path":"` + path + `"}`,
 		`{"edits":[` + edits + `],"path":"` + path + `"}`,
+		`{"command":"set -e\ncd src\nrm ` + path + `"}`,
 		`{"input":"{\"path\":\"` + path + `\"}"}`,
 	} {
 		line := episodic.CallLine(llm.ToolCall{Name: "edit", Arguments: arguments})

@@ -52,40 +52,53 @@ func (d *Draft) placeAt(pos int) int {
 	return pos
 }
 
+// replacedBy returns the first of the episodes that are joined with the one for a
+// departure: the notes that await a summary, or all that its summary covers.
+func (d *Draft) replacedBy(out departure) int {
+	if out.absorbs {
+		return 0
+	}
+	return settled(d.episodes)
+}
+
 // addEpisode adds what stands in for a departure.
 func (d *Draft) addEpisode(out departure, summary string) {
-	from := len(d.episodes)
 	if out.standIn == policy.Marker {
-		out.pieces = slices.DeleteFunc(out.pieces, func(p episodic.Piece) bool { return p.Stays })
+		d.addMarker(out)
+		return
 	}
 	if len(out.pieces) == 0 {
 		return
 	}
-	var fresh memory.Episode
-	var room episodic.Room
-	if out.standIn == policy.Marker {
-		if from > 0 && d.episodes[from-1].Summary == "" && len(d.episodes[from-1].Traces) == 0 {
-			from--
-		}
-	} else {
-		fresh, from = d.names().Record(out.pieces, d.Effect, summary != ""), settled(d.episodes)
+	from := d.replacedBy(out)
+	e := d.joined(from, d.names().Record(out.pieces, d.Effect, summary != ""), out)
+	e.Summary, e.Provisional = summary, summary == ""
+	room := episodic.Room{Total: d.episodeRoom(), Notes: notesTokens, Names: namesTokens}
+	if e.Provisional {
+		room.Notes = room.Total // they are all that tells what happened
 	}
-	if out.absorbs {
-		from = 0
+	d.report.Summary = d.report.Summary || !e.Provisional
+	d.setEpisodes(from, len(d.episodes), e, room)
+}
+
+// addMarker adds an episode that says only what has left, or extends the newest if it is one.
+func (d *Draft) addMarker(out departure) {
+	out.pieces = slices.DeleteFunc(out.pieces, func(p episodic.Piece) bool { return p.Stays })
+	if len(out.pieces) == 0 {
+		return
 	}
+	from := len(d.episodes)
+	if from > 0 && d.episodes[from-1].Summary == "" && len(d.episodes[from-1].Traces) == 0 {
+		from--
+	}
+	d.setEpisodes(from, len(d.episodes), d.joined(from, memory.Episode{}, out), episodic.Room{})
+}
+
+// joined returns the episodes from one on, joined with a fresh one for a departure.
+func (d *Draft) joined(from int, fresh memory.Episode, out departure) memory.Episode {
 	fresh.From, fresh.To = episodic.Span(out.pieces)
 	fresh.Tokens, fresh.Answered, fresh.Place = out.tokens, out.answered, d.placeAt(fresh.From)
-
-	joined := episodic.Join(append(slices.Clone(d.episodes[from:]), &fresh)...)
-	if out.standIn != policy.Marker {
-		joined.Summary, joined.Provisional = summary, summary == ""
-		room = episodic.Room{Total: d.episodeRoom(), Notes: notesTokens, Names: namesTokens}
-		if summary == "" {
-			room.Notes = room.Total // they are all that tells what happened
-		}
-	}
-	d.report.Summary = d.report.Summary || summary != ""
-	d.setEpisodes(from, len(d.episodes), joined, room)
+	return episodic.Join(append(slices.Clone(d.episodes[from:]), &fresh)...)
 }
 
 // toMerge returns how many of the oldest episodes must become one for the rest, and

@@ -251,3 +251,19 @@ func TestTheFloorIsHalfOfAMembersShare(t *testing.T) {
 		}
 	}
 }
+
+func TestNotesThatWentWithoutASummaryAreCoveredByTheNext(t *testing.T) {
+	h := newHistory(t, 128000)
+	for _, name := range []string{"A", "B", "C", "D", "E"} {
+		h.act("I suspect "+name+".", source(name, 1, 40))
+	}
+	h.compact(policy.Plan{Fold: 1, StandIn: policy.Summary}, "A counts.")
+	h.compact(policy.Plan{Fold: 1, StandIn: policy.Notes}, "")
+	h.plan = policy.Plan{Fold: 1, StandIn: policy.Summary}
+	_, draft, err := h.gate.Plan(&h.log.View, 0)
+	h.must(err)
+	a := draft.Assignments[0]
+	if material := textOf(a.Material); !strings.Contains(material, "I suspect B.") || strings.Contains(material, "A counts.") || !strings.Contains(a.Scope, "starts at #4") {
+		t.Errorf("%s:\n%s", a.Scope, material)
+	}
+}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/agentteam/agentteam/llm"
@@ -68,7 +69,8 @@ func (d *Draft) assign() {
 
 func (d *Draft) summaryOfLeaving(size int) Assignment {
 	out := d.leaving
-	a := Assignment{Form: pointsForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.cachedTurns()), Scope: d.scope()}
+	replaced := d.episodes[d.replacedBy(out):]
+	a := Assignment{Form: pointsForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.cachedTurns()), Scope: d.scope(replaced), Material: d.gists(replaced)}
 	for _, piece := range out.pieces {
 		for _, item := range piece.Turn {
 			a.Material = append(a.Material, item.Message)
@@ -80,11 +82,7 @@ func (d *Draft) summaryOfLeaving(size int) Assignment {
 			a.Form += " Correct and complete this draft:\n" + draft + "\n"
 		}
 	}
-	if out.absorbs {
-		a.Material = append(d.gists(d.episodes), a.Material...)
-		a.Scope = "the records of earlier work and " + a.Scope
-	}
-	if out.absorbs && d.view.Request > 0 || slices.ContainsFunc(out.pieces, func(p episodic.Piece) bool { return isUsers(p.Turn) }) {
+	if len(replaced) > 0 && d.view.Request > 0 || slices.ContainsFunc(out.pieces, func(p episodic.Piece) bool { return isUsers(p.Turn) }) {
 		a.Form += usersForm
 	}
 	if n := len(out.unread); n > 0 && n <= maxUnreadNamed {
@@ -123,14 +121,18 @@ func (d *Draft) turnsAmongEpisodes() int {
 }
 
 // scope says which of the turns in the prompt are to be summarised, by what a model can see of them.
-func (d *Draft) scope() string {
-	out := d.leaving
-	last := out.pieces[len(out.pieces)-1].Turn[0].Message
-	text := "your steps above, up to " + episodic.Mention(last)
-	if len(d.episodes) > 0 && !out.absorbs {
-		text += ", without repeating what the records of earlier work say"
+func (d *Draft) scope(replaced []*memory.Episode) string {
+	pieces := d.leaving.pieces
+	steps := "your steps above, up to " + episodic.Mention(pieces[len(pieces)-1].Turn[0].Message)
+	switch {
+	case len(d.episodes) == 0:
+		return steps
+	case len(replaced) == len(d.episodes):
+		return "the records of earlier work and " + steps
+	case len(replaced) > 0:
+		return fmt.Sprintf("the records of earlier work from the one that starts at #%d on, and %s", replaced[0].From, steps)
 	}
-	return text
+	return steps + ", without repeating what the records of earlier work say"
 }
 
 // byRule returns a digest made without a model, if the plan and the settings allow one.
