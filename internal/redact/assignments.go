@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const quotes = "\"'`"
 
@@ -36,6 +39,9 @@ func assignments(s string, hide func(start, end int)) {
 			start = skipAny(s, start, " \t")
 			if strings.HasSuffix(strings.ToLower(name), "authorization") {
 				start = afterScheme(s, start)
+			}
+			if named > doubtful && startsLine(s, from) {
+				hide(start, passphraseEnd(s, start))
 			}
 			return hideValue(s, start, named, spaced, hide)
 		})
@@ -81,17 +87,17 @@ func hideValue(s string, start int, named secrecy, spaced bool, hide func(start,
 	if strings.HasPrefix(s[start:], "{") || strings.HasPrefix(s[start:], "[") {
 		return start
 	}
-	end := bareEnd(s, start)
+	end := bareEnd(s, start, spaced)
 	value := strings.TrimRight(s[start:end], ",;)}")
-	if named.covers(value) && (!spaced || !isProse(value, s[start+len(value):]) && !isCall(value)) {
+	if named.covers(value) && (!spaced || !isProse(value, s[start+len(value):]) && !isCode(restOfLine(s, start), named)) {
 		hide(start, start+len(value))
 	}
 	return end
 }
 
 // bareEnd returns the end of an unquoted value. Punctuation is part of it, unless
-// another assignment follows, as in a query or a connection string.
-func bareEnd(s string, i int) int {
+// another assignment follows, as in a query or a connection string, which are not spaced.
+func bareEnd(s string, i int, spaced bool) int {
 	for ; i < len(s) && s[i] > ' ' && strings.IndexByte(quotes, s[i]) < 0; i++ {
 		switch s[i] {
 		case '\\':
@@ -101,7 +107,7 @@ func bareEnd(s string, i int) int {
 			}
 			i = next - 1
 		case '&', ';', ',':
-			if end := skip(s, i+1, "_-"); end > i+1 && strings.HasPrefix(s[end:], "=") {
+			if end := skip(s, i+1, "_-"); !spaced && end > i+1 && strings.HasPrefix(s[end:], "=") {
 				return i
 			}
 		}
@@ -114,11 +120,38 @@ func isProse(value, rest string) bool {
 	rest, spaced := strings.CutPrefix(rest, " ")
 	end := skip(rest, 0, "")
 	isName := strings.HasPrefix(rest[end:], ":") || strings.HasPrefix(rest[end:], "=") || strings.HasPrefix(rest[end:], "_")
-	return spaced && len(value) <= 8 && value == strings.ToLower(value) && isLetters(value) && isLetters(rest[:end]) && !isName
+	isSentence := value == strings.ToLower(value) || slices.Contains(articles, strings.ToLower(value)) || slices.Contains(articles, rest[:end])
+	return spaced && len(value) <= 8 && isSentence && isLetters(value) && isLetters(rest[:end]) && !isName
 }
 
-// isCall reports whether value is code that fetches a secret, as os.Getenv( is.
-func isCall(value string) bool {
-	end := skip(value, 0, "._")
-	return end > 0 && end == len(value)-1 && (value[end] == '(' || value[end] == '[')
+// articles show that a capital starts a sentence, as in "password: Change your login".
+var articles = strings.Fields("a an the your")
+
+// complaints start what a message or a comment says of a secret, as in "password: too short".
+var complaints = strings.Fields("cannot is must not optional required should str string too")
+
+// passphraseEnd returns the end of a value of several words that fills the rest of its
+// line, or start if there is none, or only a remark about a secret.
+func passphraseEnd(s string, start int) int {
+	value, _, _ := strings.Cut(restOfLine(s, start), " #")
+	value = strings.TrimSpace(value)
+	words := strings.Fields(strings.ToLower(value))
+	if len(words) < 2 || isStandIn(words[0]) {
+		return start
+	}
+	isRemark := slices.Contains(complaints, words[0]) || slices.ContainsFunc(words, isLabel) || strings.HasSuffix(value, ".")
+	isCommandOrCode := strings.ContainsAny(value, `=:"`+openers) ||
+		slices.ContainsFunc(words, func(word string) bool { return startsWithAny(word, "-+./|&<>"+quotes) })
+	if isRemark || isCommandOrCode {
+		return start
+	}
+	return start + len(value)
+}
+
+// startsLine reports whether only a margin, a list's dash or the parents of a dotted name come before s[i].
+func startsLine(s string, i int) bool {
+	before := s[max(0, i-maxMargin):i]
+	before = before[:skipBack(before, len(before), "._-")]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	return strings.Trim(before[len(margin().FindString(before)):], " \t-+") == ""
 }

@@ -45,7 +45,7 @@ func TestLabelledSecretsAreHidden(t *testing.T) {
 		`secret = b"§"`, `password = """§"""`, `password <- "§"`, "DB_PASSWORD ?= §", "const apiKey =\n  \"§\";",
 		"\"password\":\n  \"§\"", "password:\n  §\n", `<password value="§"/>`, `<add value="§" key="DbPassword"/>`, "db:5432:shop:ada:§", "db.password §",
 		"**Password:** §", "The password is `§`.", "PASS=§", "password: !!str §", `{"passwords": ["§"]}`, "PASSWORD\t§",
-		"db:\n  password: my long § # old\n", "mysql -u root -p§ shop", "curl -s -u ada:§ localhost", "sshpass -p § ssh host", "redis-cli -a § ping", "ada:§@tcp(db:3306)/shop",
+		"db:\n  password: my long § # old\n", "mysql -u root -p§ shop", "curl -s -u ada:§ localhost", "sshpass -p § ssh host", "redis-cli -a § ping", `psk="§"`, "Passwort: §", `ConvertTo-SecureString "§" -AsPlainText`, "ada:§@tcp(db:3306)/shop",
 	} {
 		for _, value := range []string{"marma" + "lade", noise(9) + "!"} {
 			for _, wrap := range []func(string) string{strings.Clone, numbered, inJSON, func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }} {
@@ -69,6 +69,55 @@ func TestWhatIsAboutASecretStays(t *testing.T) {
 	} {
 		if got := r.String(text); got != text {
 			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestTablesAndPassphrasesAreHidden(t *testing.T) {
+	for _, form := range []string{
+		"user,password,role\nada,§,admin\n", "password,user\n§,ada", "Name;Login Password\nAda;§\n[… 90 rows …]\nBob;§\n", "id\tapi_key\n7\t§\n",
+		`"url","user","password"` + "\n" + `"a,""b""","ada","§"`, "\ufeffuser, passwd\nada, §", "The export:\nuser,secret,db_password\nada,§,§\n",
+		"| user | password |\n|---|---|\n| ada | § |", " id | password\n----+----------\n  1 | §\n(1 row)", "+--+--+\n| id | pwd |\n+--+--+\n| 1 | § |\n+--+--+",
+		"password: §", "user: ada\nPassphrase: § # old\nport: 1", "[db]\npassword = §\n", "db.password=§\n", "users:\n- password: §\n", "WIFI_PASSWORD=§\n",
+	} {
+		for _, value := range []string{"two words", "Correct horse, battery 9", "it's p@ss w0rd/9", "marmalade"} {
+			if strings.Contains(value, ",") && strings.Contains(form, ",") {
+				continue
+			}
+			for _, wrap := range []func(string) string{strings.Clone, numbered, inJSON, func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") }} {
+				r := redactor(t, redact.Config{}).Sharing(new(redact.Known))
+				got := r.String(wrap(strings.ReplaceAll(form, "§", value)))
+				if want := wrap(strings.ReplaceAll(form, "§", "[redacted]")); got != want || r.String("Try "+value) != "Try [redacted]" {
+					t.Errorf("%q with %q became %q", form, value, got)
+				}
+			}
+		}
+	}
+}
+
+func TestCodeThatHandlesSecretsStays(t *testing.T) {
+	r := redactor(t, redact.Config{})
+	for _, text := range []string{
+		"\tSecretKey []byte\n", "dst.SecretKey = make([]byte, n)", "opts.GetSSLPassword = func(context.Context) string {", "token := &oauth2.Token{",
+		"const readPasswords = async () => {", "def read(self, name, pwd=None):", "case modePassword:\n\tfallthrough\n", "AuthStyle: oauth2.AuthStyleInParams,",
+		"Password: c.Password,", "ClientSecret: clientSecret,", "self.pwd = self.password", "user, password = split(info)", `password = settings["db"]`,
+		"password = await prompt()", `fmt.Errorf("writePrivateKey: %w", err)`, "connect(\n\tuser, password,\n\thost, port,\n)",
+		"    password: The password to log in with", "    password: used for the proxy.", "| user | string |\n| password | string |\n| port | number |",
+		"Give your name, password\nand nothing else.", "* `set password`: Change your login.", "open(req, user, passwd)\nopen(req, host, timeout)", "model,tokens,max_tokens\nsmall,1200,4096",
+	} {
+		for _, text := range []string{text, numbered(text)} {
+			if got := r.String(text); got != text {
+				t.Errorf("%q became %q", text, got)
+			}
+		}
+	}
+}
+
+func TestAPasswordThatResemblesCodeIsHidden(t *testing.T) {
+	r := redactor(t, redact.Config{})
+	for _, value := range []string{"Summer(2024)", "summer(2024)", "Blue(sky)", "my.secret", "supersecret", "mySecret", "correct.horse.battery", "kq(x9!b)", "kq[7Zp", "kq(a)Zp", "kq,x=7Zp"} {
+		if got := r.String("password: " + value); got != "password: [redacted]" && got != "password: [redacted])" {
+			t.Errorf("%q became %q", value, got)
 		}
 	}
 }

@@ -45,12 +45,11 @@ var layouts = sync.OnceValue(func() (all []layout) {
 		{`\.`, `\(\s*QUOTED\s*\)`},                                                                                                               // .setPassword("v")
 		{``, `(?:\[\d*\]|\??: *&?(?:'static )?[\w.]+(?:\[\w*\])?\??| string| As String)? *(?:[?+]?=|<-)GAP(?:\[\]byte\(|\w*Secret\w*\()?QUOTED`}, // password: str = "v"
 		{`<[\w:.]*`, `\s+(?i:value)\s*=\s*QUOTED`},                                                                                               // <password value="v"/>
-		{``, `["']?:(?:(?:NEWLINE| *\[)GAPQUOTED|NEWLINE([^\s"':]+)EOL| +[&!]\S+ +(?:QUOTED|BARE))`},                                                       // on the next line, in a list, after a YAML tag
+		{``, `["']?:(?:(?:NEWLINE| *\[)GAPQUOTED|NEWLINE([^\s"':]+)EOL| +[&!]\S+ +(?:QUOTED|BARE))`},                                             // on the next line, in a list, after a YAML tag
 		{``, `(?::\*\*|\*\*:) *(?:QUOTED|BARE)| *\| *(?:QUOTED|([^\s|]*\d[^\s|]*)) *\|`},                                                         // Markdown
 		{``, ` is:? (?:QUOTED|(\S*\d(?:\S*[^\s.,;)])?))`},                                                                                        // the password is v1
-		{``, ` *[?+]= *BARE`}, // Make
-		{`[\n\t] +`, `: +(\w[^\s:,]*(?: [^\s:,#]+)+)(?: +#.*)?EOL`}, // several words in YAML
-		{``, `: *[|>][+-]?NEWLINE(\S[^\r\n]*)`},                     // a YAML block
+		{``, ` *[?+]= *BARE`},                   // Make
+		{``, `: *[|>][+-]?NEWLINE(\S[^\r\n]*)`}, // a YAML block
 	} {
 		all = append(all, layout{compile(`(?:` + l[0] + `)$`), compile(`^(?:` + l[1] + `)`)})
 	}
@@ -66,7 +65,11 @@ func labels(s string, hide func(start, end int)) {
 		}
 		for _, l := range layouts() {
 			from, to := group(l.after.FindStringSubmatchIndex(after))
-			if named.covers(after[from:to]) && !isLabel(after[from:to]) && l.before.MatchString(before) && !isPhraseEnd(s[start:end], after[:from], after[from:to]) {
+			between, value := after[:from], after[from:to]
+			if !named.covers(value) || isLabel(value) || !l.before.MatchString(before) || isPhraseEnd(s[start:end], between, value) {
+				continue
+			}
+			if strings.ContainsAny(between, quotes+">") || !isCode(restOfLine(after, from), named) {
 				hide(end+from, end+to)
 			}
 		}
@@ -120,6 +123,7 @@ var phrases = sync.OnceValue(func() []phrase {
 		{[]string{"sshpass ", "docker login "}, regexp.MustCompile(`^[^\n|;]*? -p ?` + word)},
 		{[]string{":5432:"}, regexp.MustCompile(`^:5432:[^\s:]+:[^\s:]+:(\S+)`)}, // .pgpass
 		{[]string{` value="`}, regexp.MustCompile(`^ value="([^"\n]+)"\s+(?:key|name)="[^"\n]*(?i:password|secret|api_?key)"`)},
+		{[]string{"ConvertTo-SecureString "}, regexp.MustCompile(`^\S+ +(?:-String +)?(?:'([^'\n]+)'|"([^"\n]+)")`)},
 		{[]string{"redis-cli "}, regexp.MustCompile(`^[^\n|;]*? -a ` + word)},
 		{[]string{"curl "}, regexp.MustCompile(`^(?:[^\n|;]|\\\n)*?\s(?:-u|--user)[ =]?\\?["']?[^\s:]*:([^\s"'\\]+)`)},
 	}

@@ -18,9 +18,9 @@ const (
 // Names are matched by how they end, without regard to case or punctuation.
 var (
 	secretNames = [...]string{
-		"password", "passwords", "passwd", "passphrase", "secret", "authorization", "requirepass", "masterauth",
+		"password", "passwords", "passwd", "passwort", "passphrase", "secret", "authorization", "requirepass", "masterauth",
 		"apikey", "apikeys", "accesskey", "accountkey", "privatekey", "secretkey",
-		"encryptionkey", "signingkey", "masterkey", "presharedkey", "storepass", "keypass", "dbpass",
+		"encryptionkey", "signingkey", "masterkey", "presharedkey", "storepass", "keypass", "dbpass", "psk",
 		"accesstoken", "apitoken", "authtoken", "refreshtoken", "sessiontoken",
 	}
 	doubtfulNames = [...]string{"token", "auth", "cookie", "credential", "credentials"}
@@ -119,16 +119,4 @@ func (s secrecy) covers(value string) bool {
 	default:
 		return !isStandIn(value)
 	}
-}
-
-// isStandIn reports whether value only stands where a secret would: a type, a
-// keyword, or a reference to a variable.
-func isStandIn(value string) bool {
-	switch strings.ToLower(value) {
-	case "", "true", "false", "null", "nil", "none", "required", "missing", "|", "|-", ">", ">-", "**",
-		"str", "&str", "string", "string?", "text", "bytes", "bool", "boolean", "secretstr", "optional[str]":
-		return true
-	}
-	variable, isVariable := strings.CutPrefix(value, "$")
-	return isVariable && strings.Trim(variable, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" || strings.HasPrefix(value, placeholder)
 }

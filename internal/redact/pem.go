@@ -133,17 +133,8 @@ func isMixed(s string) bool { return s != strings.ToLower(s) && s != strings.ToU
 
 // isWords tells a long name or path from base64, in which about 40% of the characters are capitals.
 func isWords(s string) bool {
-	capitals, digits := 0, 0
-	for i := range len(s) {
-		switch {
-		case 'A' <= s[i] && s[i] <= 'Z':
-			capitals++
-		case isDigit(s[i]):
-			digits++
-		}
-	}
 	const rareIn = 4
-	return capitals+digits < len(s)/rareIn
+	return capitalsAndDigits(s) < len(s)/rareIn
 }
 
 // lineEnd returns where the line ends that s[i] is in, looking no further than a key's line can reach.

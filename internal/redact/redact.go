@@ -33,7 +33,7 @@ type finder func(s string, hide func(start, end int))
 
 // New returns a Redactor, or an error for a pattern that does not compile.
 func New(cfg Config) (*Redactor, error) {
-	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, labels, commands}, emails: cfg.Emails}
+	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, labels, columns, commands}, emails: cfg.Emails}
 	for _, pattern := range cfg.Patterns {
 		re, err := regexp.Compile(pattern)
 		if err != nil {
@@ -140,7 +140,7 @@ func (p *pass) redact(s string, layers int) string {
 	}
 	// Most of the strings in JSON are too short for a key and have no other clue.
 	finders := p.rules.all
-	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@- \t<(") {
+	if len(s) < shortestKey && !strings.ContainsAny(s, ":=@- \t\n<(") {
 		finders = p.rules.custom
 	}
 	for _, find := range finders {

@@ -8,8 +8,23 @@ import (
 // The finders also meet JSON that they cannot decode, because it is cut short or
 // quoted in a message. So they take \n, \r and \t for white space, and \" for a quote.
 
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+func isDigit(c byte) bool   { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool  { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+func isCapital(c byte) bool { return 'A' <= c && c <= 'Z' }
+
+func capitalsAndDigits(s string) (n int) {
+	for i := range len(s) {
+		if isCapital(s[i]) || isDigit(s[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func startsWithAny(s, set string) bool { return s != "" && strings.IndexByte(set, s[0]) >= 0 }
+
+// restOfLine returns the line from s[i] on, as far as a value can reach.
+func restOfLine(s string, i int) string { return s[i:lineEnd(s, i)] }
 
 func isLetters(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
