@@ -46,7 +46,7 @@ func (s *searcher) neighbours(ctx context.Context, of place, step int) ([]passag
 		if found || step < 0 {
 			i += step
 		}
-		for ; 0 <= i && i < len(page) && page[i].pos < s.before; i += step {
+		for ; 0 <= i && i < len(page) && page[i].pos < s.Before; i += step {
 			near = append(near, page[i])
 			if len(near) == maxNeighbours {
 				return near, nil

@@ -25,7 +25,7 @@ var weights = map[form]float64{word: 1, filler: 1, name: 1, opening: 0.3, charac
 // that has them too, unseen, and a rare one besides.
 const commonWeight = 0.25
 
-// A query is the terms to look for, weighed by how rare they are in one log.
+// A query is the terms to look for, weighed by how rare they are in the logs that are searched.
 type query struct {
 	phrase    string // the query as typed, folded
 	terms     []queryTerm
@@ -35,18 +35,28 @@ type query struct {
 type queryTerm struct {
 	term
 	weight   float64
-	postings []posting
+	postings map[*Index][]posting
 }
 
-func (x *Index) newQuery(ctx context.Context, text string) (*query, error) {
-	q := &query{phrase: phraseOf(text), meanWords: max(1, float64(x.totals.words)/float64(max(1, x.totals.passages)))}
+// newQuery weighs terms in all the sources together, so that the scores of their passages compare.
+func newQuery(ctx context.Context, text string, sources []Source) (*query, error) {
+	var passages, words float64
+	for _, s := range sources {
+		passages, words = passages+float64(s.totals.passages), words+float64(s.totals.words)
+	}
+	q := &query{phrase: phraseOf(text), meanWords: max(1, words/max(1, passages))}
 	for _, t := range queryTerms(text) {
-		postings, err := newest(ctx, x, t.key, maxPostings, decodePostings)
-		if err != nil {
-			return nil, err
+		found, with := map[*Index][]posting{}, 0.0
+		for _, s := range sources {
+			postings, err := newest(ctx, s.Index, t.key, maxPostings, decodePostings)
+			if err != nil {
+				return nil, err
+			}
+			found[s.Index] = postings
+			with += s.frequency(postings)
 		}
-		if len(postings) > 0 {
-			q.terms = append(q.terms, queryTerm{t, weights[t.form] * x.rarity(postings), postings})
+		if with > 0 {
+			q.terms = append(q.terms, queryTerm{t, weights[t.form] * rarity(with, passages), found})
 		}
 	}
 	return q, nil
@@ -70,14 +80,17 @@ func queryTerms(text string) []term {
 	return telling
 }
 
-// rarity returns BM25's weight for a term. One whose older postings were not read is taken to be as frequent there.
-func (x *Index) rarity(postings []posting) float64 {
-	all, with := float64(x.totals.passages), float64(len(postings))
+// frequency returns how many passages have a term. One whose older postings were not read is taken to be as frequent there.
+func (x *Index) frequency(postings []posting) float64 {
+	with := float64(len(postings))
 	if len(postings) == maxPostings {
 		with *= float64(x.totals.entries) / float64(max(1, x.totals.entries-postings[0].pos))
 	}
-	return math.Log(1 + (max(all-with, 0)+0.5)/(with+0.5))
+	return with
 }
+
+// rarity returns BM25's weight for a term that some of all passages have.
+func rarity(with, all float64) float64 { return math.Log(1 + (max(all-with, 0)+0.5)/(with+0.5)) }
 
 // match returns BM25's score for a term that is count times in a passage of some words.
 func (q *query) match(t *queryTerm, count, words int) float64 {
@@ -85,16 +98,16 @@ func (q *query) match(t *queryTerm, count, words int) float64 {
 	return t.weight * n * (saturation + 1) / (n + saturation*(1-lengthPenalty+lengthPenalty*length))
 }
 
-// estimate scores the passages that start before a position, from the postings alone.
-func (q *query) estimate(before int) map[place]float64 {
+// estimate scores the passages of a source, from the postings alone.
+func (q *query) estimate(s Source) map[place]float64 {
 	scores := map[place]float64{}
 	for i := range q.terms {
 		t, share := &q.terms[i], 1.0
-		if len(t.postings) == maxPostings {
+		if len(t.postings[s.Index]) == maxPostings {
 			share = commonWeight
 		}
-		for _, p := range t.postings {
-			if p.pos < before {
+		for _, p := range t.postings[s.Index] {
+			if p.pos < s.Before {
 				scores[p.place] += share * q.match(t, p.count, p.words)
 			}
 		}
