@@ -1,10 +1,12 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -23,6 +25,7 @@ type InMemory struct {
 type heldRun struct {
 	serial int
 	agents []string
+	info   *RunInfo // nil if it has none
 }
 
 // NewInMemory returns an empty store.
@@ -47,7 +50,7 @@ func (s *InMemory) Append(ctx context.Context, id LogID, entries ...Entry) error
 		}
 	}
 	if log == nil {
-		s.create(id)
+		s.create(id, InfoIn(id, &entries[0]))
 	}
 	for _, e := range entries {
 		log = append(log, &e)
@@ -56,7 +59,7 @@ func (s *InMemory) Append(ctx context.Context, id LogID, entries ...Entry) error
 	return nil
 }
 
-func (s *InMemory) create(id LogID) {
+func (s *InMemory) create(id LogID, info *RunInfo) {
 	run := s.runs[id.Run]
 	if run == nil {
 		s.created++
@@ -64,6 +67,9 @@ func (s *InMemory) create(id LogID) {
 		s.runs[id.Run] = run
 	}
 	run.agents = append(run.agents, id.Agent)
+	if info != nil {
+		run.info = info
+	}
 }
 
 // Read implements [Store].
@@ -106,9 +112,30 @@ func (s *InMemory) Runs(ctx context.Context) ([]string, error) {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.SortedFunc(maps.Keys(s.runs), func(a, b string) int {
-		return s.runs[b].serial - s.runs[a].serial
-	}), nil
+	ids := slices.SortedFunc(maps.Keys(s.runs), func(a, b string) int { return s.runs[b].serial - s.runs[a].serial })
+	return slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(id, ScopePrefix) }), nil
+}
+
+// FindRuns implements [RunStore].
+func (s *InMemory) FindRuns(ctx context.Context, q RunQuery, before int64) ([]FoundRun, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var found []FoundRun
+	for id, run := range s.runs {
+		if run.info != nil && int64(run.serial) < before && q.Matches(run.info) {
+			found = append(found, FoundRun{id, int64(run.serial)})
+		}
+	}
+	slices.SortFunc(found, func(a, b FoundRun) int { return cmp.Compare(b.Serial, a.Serial) })
+	return found[:min(len(found), q.Limit)], nil
+}
+
+// DeleteRuns implements [RunStore].
+func (s *InMemory) DeleteRuns(ctx context.Context, runs []string) error {
+	return deleteEach(ctx, s, runs)
 }
 
 // Delete implements [Store].

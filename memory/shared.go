@@ -28,3 +28,16 @@ func CheckUnshared(ctx context.Context, store Store, run string) error {
 	}
 	return nil
 }
+
+// LockIdle locks a run on which nothing works, here or with a distributed driver. Any other is [ErrBusy].
+func LockIdle(ctx context.Context, store Store, run string) (unlock func(), err error) {
+	unlock, err = store.Lock(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckUnshared(ctx, store, run); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}

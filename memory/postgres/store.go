@@ -1,6 +1,6 @@
 // Package postgres is the [memory.Store] in PostgreSQL, for runs that span machines.
 //
-// It keeps four tables whose names begin with "agentteam_", in the first schema
+// It keeps five tables whose names begin with "agentteam_", in the first schema
 // of the connection's search_path. An append is one statement, and as durable as
 // the server's commits.
 //
@@ -39,6 +39,7 @@ type Store struct {
 	locks  *locks
 
 	hasIndex atomic.Bool // the table of the search index is known to exist
+	untagged error       // why the table of tags cannot be used, or nil
 }
 
 // Open connects to the database at url, in any form that [pgxpool.ParseConfig]
@@ -66,11 +67,15 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		pool.Close()
 		return nil, fmt.Errorf("opening the PostgreSQL store: %w", err)
 	}
-	return &Store{
+	s := &Store{
 		pool:   pool,
 		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool), Holds: "position(%s::bytea IN folded) > 0"},
 		locks:  newLocks(pool, id),
-	}, nil
+	}
+	if err := s.ensureTags(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the PostgreSQL store: %w", err), s.Close())
+	}
+	return s, nil
 }
 
 // Close waits for the calls in progress, and releases the connections and the store's locks.
@@ -81,7 +86,7 @@ func (s *Store) Close() error {
 	return err
 }
 
-const insertEntries = `WITH claimed AS (%s)
+const insertEntries = `WITH claimed AS (%s)%s
 	INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry)
 	SELECT id, $3 + n - 1, kind, checksum, folded, entry
 	FROM claimed, unnest($5::text[], $6::bigint[], $7::bytea[], $8::bytea[]) WITH ORDINALITY AS batch (kind, checksum, folded, entry, n)`
@@ -100,6 +105,10 @@ func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.
 	if err != nil {
 		return err
 	}
+	statement, args, err := s.insertion(b)
+	if err != nil {
+		return err
+	}
 	conn, err := s.pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -109,12 +118,24 @@ func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(patience, cancel) })()
 
-	claim, args := b.Claim()
-	inserted, err := conn.Exec(lingering, fmt.Sprintf(insertEntries, claim), append(args, b.Kinds, b.Sums, b.Texts, b.Entries)...)
+	inserted, err := conn.Exec(lingering, statement, args...)
 	if err == nil && inserted.RowsAffected() == 0 {
 		return b.Conflict()
 	}
 	return err
+}
+
+// insertion returns the one statement that appends a batch.
+func (s *Store) insertion(b *sqlstore.Batch) (statement string, args []any, err error) {
+	claim, args := b.Claim()
+	args = append(args, b.Kinds, b.Sums, b.Texts, b.Entries)
+	switch {
+	case b.Info != nil && s.untagged == nil:
+		return fmt.Sprintf(insertEntries, claim, insertTags), append(args, sqlstore.Tags(b.Info)), nil
+	case b.Info != nil && b.Info.Scope != "": // deleting its scope would miss it
+		return "", nil, s.untagged
+	}
+	return fmt.Sprintf(insertEntries, claim, ""), args, nil
 }
 
 // Read implements [memory.Store].
@@ -131,7 +152,15 @@ func (s *Store) Logs(ctx context.Context, run string) ([]string, error) {
 func (s *Store) Runs(ctx context.Context) ([]string, error) { return s.tables.Runs(ctx) }
 
 // Delete implements [memory.Store].
-func (s *Store) Delete(ctx context.Context, run string) error { return s.tables.Delete(ctx, s, run) }
+func (s *Store) Delete(ctx context.Context, run string) error {
+	return s.DeleteRuns(ctx, []string{run})
+}
+
+// DeleteRuns implements [memory.RunStore].
+func (s *Store) DeleteRuns(ctx context.Context, runs []string) error {
+	_, err := s.tables.Delete(ctx, s, runs)
+	return err
+}
 
 // Lock implements [memory.Store].
 func (s *Store) Lock(ctx context.Context, run string) (unlock func(), err error) {

@@ -11,13 +11,19 @@ import (
 // holds any of the run's text. It rewrites the file for that, so it takes time and
 // free disk in proportion to the runs that remain, and appends wait for it.
 func (s *Store) Delete(ctx context.Context, run string) error {
-	if err := tables(s.writer.db).Delete(ctx, s, run); err != nil {
+	return s.DeleteRuns(ctx, []string{run})
+}
+
+// DeleteRuns implements [memory.RunStore]. It rewrites the file once for all of them.
+func (s *Store) DeleteRuns(ctx context.Context, runs []string) error {
+	gone, err := tables(s.writer.db).Delete(ctx, s, runs)
+	if gone == 0 {
 		return explain(s.path, err)
 	}
-	if err := s.writer.scrub(ctx); err != nil {
-		return explain(s.path, fmt.Errorf("the run %q is deleted, but its text may remain in the files until a Delete succeeds: %w", run, err))
+	if unscrubbed := s.writer.scrub(ctx); unscrubbed != nil {
+		err = errors.Join(err, fmt.Errorf("the run %q is deleted, but its text may remain in the files until a Delete succeeds: %w", runs[0], unscrubbed))
 	}
-	return nil
+	return explain(s.path, err)
 }
 
 // scrub removes the copies of deleted rows. Overwriting the rows is not enough: one

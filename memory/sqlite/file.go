@@ -44,7 +44,7 @@ CREATE TABLE agentteam_entries (
 	entry    BLOB NOT NULL,
 	PRIMARY KEY (log, pos)
 ) STRICT;
-CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);
+CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);` + tagSchema + `;
 PRAGMA journal_mode = WAL;`
 
 // fullCheckSize bounds the time that Open spends looking for damage.

@@ -39,7 +39,10 @@ func newWriter(ctx context.Context, path string) (*writer, error) {
 		queue: make(chan *write), stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	w.db.SetMaxOpenConns(1)
-	for _, text := range []string{sqlstore.StartLog, sqlstore.ExtendLog, insertEntry} {
+	if err := ensureTags(ctx, w.db); err != nil {
+		return nil, errors.Join(err, w.db.Close())
+	}
+	for _, text := range []string{sqlstore.StartLog, sqlstore.ExtendLog, sqlstore.InsertTag, insertEntry} {
 		statement, err := w.db.PrepareContext(ctx, text)
 		if err != nil {
 			return nil, errors.Join(err, w.db.Close())
@@ -120,6 +123,11 @@ func (w *writer) insert(tx *sql.Tx, next *write) error {
 	insert := tx.Stmt(w.statements[insertEntry])
 	for i := range b.Entries {
 		if _, err := insert.Exec(log, b.First+i, b.Kinds[i], b.Sums[i], b.Texts[i], b.Entries[i]); err != nil {
+			return err
+		}
+	}
+	for _, tag := range sqlstore.Tags(b.Info) {
+		if _, err := tx.Stmt(w.statements[sqlstore.InsertTag]).Exec(tag, log); err != nil {
 			return err
 		}
 	}

@@ -27,6 +27,8 @@ func Run(t *testing.T, open func(t *testing.T) memory.Store) {
 		{"Queries", suite.queries},
 		{"Order", suite.order},
 		{"Index", suite.index},
+		{"ListRuns", suite.listRuns},
+		{"DeleteRuns", suite.deleteRuns},
 		{"Delete", suite.delete},
 		{"Lock", suite.lock},
 		{"ManyLocks", suite.manyLocks},

@@ -1,9 +1,10 @@
 // Package sqlstore is what the SQLite and PostgreSQL stores have in common: the
 // form of their rows, and the queries that read them.
 //
-// Both keep three tables. agentteam_logs has a row for each log, with its length;
-// agentteam_entries has a row for each entry, as [Batch] describes; and
-// agentteam_index has one for each block of a search index.
+// Both keep four tables. agentteam_logs has a row for each log, with its length;
+// agentteam_entries has a row for each entry, as [Batch] describes; agentteam_index
+// has one for each block of a search index; and agentteam_tags has one for each way
+// to find a run.
 package sqlstore
 
 import (
@@ -36,11 +37,13 @@ type Batch struct {
 	Sums    []int64  // checksums of Entries: a database may not notice a changed byte
 	Texts   [][]byte // in lower case, so that a search decodes only what it finds
 	Entries [][]byte
+
+	Info *memory.RunInfo // if it starts a run, which is then to be given its [Tags]
 }
 
 // NewBatch encodes entries, of which there must be at least one.
 func NewBatch(log memory.LogID, entries []memory.Entry) (*Batch, error) {
-	b := &Batch{log: log, First: entries[0].Pos}
+	b := &Batch{log: log, First: entries[0].Pos, Info: memory.InfoIn(log, &entries[0])}
 	for i := range entries {
 		e := &entries[i]
 		if e.Pos != b.First+i {

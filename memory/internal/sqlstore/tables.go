@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/memory"
@@ -19,11 +20,8 @@ type Tables struct {
 
 // Read is [memory.Store.Read].
 func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
-	var args []any
-	bind := func(arg any) string {
-		args = append(args, arg)
-		return fmt.Sprint("$", len(args))
-	}
+	var args arguments
+	bind := args.bind
 	where := []string{
 		`log = (SELECT id FROM agentteam_logs WHERE run = ` + bind(escape(log.Run)) + ` AND agent = ` + bind(escape(log.Agent)) + `)`,
 		`pos >= ` + bind(q.From),
@@ -82,21 +80,53 @@ func (t Tables) Logs(ctx context.Context, run string) ([]string, error) {
 
 // Runs is [memory.Store.Runs].
 func (t Tables) Runs(ctx context.Context) ([]string, error) {
-	return t.names(ctx, `SELECT run FROM agentteam_logs GROUP BY run ORDER BY min(id) DESC`)
+	ids, err := t.names(ctx, `SELECT run FROM agentteam_logs GROUP BY run ORDER BY min(id) DESC`)
+	return slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(id, memory.ScopePrefix) }), err
 }
 
-// Delete is [memory.Store.Delete], given the store for its lock.
-func (t Tables) Delete(ctx context.Context, store memory.Store, run string) error {
-	unlock, err := store.Lock(ctx, run)
-	if err != nil {
-		return err
+// deleteBatch is how many runs are locked at once, and deleted by one statement.
+const deleteBatch = 100
+
+// Delete is [memory.RunStore.DeleteRuns], given the store for its locks. It returns how many of the runs are gone.
+func (t Tables) Delete(ctx context.Context, store memory.Store, runs []string) (gone int, err error) {
+	for batch := range slices.Chunk(runs, deleteBatch) {
+		deleted, err := t.deleteSome(ctx, store, batch)
+		gone += deleted
+		if err != nil {
+			return gone, err
+		}
 	}
-	defer unlock()
-	if err := memory.CheckUnshared(ctx, store, run); err != nil {
-		return err
+	return gone, nil
+}
+
+func (t Tables) deleteSome(ctx context.Context, store memory.Store, runs []string) (gone int, refusal error) {
+	var args arguments
+	var places []string
+	for _, run := range runs {
+		unlock, err := memory.LockIdle(ctx, store, run)
+		if err != nil {
+			refusal = err
+			break
+		}
+		defer unlock()
+		places = append(places, args.bind(escape(run)))
 	}
-	_, err = t.DB.ExecContext(ctx, `DELETE FROM agentteam_logs WHERE run = $1`, escape(run))
-	return err
+	if len(places) == 0 {
+		return 0, refusal
+	}
+	if _, err := t.DB.ExecContext(ctx, `DELETE FROM agentteam_logs WHERE run IN (`+strings.Join(places, ", ")+`)`, args...); err != nil {
+		return 0, err
+	}
+	return len(places), refusal
+}
+
+// arguments are those of a statement that is being written.
+type arguments []any
+
+// bind adds an argument, and returns its placeholder.
+func (a *arguments) bind(arg any) string {
+	*a = append(*a, arg)
+	return fmt.Sprint("$", len(*a))
 }
 
 func (t Tables) names(ctx context.Context, query string, args ...any) ([]string, error) {
