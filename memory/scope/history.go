@@ -1,0 +1,223 @@
+package scope
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// A pointer is an entry of a role's history. It stands for an entry of a run's log and
+// holds none of its text, so that deleting the run takes the text out of the history too.
+type pointer struct {
+	Log     memory.LogID `json:"log"`
+	Started int64        `json:"started"` // of the run, whose id another may take once it is deleted
+	Pos     int          `json:"pos"`
+	First   int          `json:"first,omitempty"` // of the entries that were filed together
+}
+
+func (s *Scope) historyLog(role string) memory.LogID { return s.log("history/" + role) }
+
+// File adds to a role's history the entries of a log, up to a length, that it does not
+// have yet. A crash may add some twice, which a search shows once. It is for package agent.
+func (s *Scope) File(ctx context.Context, role string, log memory.LogID, length int) error {
+	marks := ledger[filed, filed]{s.store, logid.Bookkeeping(log, "filed")}
+	first, _, err := marks.read(ctx)
+	if err != nil || int(first) >= length {
+		return err
+	}
+	info, err := memory.InfoOf(ctx, s.store, log.Run)
+	if err != nil {
+		return err
+	}
+	if info == nil || info.Scope != s.name {
+		return fmt.Errorf("the run %s is not of the scope %q", log.Run, s.name)
+	}
+	pointers := make([]memory.Entry, length-int(first))
+	for i := range pointers {
+		data, _ := json.Marshal(pointer{log, info.Started.UnixNano(), int(first) + i, int(first)}) // strings and numbers always encode
+		pointers[i] = memory.Entry{Kind: memory.KindRecord, Time: time.Now(), Data: data}
+	}
+	if err := appendAll(ctx, s.store, s.historyLog(role), pointers); err != nil {
+		return err
+	}
+	return marks.update(ctx, func(*filed) (*filed, error) { return new(filed(length)), nil })
+}
+
+// filed is how many entries of a log are in a history.
+type filed int
+
+func (n filed) applyTo(state *filed) { *state = n }
+
+func appendAll(ctx context.Context, store memory.Store, log memory.LogID, entries []memory.Entry) error {
+	return extend(ctx, store, log, func() ([]memory.Entry, error) {
+		last, err := memory.Last(ctx, store, log, "")
+		next := 0
+		if last != nil {
+			next = last.Pos + 1
+		}
+		for i := range entries {
+			entries[i].Pos = next + i
+		}
+		return entries, err
+	})
+}
+
+// A History is all that a role has done in a scope's runs, read as one log, so that
+// one index serves however many runs there are. It is not safe for concurrent use,
+// and is for package agent.
+type History struct {
+	memory.Store
+	Log memory.LogID
+
+	scope, run string
+	tools      []string
+
+	// Until the next Refresh:
+	pointers map[int]pointer
+	started  map[string]int64 // of each run of the scope; zero for any other
+}
+
+// History returns a role's history as a run sees it. The calls and results of some
+// tools are left out, and so are facts, which may have been forgotten since.
+func (s *Scope) History(role, run string, withoutTools ...string) *History {
+	h := &History{Store: s.store, Log: s.historyLog(role), scope: s.name, run: run, tools: withoutTools}
+	h.Refresh()
+	return h
+}
+
+// Refresh makes h notice the runs that have been deleted.
+func (h *History) Refresh() { h.pointers, h.started = map[int]pointer{}, map[string]int64{} }
+
+// Earlier reports whether the entry at a position is of another run, which still exists.
+// Those of h's own run may be other agents', and are not for it to see.
+func (h *History) Earlier(ctx context.Context, pos int) (bool, error) {
+	pointers, err := h.pointersAt(ctx, pos, 1)
+	if err != nil || len(pointers) == 0 || pointers[0].Log.Run == h.run {
+		return false, err
+	}
+	return h.exists(ctx, pointers[0])
+}
+
+func (h *History) exists(ctx context.Context, p pointer) (bool, error) {
+	started, known := h.started[p.Log.Run]
+	if !known {
+		info, err := memory.InfoOf(ctx, h.Store, p.Log.Run)
+		if err != nil && !errors.Is(err, memory.ErrFormat) {
+			return false, err
+		}
+		if info != nil && info.Scope == h.scope {
+			started = info.Started.UnixNano()
+		}
+		h.started[p.Log.Run] = started
+	}
+	return started == p.Started, nil
+}
+
+func (h *History) pointersAt(ctx context.Context, from, limit int) ([]pointer, error) {
+	if p, known := h.pointers[from]; known && limit == 1 {
+		return []pointer{p}, nil
+	}
+	entries, err := h.Store.Read(ctx, h.Log, memory.Query{From: from, Limit: limit})
+	pointers := make([]pointer, len(entries))
+	for i, e := range entries {
+		if err := json.Unmarshal(e.Data, &pointers[i]); err != nil {
+			return nil, fmt.Errorf("%w: entry %d of the scope's %s: %w", memory.ErrFormat, e.Pos, h.Log.Agent, err)
+		}
+	}
+	if len(pointers) == 1 {
+		h.pointers[from] = pointers[0]
+	}
+	return pointers, err
+}
+
+// Read returns the history's entries from q.From on, up to q.Limit. One that is left out, or whose run is gone, is empty.
+func (h *History) Read(ctx context.Context, _ memory.LogID, q memory.Query) ([]memory.Entry, error) {
+	pointers, err := h.pointersAt(ctx, q.From, q.Limit)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]memory.Entry, 0, len(pointers))
+	for len(pointers) > 0 {
+		stretch := pointers[:inARow(pointers)]
+		originals, err := h.follow(ctx, stretch)
+		if err != nil {
+			return nil, err
+		}
+		for i, p := range stretch {
+			e := memory.Entry{Pos: q.From + len(entries), Kind: memory.KindRecord}
+			if i < len(originals) && h.shows(&originals[i]) {
+				e = h.moved(originals[i], p, e.Pos)
+			}
+			entries = append(entries, e)
+		}
+		pointers = pointers[len(stretch):]
+	}
+	return entries, nil
+}
+
+// inARow returns how many of the first pointers stand for entries that follow each other.
+func inARow(pointers []pointer) (n int) {
+	for next := pointers[0]; n < len(pointers) && pointers[n] == next; n++ {
+		next.Pos++
+	}
+	return n
+}
+
+// follow reads the entries that pointers in a row stand for, if their run is there and readable.
+func (h *History) follow(ctx context.Context, stretch []pointer) ([]memory.Entry, error) {
+	entries, err := h.Store.Read(ctx, stretch[0].Log, memory.Query{From: stretch[0].Pos, Limit: len(stretch)})
+	if errors.Is(err, memory.ErrFormat) {
+		return nil, nil // one damaged run must not end recall for the whole scope
+	} else if err != nil {
+		return nil, err
+	}
+	if exists, err := h.exists(ctx, stretch[0]); !exists {
+		return nil, err
+	}
+	return entries, nil
+}
+
+func (h *History) shows(e *memory.Entry) bool {
+	return e.Message != nil && e.Fact == nil && !slices.Contains(h.tools, e.Key)
+}
+
+// moved returns an entry as it reads at a position of the history.
+func (h *History) moved(e memory.Entry, p pointer, pos int) memory.Entry {
+	e.Pos = pos
+	if e.Reply > 0 && e.Reply >= p.First {
+		e.Reply += pos - p.Pos
+	} else {
+		e.Reply = 0
+	}
+	leftOut := func(call llm.ToolCall) bool { return slices.Contains(h.tools, call.Name) }
+	if m := e.Message; slices.ContainsFunc(m.Calls, leftOut) {
+		e.Message = &llm.Message{Role: m.Role, Text: e.Words(), Calls: slices.DeleteFunc(slices.Clone(m.Calls), leftOut)}
+		e.Full = ""
+	}
+	return e
+}
+
+var errNoIndex = errors.New("the store keeps no search index")
+
+// AppendIndex implements [memory.IndexStore], if the store under the history does.
+func (h *History) AppendIndex(ctx context.Context, log memory.LogID, from int, blocks map[int64][]byte) error {
+	if store, ok := h.Store.(memory.IndexStore); ok {
+		return store.AppendIndex(ctx, log, from, blocks)
+	}
+	return errNoIndex
+}
+
+// ReadIndex implements [memory.IndexStore], if the store under the history does.
+func (h *History) ReadIndex(ctx context.Context, log memory.LogID, key int64, before, limit int) ([]memory.IndexBlock, error) {
+	if store, ok := h.Store.(memory.IndexStore); ok {
+		return store.ReadIndex(ctx, log, key, before, limit)
+	}
+	return nil, errNoIndex
+}
