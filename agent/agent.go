@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/llm"
@@ -68,6 +69,7 @@ type Skill struct {
 
 // An Agent is a checked [Config]. It holds no conversation, and is safe for concurrent use.
 type Agent struct {
+	handle
 	config   Config
 	redactor *redact.Redactor
 	prompt   memory.Setup // without model and tools
@@ -114,6 +116,7 @@ func build(cfg Config) (a *Agent, err error) {
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 
 	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits), ownLimits: ownLimits}
+	a.handle = host.NewHandle[Event](guest{a})
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
 	}
@@ -200,10 +203,10 @@ var (
 
 // Run does a task in a new session. See [Session.Run].
 func (a *Agent) Run(ctx context.Context, task string) (*Result, error) {
-	return a.newSession().Run(ctx, task)
+	return a.session(logid.NewRun()).Run(ctx, task)
 }
 
 // Stream does a task in a new session. See [Session.Stream].
 func (a *Agent) Stream(ctx context.Context, task string) iter.Seq2[Event, error] {
-	return func(yield func(Event, error) bool) { a.newSession().Stream(ctx, task)(yield) }
+	return func(yield func(Event, error) bool) { a.session(logid.NewRun()).Stream(ctx, task)(yield) }
 }

@@ -98,7 +98,7 @@ func Allow(ctx context.Context, store memory.Store, run, tool string) error {
 
 // Decide saves a decision on one of the session's approvals. Resume goes on from it.
 func (s *Session) Decide(ctx context.Context, approval memory.Approval, d Decision) error {
-	return Decide(ctx, s.seat.Store, approval, d)
+	return Decide(ctx, s.store, approval, d)
 }
 
 func (j *job) approval() memory.Approval {
@@ -106,11 +106,11 @@ func (j *job) approval() memory.Approval {
 }
 
 // decision returns what has been decided about a call, or nil if it must wait for a person.
-func (s *Session) decision(ctx context.Context, j *job) (*Decision, error) {
+func (tr *toolRunner) decision(ctx context.Context, j *job) (*Decision, error) {
 	if !j.tool.NeedsApproval {
 		return &Decision{Approve: true}, nil
 	}
-	rulings, err := journal.All[ruling](ctx, s.seat.Store, rulingsOf(s.seat.Log))
+	rulings, err := journal.All[ruling](ctx, tr.scope.Store, rulingsOf(tr.scope.Log))
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (s *Session) decision(ctx context.Context, j *job) (*Decision, error) {
 			return &r.Decision, nil
 		}
 	}
-	allowed, err := journal.All[string](ctx, s.seat.Store, allowancesOf(s.ID()))
+	allowed, err := journal.All[string](ctx, tr.scope.Store, allowancesOf(tr.scope.Log.Run))
 	if err != nil || !slices.Contains(allowed, j.call.Name) {
 		return nil, err
 	}
@@ -129,18 +129,18 @@ func (s *Session) decision(ctx context.Context, j *job) (*Decision, error) {
 
 // checkApproval reports whether a call has been decided, and fails its job if it was
 // denied or its preview shows that it cannot succeed.
-func (s *Session) checkApproval(ctx context.Context, j *job, waiting *pause) (decided bool, err error) {
-	decision, err := s.decision(ctx, j)
+func (tr *toolRunner) checkApproval(ctx context.Context, j *job, waiting *pause) (decided bool, err error) {
+	decision, err := tr.decision(ctx, j)
 	switch {
 	case err != nil:
 		return false, err
 	case decision == nil:
 		preview, refusal := j.preview(ctx)
 		if refusal == nil {
-			return false, s.ask(ctx, j, preview, waiting)
+			return false, tr.ask(ctx, j, preview, waiting)
 		}
 		j.seen = preview.Seen
-		s.refuse(ctx, j, refusal)
+		tr.refuse(ctx, j, refusal)
 		return true, ctx.Err()
 	case decision.Approve:
 	case decision.Reason == "":
@@ -160,8 +160,8 @@ func (j *job) preview(ctx context.Context) (tools.Result, error) {
 
 // refuse fails a job with its preview's error. That may quote what the tool has read,
 // so it passes the hooks like any other result.
-func (s *Session) refuse(ctx context.Context, j *job, refusal error) {
-	_, err := s.agent.aroundTool(ctx, j.call, func(context.Context, ToolCall) (tools.Result, error) {
+func (tr *toolRunner) refuse(ctx context.Context, j *job, refusal error) {
+	_, err := tr.agent.aroundTool(ctx, j.call, func(context.Context, ToolCall) (tools.Result, error) {
 		return tools.Result{}, refusal
 	})
 	j.err = cmp.Or(err, refusal)
@@ -169,28 +169,28 @@ func (s *Session) refuse(ctx context.Context, j *job, refusal error) {
 
 // ask adds a call to those that wait. The versions that its preview rests on are
 // logged, so that the tool can refuse to do anything but what the person was shown.
-func (s *Session) ask(ctx context.Context, j *job, preview tools.Result, waiting *pause) error {
+func (tr *toolRunner) ask(ctx context.Context, j *job, preview tools.Result, waiting *pause) error {
 	if len(preview.Seen) > 0 {
-		if err := s.log.Append(ctx, sighting{Versions: preview.Seen, PreviewOf: j.call.Key}.entries()...); err != nil {
+		if err := tr.log.Append(ctx, sighting{Versions: preview.Seen, PreviewOf: j.call.Key}.entries()...); err != nil {
 			return err
 		}
 	}
 	approval := j.approval()
 	approval.Preview = preview.Text
 	waiting.approvals = append(waiting.approvals, approval)
-	s.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
+	tr.events.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
 	return nil
 }
 
 // askAhead asks about the calls that are held back, so that one pause serves a whole
 // reply. It stops at a call whose preview would be wrong until an earlier one has run.
-func (s *Session) askAhead(ctx context.Context, jobs []*job, waiting *pause) error {
+func (tr *toolRunner) askAhead(ctx context.Context, jobs []*job, waiting *pause) error {
 	touched := map[string]string{}
 	for i, j := range jobs {
 		if !j.changes() {
 			continue
 		}
-		if err := s.loadSeen(ctx, j); err != nil {
+		if err := tr.loadSeen(ctx, j); err != nil {
 			return err
 		}
 		preview, refusal := j.preview(ctx)
@@ -201,9 +201,9 @@ func (s *Session) askAhead(ctx context.Context, jobs []*job, waiting *pause) err
 		if i == 0 {
 			continue // it has had its turn
 		}
-		decision, err := s.decision(ctx, j)
+		decision, err := tr.decision(ctx, j)
 		if err == nil && decision == nil {
-			err = s.ask(ctx, j, preview, waiting)
+			err = tr.ask(ctx, j, preview, waiting)
 		}
 		if err != nil {
 			return err

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
@@ -42,42 +42,55 @@ func (p *pause) Error() string {
 
 func (p *pause) Unwrap() error { return ErrPaused }
 
+// A toolRunner answers the model's calls.
+type toolRunner struct {
+	*state
+	compactor *compactor
+	delegator *delegator
+	preamble  *preamble
+	progress  *progress
+	recaller  *recaller
+	events    *reporter
+
+	seen seenVersions
+}
+
 // answerCalls gives every open call a result, or returns why it cannot yet. It
 // serves a fresh reply, an approval and a restart alike.
-func (s *Session) answerCalls(ctx context.Context) error {
-	for jobs := s.openJobs(); len(jobs) > 0; {
+func (tr *toolRunner) answerCalls(ctx context.Context) error {
+	for jobs := tr.openJobs(); len(jobs) > 0; {
 		var waiting pause
 		batch := nextBatch(jobs)
-		if err := s.answerBatch(ctx, batch, &waiting); err != nil {
+		if err := tr.answerBatch(ctx, batch, &waiting); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(batch, s.isOpen) {
-			return cmp.Or[error](s.askAhead(ctx, jobs, &waiting), &waiting)
+		if slices.ContainsFunc(batch, tr.isOpen) {
+			return cmp.Or[error](tr.askAhead(ctx, jobs, &waiting), &waiting)
 		}
 		jobs = jobs[len(batch):]
 	}
-	if err := s.capBatch(ctx); err != nil {
+	if err := tr.capBatch(ctx); err != nil {
 		return err
 	}
-	return s.checkProgress(ctx)
+	return tr.progress.checkProgress(ctx)
 }
 
-func (s *Session) openJobs() []*job {
+func (tr *toolRunner) openJobs() []*job {
 	var jobs []*job
-	step := s.log.Totals.Steps
-	for i, call := range s.log.LastAction()[0].Message.Calls {
-		j := &job{tool: s.agent.tool(call.Name), call: ToolCall{
-			Log: s.seat.Log, Step: step, ID: call.ID, Name: call.Name,
-			Call: tools.Call{Key: logid.CallKey(s.seat.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
+	step := tr.log.Totals.Steps
+	for i, call := range tr.log.LastAction()[0].Message.Calls {
+		j := &job{tool: tr.agent.tool(call.Name), call: ToolCall{
+			Log: tr.scope.Log, Step: step, ID: call.ID, Name: call.Name,
+			Call: tools.Call{Key: logid.CallKey(tr.scope.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
 		}}
-		if s.isOpen(j) {
+		if tr.isOpen(j) {
 			jobs = append(jobs, j)
 		}
 	}
 	return jobs
 }
 
-func (s *Session) isOpen(j *job) bool { return s.log.LastAction().Result(j.call.ID) == nil }
+func (tr *toolRunner) isOpen(j *job) bool { return tr.log.LastAction().Result(j.call.ID) == nil }
 
 // nextBatch returns the leading jobs that may run side by side. A call that changes
 // things runs alone, so that every call finds what it would if all ran in order.
@@ -89,10 +102,10 @@ func nextBatch(jobs []*job) []*job {
 	return jobs[:max(firstChange, 1)]
 }
 
-func (s *Session) answerBatch(ctx context.Context, batch []*job, waiting *pause) error {
+func (tr *toolRunner) answerBatch(ctx context.Context, batch []*job, waiting *pause) error {
 	var ready []*job
 	for _, j := range batch {
-		runnable, err := s.triage(ctx, j, waiting)
+		runnable, err := tr.triage(ctx, j, waiting)
 		if err != nil {
 			return err
 		}
@@ -100,46 +113,46 @@ func (s *Session) answerBatch(ctx context.Context, batch []*job, waiting *pause)
 			ready = append(ready, j)
 		}
 	}
-	return s.runJobs(ctx, ready, waiting)
+	return tr.runJobs(ctx, ready, waiting)
 }
 
 // triage answers a call that needs no tool to run, and reports whether one should.
-func (s *Session) triage(ctx context.Context, j *job, waiting *pause) (runnable bool, err error) {
-	if err := s.loadSeen(ctx, j); err != nil {
+func (tr *toolRunner) triage(ctx context.Context, j *job, waiting *pause) (runnable bool, err error) {
+	if err := tr.loadSeen(ctx, j); err != nil {
 		return false, err
 	}
 	switch {
-	case s.agent.config.hasOwnTool(j.call.Name):
-		return false, s.answerOwn(ctx, j)
+	case tr.agent.config.hasOwnTool(j.call.Name):
+		return false, tr.answerOwn(ctx, j)
 	case j.tool == nil:
-		j.err = suggest.Unknown("tool", j.call.Name, s.agent.toolNames())
-	case s.log.Started(j.call.ID) && !j.tool.Idempotent:
+		j.err = suggest.Unknown("tool", j.call.Name, tr.agent.toolNames())
+	case tr.log.Started(j.call.ID) && !j.tool.Idempotent:
 		j.err = errors.New(unknownOutcome) //nolint:staticcheck // a sentence for the model
 	case j.tool.NeedsApproval:
-		if decided, err := s.checkApproval(ctx, j, waiting); err != nil || !decided {
+		if decided, err := tr.checkApproval(ctx, j, waiting); err != nil || !decided {
 			return false, err
 		}
 	}
 	if j.err != nil {
-		return false, s.logResult(ctx, j, j.sighting()...)
+		return false, tr.logResult(ctx, j, j.sighting()...)
 	}
 	return true, nil
 }
 
 // runJobs runs tools side by side. This goroutine alone writes the log: a start
 // before each tool that cannot be run twice, and each result as soon as it is there.
-func (s *Session) runJobs(ctx context.Context, jobs []*job, waiting *pause) (err error) {
+func (tr *toolRunner) runJobs(ctx context.Context, jobs []*job, waiting *pause) (err error) {
 	finished := make(chan *job, len(jobs))
 	for running := 0; ; {
-		if len(jobs) > 0 && running < s.agent.config.ParallelTools && err == nil && ctx.Err() == nil {
+		if len(jobs) > 0 && running < tr.agent.config.ParallelTools && err == nil && ctx.Err() == nil {
 			j := jobs[0]
-			if jobs, err = jobs[1:], s.logStart(ctx, j); err != nil {
+			if jobs, err = jobs[1:], tr.logStart(ctx, j); err != nil {
 				continue
 			}
 			if running++; running == 1 && len(jobs) == 0 {
-				finished <- s.invoke(ctx, j)
+				finished <- tr.invoke(ctx, j)
 			} else {
-				go func() { finished <- s.invoke(ctx, j) }()
+				go func() { finished <- tr.invoke(ctx, j) }()
 			}
 			continue
 		}
@@ -147,27 +160,27 @@ func (s *Session) runJobs(ctx context.Context, jobs []*job, waiting *pause) (err
 			return cmp.Or(err, ctx.Err())
 		}
 		running--
-		if settleErr := s.settle(ctx, <-finished, waiting); err == nil {
+		if settleErr := tr.settle(ctx, <-finished, waiting); err == nil {
 			err = settleErr
 		}
 	}
 }
 
-func (s *Session) logStart(ctx context.Context, j *job) error {
+func (tr *toolRunner) logStart(ctx context.Context, j *job) error {
 	if !j.tool.Idempotent {
-		if err := s.log.Append(ctx, memory.Entry{Kind: memory.KindToolStart, CallID: j.call.ID}); err != nil {
+		if err := tr.log.Append(ctx, memory.Entry{Kind: memory.KindToolStart, CallID: j.call.ID}); err != nil {
 			return err
 		}
 	}
-	s.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+	tr.events.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
 	return nil
 }
 
-func (s *Session) invoke(ctx context.Context, j *job) *job {
-	var seen atomic.Pointer[map[string]string]                                                // a hook may call the tool from any goroutine
-	ctx = redact.NewContext(ctx, s.agent.redactor.OrDefault().Sharing(&s.seat.Secrets.Known)) // a tool may know of secrets
-	j.err = seat.Recovered(func() (err error) {
-		j.result, err = s.agent.aroundTool(context.WithValue(ctx, callerKey{}, caller{s, j.call.Key}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
+func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
+	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
+	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
+	j.err = host.Recovered(func() (err error) {
+		j.result, err = tr.agent.aroundTool(host.WithCaller(ctx, caller{tr.delegator, j.call.Key}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			call.Seen = j.call.Seen
 			result, err := j.tool.Invoke(ctx, call.Call)
 			seen.Store(&result.Seen)
@@ -182,8 +195,8 @@ func (s *Session) invoke(ctx context.Context, j *job) *job {
 }
 
 // settle logs what came of a job. A call that was cut short stays open.
-func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
-	if interruption, ok := errors.AsType[seat.InterruptError](j.err); ok {
+func (tr *toolRunner) settle(ctx context.Context, j *job, waiting *pause) error {
+	if interruption, ok := errors.AsType[host.InterruptError](j.err); ok {
 		return interruption.Err
 	}
 	switch {
@@ -194,31 +207,31 @@ func (s *Session) settle(ctx context.Context, j *job, waiting *pause) error {
 		if j.tool.Idempotent {
 			return nil
 		}
-		return s.log.Append(ctx, memory.Entry{Kind: memory.KindToolWait, CallID: j.call.ID})
+		return tr.log.Append(ctx, memory.Entry{Kind: memory.KindToolWait, CallID: j.call.ID})
 	case j.err != nil && ctx.Err() != nil:
 		return nil
 	}
-	return s.logResult(ctx, j, j.sighting()...)
+	return tr.logResult(ctx, j, j.sighting()...)
 }
 
 // answerOwn answers a call of one of the agent's own tools. They work on the log,
 // so they run on its writer's goroutine.
-func (s *Session) answerOwn(ctx context.Context, j *job) error {
-	s.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+func (tr *toolRunner) answerOwn(ctx context.Context, j *job) error {
+	tr.events.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
 	var also []memory.Entry
-	j.result, j.err = s.agent.aroundTool(ctx, j.call, func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
+	j.result, j.err = tr.agent.aroundTool(ctx, j.call, func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
 		switch j.call.Name {
 		case recallName:
-			result, err = s.recall(ctx, call.Arguments)
+			result, err = tr.recaller.recall(ctx, call.Arguments)
 		case rememberName:
-			result.Text, also, err = s.remember(ctx, call.Arguments)
+			result.Text, also, err = tr.preamble.remember(ctx, call.Arguments)
 		default:
-			result.Text, also, err = s.findTools(call.Arguments)
+			result.Text, also, err = tr.preamble.findTools(call.Arguments)
 		}
 		return result, err
 	})
-	if j.err != nil && (ctx.Err() != nil || seat.Halts(j.err)) {
+	if j.err != nil && (ctx.Err() != nil || host.Halts(j.err)) {
 		return j.err
 	}
-	return s.logResult(ctx, j, also...)
+	return tr.logResult(ctx, j, also...)
 }

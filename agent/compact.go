@@ -1,27 +1,33 @@
 package agent
 
-import (
-	"context"
+import "context"
 
-	"github.com/agentteam/agentteam/memory/episodic"
-	"github.com/agentteam/agentteam/policy/gate"
-)
+// A compactor makes compactions, and writes the summaries that they and long results need.
+type compactor struct {
+	*state
+	generator *generator
+	inbox     *inbox
+	meter     *meter
+	events    *reporter
+
+	summaries backoff
+}
 
 // compact makes the compaction that is due, if one is: it has the gate plan it, writes
 // the summaries, and logs the result.
-func (s *Session) compact(ctx context.Context, share int) error {
-	level, draft, err := s.gate.Plan(&s.log.View, share)
+func (c *compactor) compact(ctx context.Context, share int) error {
+	level, draft, err := c.gate.Plan(&c.log.View, share)
 	if err != nil {
 		return err
 	}
-	s.announceLevel(level)
+	c.events.announceLevel(level)
 	if draft == nil {
 		return nil
 	}
 
 	summaries := make([]string, len(draft.Assignments))
 	for i, assignment := range draft.Assignments {
-		summaries[i] = s.summarise(ctx, assignment)
+		summaries[i] = c.summarise(ctx, assignment)
 	}
 	if err := ctx.Err(); err != nil {
 		return err // and the compaction is not made without the summary that was interrupted
@@ -32,31 +38,13 @@ func (s *Session) compact(ctx context.Context, share int) error {
 		return err
 	}
 	if verdict.Compaction != nil {
-		if err := s.log.Append(ctx, *verdict.Compaction); err != nil {
+		if err := c.log.Append(ctx, *verdict.Compaction); err != nil {
 			return err
 		}
 	}
-	s.announceVerdict(verdict)
+	c.events.announceVerdict(verdict)
 	if len(summaries) == 0 {
 		return nil
 	}
-	return s.fetchMail(ctx) // a summary takes a while
-}
-
-// effectOf says what the calls of a tool do, for the record that outlives them.
-func (s *Session) effectOf(name string) episodic.Effect {
-	switch tool := s.agent.tool(name); {
-	case tool != nil && tool.MayChange():
-		return episodic.Changes
-	case tool != nil && tool.Idempotent, s.agent.config.hasOwnTool(name):
-		return episodic.Reads
-	}
-	return episodic.Unknown
-}
-
-// noteRecalled is told of each entry of the agent's own log that a recall reads.
-func (s *Session) noteRecalled(pos int) {
-	if gate.PutAside(&s.log.View, pos) {
-		s.broughtBack = append(s.broughtBack, pos)
-	}
+	return c.inbox.fetchMail(ctx) // a summary takes a while
 }

@@ -35,13 +35,13 @@ func (d draft) after(e *memory.Entry) draft {
 }
 
 // loadDraft reads the draft from the log, since a compaction may have taken its parts from the view.
-func (s *Session) loadDraft(ctx context.Context) error {
+func (s *state) loadDraft(ctx context.Context) error {
 	s.draft = draft{}
 	if s.log.Task == nil || s.log.HasOpenCalls() {
 		return nil
 	}
 	for limit := 1; ; limit *= 4 {
-		parts, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{Kind: memory.KindMessage, Newest: true, Limit: limit})
+		parts, err := s.scope.Store.Read(ctx, s.scope.Log, memory.Query{Kind: memory.KindMessage, Newest: true, Limit: limit})
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (s *Session) loadDraft(ctx context.Context) error {
 }
 
 // join says how a reply without calls adds to the draft, or why it does not.
-func (s *Session) join(text reply.Text, stop llm.Stop) (memory.Part, error) {
+func (s *state) join(text reply.Text, stop llm.Stop) (memory.Part, error) {
 	output, last := s.agent.config.Output, stop == llm.StopEnd
 	if s.draft.text == "" || text.Untagged && !s.draft.reasoned {
 		return memory.Part{}, nil // what came before it, if anything, was reasoning
@@ -79,7 +79,7 @@ func (s *Session) join(text reply.Text, stop llm.Stop) (memory.Part, error) {
 
 // withSeam returns a part so that it starts with the end of the draft, whether or not
 // the model repeated that. A guard then sees whatever lies across the seam in one piece.
-func (s *Session) withSeam(resp *llm.Response) *llm.Response {
+func (s *state) withSeam(resp *llm.Response) *llm.Response {
 	anchor := reply.Anchor(s.draft.text)
 	taken, text := read(resp)
 	part, misfit := s.join(text, taken.Stop)

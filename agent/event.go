@@ -5,6 +5,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -48,85 +49,93 @@ type Event struct {
 	Result     *Result                  `json:"-"`
 }
 
-func (s *Session) announce(e Event) {
-	if s.emit == nil {
+// A reporter tells listeners, the logger and the monitor file what the agent does.
+type reporter struct {
+	*state
+
+	emit        func(Event) // nil if nobody listens
+	fragments   redact.Stream
+	live        *reply.Stream // of the reply that is arriving
+	level       policy.Level
+	compactions []memory.CompactionReport // the newest; nil until a snapshot needs them
+}
+
+func (rep *reporter) announce(e Event) {
+	if rep.emit == nil {
 		return
 	}
 	switch e.Kind {
 	case Text:
-		s.announceFragment(s.fragments.Write(s.redactor(), e.Text))
+		rep.announceFragment(rep.fragments.Write(rep.redactor(), e.Text))
 		return
 	case Started, Retry: // what was held back may be half a secret
-		s.fragments = redact.Stream{}
+		rep.fragments = redact.Stream{}
 	default:
-		s.announceFragment(s.fragments.Flush(s.redactor()))
+		rep.announceFragment(rep.fragments.Flush(rep.redactor()))
 	}
-	e.Agent, e.Totals, e.Text = s.seat.Log.Agent, s.log.Totals, s.redactor().String(e.Text)
-	s.emit(e)
+	e.Agent, e.Totals, e.Text = rep.scope.Log.Agent, rep.log.Totals, rep.redactor().String(e.Text)
+	rep.emit(e)
 }
 
-func (s *Session) announceFragment(text string) {
+func (rep *reporter) announceFragment(text string) {
 	if text != "" {
-		s.emit(Event{Kind: Text, Agent: s.seat.Log.Agent, Totals: s.log.Totals, Text: text})
+		rep.emit(Event{Kind: Text, Agent: rep.scope.Log.Agent, Totals: rep.log.Totals, Text: text})
 	}
 }
 
-// redactor returns the agent's rules, with all the secrets that its run has come across.
-func (s *Session) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.seat.Secrets.Known) }
-
-func (s *Session) finished(result *Result) Event {
-	return Event{Kind: Finished, Agent: s.seat.Log.Agent, Totals: result.Totals, Result: result}
+func (rep *reporter) finished(result *Result) Event {
+	return Event{Kind: Finished, Agent: rep.scope.Log.Agent, Totals: result.Totals, Result: result}
 }
 
 // line adds the agent to a log line.
-func (s *Session) line(e *zerolog.Event) *zerolog.Event {
-	return e.Str("run", s.ID()).Str("agent", s.seat.Log.Agent).Int("step", s.log.Totals.Steps)
+func (rep *reporter) line(e *zerolog.Event) *zerolog.Event {
+	return e.Str("run", rep.scope.Log.Run).Str("agent", rep.scope.Log.Agent).Int("step", rep.log.Totals.Steps)
 }
 
-func (s *Session) warn(err error) {
-	text := s.redactor().String(err.Error())
-	s.line(s.agent.config.Logger.Warn()).Msg(text)
-	s.announce(Event{Kind: Warning, Text: text})
+func (rep *reporter) warn(err error) {
+	text := rep.redactor().String(err.Error())
+	rep.line(rep.agent.config.Logger.Warn()).Msg(text)
+	rep.announce(Event{Kind: Warning, Text: text})
 }
 
-func (s *Session) announceRequest(ctx context.Context) {
-	if s.emit != nil {
+func (rep *reporter) announceRequest(ctx context.Context) {
+	if rep.emit != nil {
 		event := Event{Kind: Request}
-		if !s.gate.Off() {
-			event.Ledger = new(s.gate.Ledger(&s.log.View))
+		if !rep.gate.Off() {
+			event.Ledger = new(rep.gate.Ledger(&rep.log.View))
 		}
-		s.announce(event)
+		rep.announce(event)
 	}
-	if s.agent.config.Context.MonitorPath != "" {
-		if err := s.monitor(ctx); err != nil {
-			s.warn(err)
+	if rep.agent.config.Context.MonitorPath != "" {
+		if err := rep.monitor(ctx); err != nil {
+			rep.warn(err)
 		}
 	}
 }
 
-func (s *Session) announceLevel(level policy.Level) {
-	if level != s.level && (s.level != "" || level != policy.LevelNormal) {
-		s.level = level
-		s.line(s.agent.config.Logger.WithLevel(severity(level))).Str("usage", string(level)).Msg("context usage")
-		s.announce(Event{Kind: LevelChanged, Level: level})
+func (rep *reporter) announceLevel(level policy.Level) {
+	if level != rep.level && (rep.level != "" || level != policy.LevelNormal) {
+		rep.level = level
+		rep.line(rep.agent.config.Logger.WithLevel(severity(level))).Str("usage", string(level)).Msg("context usage")
+		rep.announce(Event{Kind: LevelChanged, Level: level})
 	}
 }
 
-func (s *Session) announceVerdict(v gate.Verdict) {
-	logger := &s.agent.config.Logger
+func (rep *reporter) announceVerdict(v gate.Verdict) {
+	logger := &rep.agent.config.Logger
 	if v.Failure != nil {
-		text := s.redactor().String(v.Failure.Error())
-		s.line(logger.Error()).Str("error", text).Msg("the strategy failed")
-		s.announce(Event{Kind: Warning, Text: text})
+		text := rep.redactor().String(v.Failure.Error())
+		rep.line(logger.Error()).Str("error", text).Msg("the strategy failed")
+		rep.announce(Event{Kind: Warning, Text: text})
 	}
 	if v.Compaction != nil {
 		report := v.Compaction.Compaction.Report
-		if s.compactions != nil {
-			s.compactions = append(s.compactions[max(0, len(s.compactions)+1-reportsKept):], report)
+		if rep.compactions != nil {
+			rep.compactions = append(rep.compactions[max(0, len(rep.compactions)+1-reportsKept):], report)
 		}
-		s.line(logger.Info()).Str("strategy", report.Strategy).Str("reason", report.Reason).Int("before", report.Before).
+		rep.line(logger.Info()).Str("strategy", report.Strategy).Str("reason", report.Reason).Int("before", report.Before).
 			Int("after", report.After).Bool("emergency_truncated", report.Emergency).Msg("compacted")
-		s.announce(Event{Kind: Compacted, Compaction: &report})
+		rep.announce(Event{Kind: Compacted, Compaction: &report})
 	}
 }
 
@@ -143,12 +152,12 @@ func severity(level policy.Level) zerolog.Level {
 	}
 }
 
-func (s *Session) logOutcome(o *memory.Outcome) {
+func (rep *reporter) logOutcome(o *memory.Outcome) {
 	level := zerolog.InfoLevel
 	if o.Status == memory.Failed {
 		level = zerolog.ErrorLevel
 	}
-	line := s.line(s.agent.config.Logger.WithLevel(level)).Str("status", string(o.Status)).Int("tokens", o.Totals.Spend.Total())
+	line := rep.line(rep.agent.config.Logger.WithLevel(level)).Str("status", string(o.Status)).Int("tokens", o.Totals.Spend.Total())
 	if o.Error != "" {
 		line = line.Str("error", o.Error)
 	}

@@ -39,26 +39,26 @@ func checkFact(fact memory.Fact) error {
 	return nil
 }
 
-func (s *Session) admitFacts(facts []memory.Fact) error {
-	if s.gate.Off() || len(facts) == 0 {
+func (p *preamble) admitFacts(facts []memory.Fact) error {
+	if p.gate.Off() || len(facts) == 0 {
 		return nil
 	}
-	if size, room := s.gate.Counter.Count(memory.FactsText(facts...)), s.gate.Usable()/10; size > room {
+	if size, room := p.gate.Counter.Count(memory.FactsText(facts...)), p.gate.Usable()/10; size > room {
 		return fmt.Errorf("%w: the facts would take %d tokens, and may have %d; shorten it, or replace one by its key", ErrFactsFull, size, room)
 	}
 	return nil
 }
 
 // factEntries returns the entries that add facts, if there is room for them.
-func (s *Session) factEntries(facts []memory.Fact) (entries []memory.Entry, err error) {
+func (p *preamble) factEntries(facts []memory.Fact) (entries []memory.Entry, err error) {
 	if len(facts) == 0 {
 		return nil, nil
 	}
-	all := s.log.Facts
+	all := p.log.Facts
 	for _, fact := range facts {
 		all, entries = memory.WithFact(all, fact), append(entries, factEntry(fact))
 	}
-	return entries, s.admitFacts(all)
+	return entries, p.admitFacts(all)
 }
 
 func factEntry(fact memory.Fact) memory.Entry {
@@ -69,7 +69,7 @@ func factEntry(fact memory.Fact) memory.Entry {
 }
 
 // remember is the model's way to set a fact. Under the shared policy it becomes the team's.
-func (s *Session) remember(ctx context.Context, arguments []byte) (string, []memory.Entry, error) {
+func (p *preamble) remember(ctx context.Context, arguments []byte) (string, []memory.Entry, error) {
 	var args struct {
 		Key   string
 		Value json.RawMessage // models give numbers and lists as they are
@@ -84,12 +84,12 @@ func (s *Session) remember(ctx context.Context, arguments []byte) (string, []mem
 	if err := checkFact(fact); err != nil {
 		return "", nil, err
 	}
-	if slices.Contains(s.log.Facts, fact) {
+	if slices.Contains(p.log.Facts, fact) {
 		return "Already remembered.", nil, nil
 	}
-	err := s.admitFacts(memory.WithFact(s.log.Facts, fact))
-	if err == nil && s.seat.Pool != nil {
-		err = s.seat.Board.PostFact(ctx, fact, s.admitFacts)
+	err := p.admitFacts(memory.WithFact(p.log.Facts, fact))
+	if err == nil && p.budget != nil {
+		err = p.host.Peers().PostFact(ctx, fact, p.admitFacts)
 	}
 	if err != nil {
 		return "", nil, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
@@ -98,7 +98,7 @@ func (a *Agent) aroundAgent(ctx context.Context, log memory.LogID, work WorkFunc
 			}
 		}
 	}
-	err := seat.Recovered(func() error {
+	err := host.Recovered(func() error {
 		_, err := next(ctx)
 		return err
 	})

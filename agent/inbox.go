@@ -17,6 +17,11 @@ import (
 // log has one writer, so posts and facts are saved in a log of their own, to which
 // anyone may append. The agent logs a receipt together with each that it takes.
 type inbox struct {
+	*state
+	preamble *preamble
+	progress *progress
+
+	open    bool // false if the agent works for another, so that nobody can post to it
 	items   []delivery
 	fetched int     // the length of the inbox's log when it was last read
 	taken   receipt // the newest
@@ -57,7 +62,7 @@ func (b *inbox) add(m *Message) {
 	}
 }
 
-func (s *Session) inboxLog() memory.LogID { return logid.Bookkeeping(s.seat.Log, "inbox") }
+func inboxOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "inbox") }
 
 // deliver saves d for the agent. Any goroutine may call it.
 func (s *Session) deliver(d delivery) error {
@@ -65,23 +70,22 @@ func (s *Session) deliver(d delivery) error {
 	if err := s.checkOwner(ctx); err != nil {
 		return err
 	}
-	return journal.Append(ctx, s.seat.Store, s.inboxLog(), d)
+	return journal.Append(ctx, s.store, inboxOf(s.log), d)
 }
 
 // fetchMail adds to the inbox what has been saved for the session, by any process.
-func (s *Session) fetchMail(ctx context.Context) error {
-	if s.seat.Brief != nil {
+func (b *inbox) fetchMail(ctx context.Context) error {
+	if !b.open {
 		return nil // it works for another, and nobody can post to it
 	}
-	b := &s.inbox
-	last, err := memory.Last(ctx, s.seat.Store, s.inboxLog(), "")
+	last, err := memory.Last(ctx, b.scope.Store, inboxOf(b.scope.Log), "")
 	if err != nil || last == nil || last.Pos < b.fetched && b.empty() {
 		return err
 	}
-	if err := s.loadReceipt(ctx); err != nil {
+	if err := b.loadReceipt(ctx); err != nil {
 		return err
 	}
-	for e, err := range memory.Entries(ctx, s.seat.Store, s.inboxLog(), max(b.fetched, b.taken.Facts)) {
+	for e, err := range memory.Entries(ctx, b.scope.Store, inboxOf(b.scope.Log), max(b.fetched, b.taken.Facts)) {
 		if err != nil {
 			return err
 		}
@@ -96,8 +100,8 @@ func (s *Session) fetchMail(ctx context.Context) error {
 }
 
 // loadReceipt finds the newest receipt, which another process may have logged.
-func (s *Session) loadReceipt(ctx context.Context) error {
-	records, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{From: s.inbox.checked, Kind: memory.KindRecord})
+func (b *inbox) loadReceipt(ctx context.Context) error {
+	records, err := b.scope.Store.Read(ctx, b.scope.Log, memory.Query{From: b.checked, Kind: memory.KindRecord})
 	if err != nil {
 		return err
 	}
@@ -105,18 +109,17 @@ func (s *Session) loadReceipt(ctx context.Context) error {
 		if record.Key != receiptKey {
 			continue
 		}
-		if err := json.Unmarshal(record.Data, &s.inbox.taken); err != nil {
+		if err := json.Unmarshal(record.Data, &b.taken); err != nil {
 			return fmt.Errorf("%w: entry %d: %w", memory.ErrFormat, record.Pos, err)
 		}
 		break
 	}
-	s.inbox.checked = s.log.Len
+	b.checked = b.log.Len
 	return nil
 }
 
 // take logs the entries that stand for an item of the inbox, and only then removes it.
-func (s *Session) take(ctx context.Context, at int, entries ...memory.Entry) error {
-	b := &s.inbox
+func (b *inbox) take(ctx context.Context, at int, entries ...memory.Entry) error {
 	taken := b.taken
 	if number := b.items[at].number; number > 0 {
 		taken.Messages = max(taken.Messages, number)
@@ -127,7 +130,7 @@ func (s *Session) take(ctx context.Context, at int, entries ...memory.Entry) err
 		entries = append(entries, memory.Entry{Kind: memory.KindRecord, Key: receiptKey, Data: data})
 	}
 	if len(entries) > 0 {
-		if err := s.log.Append(ctx, entries...); err != nil {
+		if err := b.log.Append(ctx, entries...); err != nil {
 			return err
 		}
 	}
@@ -136,29 +139,33 @@ func (s *Session) take(ctx context.Context, at int, entries ...memory.Entry) err
 }
 
 // turnAway drops an item that can never fit, so that it bars no later one, and returns why.
-func (s *Session) turnAway(ctx context.Context, at int, why error) error {
-	return cmp.Or(s.take(ctx, at), why)
+func (b *inbox) turnAway(ctx context.Context, at int, why error) error {
+	return cmp.Or(b.take(ctx, at), why)
 }
 
 // readInbox logs what has arrived.
-func (s *Session) readInbox(ctx context.Context) error {
-	for !s.inbox.empty() {
-		entries, err := s.entriesFor(s.inbox.items[0])
+func (b *inbox) readInbox(ctx context.Context) error {
+	for !b.empty() {
+		entries, err := b.entriesFor(b.items[0])
 		if err != nil {
-			return s.turnAway(ctx, 0, err)
+			return b.turnAway(ctx, 0, err)
 		}
-		if err := s.take(ctx, 0, entries...); err != nil {
+		if err := b.take(ctx, 0, entries...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Session) entriesFor(d delivery) ([]memory.Entry, error) {
+func (b *inbox) entriesFor(d delivery) ([]memory.Entry, error) {
 	if d.Message == nil {
-		return s.factEntries([]memory.Fact{d.Fact})
+		return b.preamble.factEntries([]memory.Fact{d.Fact})
 	}
-	s.repairs, s.repeats = 0, repeats{}
+	b.progress.repairs, b.progress.repeats = 0, repeats{}
 	m := &llm.Message{Role: llm.User, Text: validText(d.Message.Text), Images: d.Message.Images, Files: d.Message.Files}
-	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}}, s.gate.Admit(&s.log.View, m)
+	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}}, b.gate.Admit(&b.log.View, m)
 }
+
+// hasMail reports whether the inbox has something that can be read now. Nothing
+// comes between the parts of one answer.
+func (b *inbox) hasMail() bool { return !b.draft.open && !b.empty() }

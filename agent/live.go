@@ -3,26 +3,26 @@ package agent
 import "github.com/agentteam/agentteam/agent/internal/reply"
 
 // startText readies the stream for an attempt at a step's reply.
-func (s *Session) startText() {
-	s.live = &reply.Stream{Untagged: s.agent.habits.OmitsOpeningTag(s.gate.Model.Name)}
+func (rep *reporter) startText() {
+	rep.live = &reply.Stream{Untagged: rep.agent.habits.OmitsOpeningTag(rep.gate.Model.Name)}
 }
 
 // showText announces a fragment as it arrives. It is held back if a hook may yet
 // change it, or if it may repeat the end of the draft.
-func (s *Session) showText(fragment string) {
-	if s.emit != nil && !s.draft.open && !s.agent.guardsReplies() {
-		s.announce(Event{Kind: Text, Text: s.live.Add(fragment)})
+func (rep *reporter) showText(fragment string) {
+	if rep.emit != nil && !rep.draft.open && !rep.agent.guardsReplies() {
+		rep.announce(Event{Kind: Text, Text: rep.live.Add(fragment)})
 	}
 }
 
 // endText announces what has not been shown of a reply's text, which is now saved.
-func (s *Session) endText(text string) {
-	if s.emit == nil {
+func (rep *reporter) endText(text string) {
+	if rep.emit == nil {
 		return
 	}
-	rest, void := s.live.Rest(text)
+	rest, void := rep.live.Rest(text)
 	if void {
-		s.announce(Event{Kind: Retry, Text: "the text so far was not the reply"})
+		rep.announce(Event{Kind: Retry, Text: "the text so far was not the reply"})
 	}
-	s.announce(Event{Kind: Text, Text: rest})
+	rep.announce(Event{Kind: Text, Text: rest})
 }

@@ -25,45 +25,52 @@ const (
 // Snapshot returns the state of the session's context.
 func (s *Session) Snapshot(ctx context.Context) (snapshot policy.Snapshot, err error) {
 	err = s.exclusively(ctx, func() error {
-		if s.log.Task == nil {
-			return errors.New("the session has no task yet")
-		}
-		if s.emit = nil; s.gate == nil {
-			s.useModel(s.agent.config.Model)
-		}
-		if err = s.resize(ctx); err == nil {
-			snapshot, err = s.snapshot(ctx)
-		}
+		snapshot, err = s.loop.snapshot(ctx)
 		return err
 	})
 	return snapshot, err
 }
 
-func (s *Session) snapshot(ctx context.Context) (snapshot policy.Snapshot, err error) {
-	if s.compactions == nil {
-		entries, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{Kind: memory.KindCompaction, Newest: true, Limit: reportsKept})
+// snapshot is that of an agent which is not at work.
+func (l *loop) snapshot(ctx context.Context) (policy.Snapshot, error) {
+	if l.log.Task == nil {
+		return policy.Snapshot{}, errors.New("the session has no task yet")
+	}
+	l.events.emit = nil
+	if l.gate == nil {
+		l.useModel(l.agent.config.Model)
+	}
+	if err := l.generator.resize(ctx); err != nil {
+		return policy.Snapshot{}, err
+	}
+	return l.events.snapshot(ctx)
+}
+
+func (rep *reporter) snapshot(ctx context.Context) (snapshot policy.Snapshot, err error) {
+	if rep.compactions == nil {
+		entries, err := rep.scope.Store.Read(ctx, rep.scope.Log, memory.Query{Kind: memory.KindCompaction, Newest: true, Limit: reportsKept})
 		if err != nil {
 			return snapshot, err
 		}
-		s.compactions = make([]memory.CompactionReport, 0, reportsKept)
+		rep.compactions = make([]memory.CompactionReport, 0, reportsKept)
 		for _, e := range slices.Backward(entries) {
-			s.compactions = append(s.compactions, e.Compaction.Report)
+			rep.compactions = append(rep.compactions, e.Compaction.Report)
 		}
 	}
-	ledger := s.gate.Ledger(&s.log.View)
+	ledger := rep.gate.Ledger(&rep.log.View)
 	snapshot = policy.Snapshot{
-		Time: time.Now(), Run: s.ID(), Agent: s.seat.Log.Agent, Model: s.gate.Model.Name, Step: s.log.Totals.Steps,
-		Ledger: ledger, Level: ledger.Level(), Episodes: len(s.log.Episodes), Compactions: slices.Clone(s.compactions),
+		Time: time.Now(), Run: rep.scope.Log.Run, Agent: rep.scope.Log.Agent, Model: rep.gate.Model.Name, Step: rep.log.Totals.Steps,
+		Ledger: ledger, Level: ledger.Level(), Episodes: len(rep.log.Episodes), Compactions: slices.Clone(rep.compactions),
 	}
-	redactor := s.redactor()
-	for _, fact := range s.log.Facts {
+	redactor := rep.redactor()
+	for _, fact := range rep.log.Facts {
 		// Together, since it may be the key that shows the value to be a password.
 		if line := fact.Key + "=" + fact.Value; redactor.String(line) != line {
 			fact = memory.Fact{Key: redactor.String(fact.Key), Value: "[redacted]"}
 		}
 		snapshot.Facts = append(snapshot.Facts, fact)
 	}
-	for _, turn := range s.log.Turns[max(0, len(s.log.Turns)-turnsShown):] {
+	for _, turn := range rep.log.Turns[max(0, len(rep.log.Turns)-turnsShown):] {
 		show := func(role llm.Role, text string) {
 			snapshot.Newest = append(snapshot.Newest, string(role)+": "+plain.Opening(redactor.String(text), openingShown))
 		}
@@ -74,17 +81,17 @@ func (s *Session) snapshot(ctx context.Context) (snapshot policy.Snapshot, err e
 			}
 		}
 	}
-	if s.seat.Pool != nil {
-		snapshot.Shared, err = s.seat.Pool.Ledger(ctx)
+	if rep.budget != nil {
+		snapshot.Shared, err = rep.budget.Ledger(ctx)
 	}
 	return snapshot, err
 }
 
 // monitor adds a snapshot to the monitor file. It is one write to a file in append
 // mode, so the snapshots of many agents, even in many processes, do not mix.
-func (s *Session) monitor(ctx context.Context) error {
-	config := &s.agent.config.Context
-	snapshot, err := s.snapshot(ctx)
+func (rep *reporter) monitor(ctx context.Context) error {
+	config := &rep.agent.config.Context
+	snapshot, err := rep.snapshot(ctx)
 	if err != nil {
 		return err
 	}

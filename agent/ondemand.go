@@ -24,39 +24,39 @@ const (
 )
 
 // schemaRoom returns what the schemas of the user's tools may take.
-func (s *Session) schemaRoom() int {
-	usable := s.gate.Usable()
-	return cmp.Or(s.agent.config.Context.Segments.ToolSchemas, min(max(2000, usable/10), usable/3))
+func (p *preamble) schemaRoom() int {
+	usable := p.gate.Usable()
+	return cmp.Or(p.agent.config.Context.Segments.ToolSchemas, min(max(2000, usable/10), usable/3))
 }
 
-func (s *Session) loadsToolsOnDemand() bool {
-	specs := s.agent.specs()
-	return !s.gate.Off() && len(specs) > fewTools && (len(specs) > maxTools || s.gate.Counter.Tools(specs) > s.schemaRoom())
+func (p *preamble) loadsToolsOnDemand() bool {
+	specs := p.agent.specs()
+	return !p.gate.Off() && len(specs) > fewTools && (len(specs) > maxTools || p.gate.Counter.Tools(specs) > p.schemaRoom())
 }
 
 // toolSpecs returns the tools to send. If they are too many, that is the first
 // few and as many as fit of those wanted, of which the last matter most.
-func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
+func (p *preamble) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 	var own []*llm.ToolSpec
-	if s.agent.config.hasOwnTool(recallName) && !s.gate.Model.NoTools {
+	if p.agent.config.hasOwnTool(recallName) && !p.gate.Model.NoTools {
 		own = []*llm.ToolSpec{recallSpec, rememberSpec}
-		if s.seat.Pool != nil {
+		if p.budget != nil {
 			own[0] = sharedRecallSpec
 		}
 	}
-	all := s.agent.specs()
-	if !s.loadsToolsOnDemand() {
+	all := p.agent.specs()
+	if !p.loadsToolsOnDemand() {
 		return append(own, all...)
 	}
 
-	if forced := s.agent.config.Settings.ForcedTool(); forced != "" {
+	if forced := p.agent.config.Settings.ForcedTool(); forced != "" {
 		wanted = append(slices.Clip(wanted), &llm.ToolSpec{Name: forced})
 	}
-	room, first := s.schemaRoom(), 0
-	for first < fewTools/2 && s.gate.Counter.Tools(all[:first+1]) <= room/4 {
+	room, first := p.schemaRoom(), 0
+	for first < fewTools/2 && p.gate.Counter.Tools(all[:first+1]) <= room/4 {
 		first++
 	}
-	fixed := append([]*llm.ToolSpec{s.findToolsSpec(all[first:], room/4)}, all[:first]...)
+	fixed := append([]*llm.ToolSpec{p.findToolsSpec(all[first:], room/4)}, all[:first]...)
 	var loaded []*llm.ToolSpec
 	for _, want := range slices.Backward(wanted) {
 		at := slices.IndexFunc(all[first:], func(spec *llm.ToolSpec) bool { return spec.Name == want.Name })
@@ -64,7 +64,7 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 			continue
 		}
 		more := append([]*llm.ToolSpec{all[first+at]}, loaded...)
-		if len(loaded) > 0 && (len(fixed)+len(more) > maxTools || s.gate.Counter.Tools(slices.Concat(fixed, more)) > room) {
+		if len(loaded) > 0 && (len(fixed)+len(more) > maxTools || p.gate.Counter.Tools(slices.Concat(fixed, more)) > room) {
 			break
 		}
 		loaded = more
@@ -73,12 +73,12 @@ func (s *Session) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 }
 
 // findToolsSpec names as many of the hidden tools as there is room for.
-func (s *Session) findToolsSpec(hidden []*llm.ToolSpec, room int) *llm.ToolSpec {
+func (p *preamble) findToolsSpec(hidden []*llm.ToolSpec, room int) *llm.ToolSpec {
 	var names []string
 	for _, spec := range hidden {
 		names = append(names, spec.Name)
 	}
-	list := s.gate.Counter.Head(strings.Join(names, ", ")+", ", room)
+	list := p.gate.Counter.Head(strings.Join(names, ", ")+", ", room)
 	return &llm.ToolSpec{
 		Name:        findToolsName,
 		Description: fmt.Sprintf("Find and load tools by name or purpose. There are %d, such as: %s", len(hidden), list[:max(0, strings.LastIndex(list, ","))]),
@@ -87,24 +87,24 @@ func (s *Session) findToolsSpec(hidden []*llm.ToolSpec, room int) *llm.ToolSpec 
 }
 
 // findTools loads the tools that match a query best, in the place of those loaded longest ago.
-func (s *Session) findTools(arguments []byte) (string, []memory.Entry, error) {
+func (p *preamble) findTools(arguments []byte) (string, []memory.Entry, error) {
 	var args struct{ Query string }
 	if json.Unmarshal(arguments, &args) != nil || strings.TrimSpace(args.Query) == "" {
 		return "", nil, errors.New("give a query")
 	}
-	found := bestTools(s.agent.specs(), args.Query)
+	found := bestTools(p.agent.specs(), args.Query)
 	if len(found) == 0 {
 		return "No tool matches; try other words.", nil, nil
 	}
-	wanted := slices.Concat(s.log.Setup.Tools, found)
+	wanted := slices.Concat(p.log.Setup.Tools, found)
 	slices.Reverse(wanted[len(wanted)-len(found):])
-	setup := s.setup(wanted)
+	setup := p.setup(wanted)
 
 	text, changed := "You can now call:", false
 	for _, spec := range found {
 		if slices.Contains(setup.Tools, spec) {
 			text += "\n" + spec.Name + ": " + plain.Opening(spec.Description, 100)
-			changed = changed || !slices.ContainsFunc(s.log.Setup.Tools, func(old *llm.ToolSpec) bool { return old.Name == spec.Name })
+			changed = changed || !slices.ContainsFunc(p.log.Setup.Tools, func(old *llm.ToolSpec) bool { return old.Name == spec.Name })
 		}
 	}
 	if !changed {

@@ -5,14 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/search"
+	"github.com/agentteam/agentteam/policy/gate"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -44,23 +45,31 @@ type recalled struct {
 
 // A lookup is one call of recall.
 type lookup struct {
-	*Session
+	*recaller
 	from  memory.LogID
 	room  int           // tokens; the result is sized so that it is never cut again
 	fresh *search.Index // once it is up to date
 }
 
+// A recaller answers the calls of recall.
+type recaller struct {
+	*state
+
+	recalled    recalled
+	broughtBack []int // by the recall that is being answered
+}
+
 // recall reads or searches a log.
-func (s *Session) recall(ctx context.Context, arguments []byte) (tools.Result, error) {
+func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, error) {
 	args, err := parseRecall(arguments)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	log, err := s.logToRecall(ctx, args.agent)
+	log, err := r.logToRecall(ctx, args.agent)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	l := &lookup{Session: s, from: log, room: s.gate.ResultCap() / len(s.log.LastAction()[0].Message.Calls)}
+	l := &lookup{recaller: r, from: log, room: r.gate.ResultCap() / len(r.log.LastAction()[0].Message.Calls)}
 	switch {
 	case len(args.handles) > 0:
 		return l.readHandles(ctx, args.handles, args.offset)
@@ -72,27 +81,22 @@ func (s *Session) recall(ctx context.Context, arguments []byte) (tools.Result, e
 }
 
 // logToRecall returns the agent's own log or, under the shared policy, a peer's.
-func (s *Session) logToRecall(ctx context.Context, peer string) (memory.LogID, error) {
-	if peer == "" || peer == s.agent.config.Name {
-		return s.seat.Log, nil
+func (r *recaller) logToRecall(ctx context.Context, peer string) (memory.LogID, error) {
+	if peer == "" || peer == r.agent.config.Name {
+		return r.scope.Log, nil
 	}
-	if s.seat.Pool == nil {
+	if r.budget == nil {
 		return memory.LogID{}, errors.New("you can recall only your own log")
 	}
-	logs, err := s.seat.Store.Logs(ctx, s.ID())
+	logs, err := r.host.Peers().Logs(ctx)
 	if err != nil {
 		return memory.LogID{}, err
 	}
-	var peers []string
-	for _, path := range logs {
-		if name, ok := strings.CutPrefix(path, logid.Child(s.seat.Team, "")); ok && !logid.IsBookkeeping(path) && s.seat.IsPeer(path) {
-			peers = append(peers, name)
-		}
+	log, known := logs[peer]
+	if !known {
+		return log, suggest.Unknown("agent", peer, slices.Sorted(maps.Keys(logs)))
 	}
-	if !slices.Contains(peers, peer) {
-		return memory.LogID{}, suggest.Unknown("agent", peer, peers)
-	}
-	return memory.LogID{Run: s.ID(), Agent: logid.Child(s.seat.Team, peer)}, nil
+	return log, nil
 }
 
 // index returns the log's search index, up to date.
@@ -104,7 +108,7 @@ func (l *lookup) index(ctx context.Context) (*search.Index, error) {
 		l.recalled.indexes = map[memory.LogID]*search.Index{}
 	}
 	if l.recalled.indexes[l.from] == nil {
-		l.recalled.indexes[l.from] = search.New(l.seat.Store, l.from, recallName)
+		l.recalled.indexes[l.from] = search.New(l.scope.Store, l.from, recallName)
 	}
 	l.fresh = l.recalled.indexes[l.from]
 	return l.fresh, l.fresh.Update(ctx)
@@ -136,4 +140,11 @@ func ageText(age *search.Age) string {
 		later[i] = fmt.Sprint("#", pos)
 	}
 	return text + "; a later call on the same target may have changed it: " + strings.Join(later, " ")
+}
+
+// noteRecalled is told of each entry of the agent's own log that a recall reads.
+func (r *recaller) noteRecalled(pos int) {
+	if gate.PutAside(&r.log.View, pos) {
+		r.broughtBack = append(r.broughtBack, pos)
+	}
 }

@@ -34,7 +34,7 @@ func (l *lookup) search(ctx context.Context, query string, skip int) (string, er
 		return "", err
 	}
 	before := math.MaxInt
-	if l.from == l.seat.Log {
+	if l.from == l.scope.Log {
 		before = l.log.LastAction()[0].Pos // the reply that asks may say what it looks for
 	}
 	hits, err := index.Search(ctx, query, before)

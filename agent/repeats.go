@@ -30,17 +30,25 @@ func (r *repeats) add(tool string, arguments []byte, result string) {
 	})
 }
 
-func (s *Session) noteAction(j *job, result string) {
+// progress notices an agent that gets nowhere with a request.
+type progress struct {
+	*state
+
+	repairs int // unusable answers
+	repeats repeats
+}
+
+func (p *progress) noteAction(j *job, result string) {
 	if j.tool != nil && j.tool.Polls {
-		s.repeats.polling = true
+		p.repeats.polling = true
 		return
 	}
-	s.repeats.add(j.call.Name, j.call.Arguments, result)
+	p.repeats.add(j.call.Name, j.call.Arguments, result)
 }
 
 // checkProgress is called when all of an action's results are in.
-func (s *Session) checkProgress(ctx context.Context) error {
-	r := &s.repeats
+func (p *progress) checkProgress(ctx context.Context) error {
+	r := &p.repeats
 	if r.streak++; r.polling || !slices.Contains(r.recent[:], r.current) {
 		r.streak = 0
 	}
@@ -49,7 +57,7 @@ func (s *Session) checkProgress(ctx context.Context) error {
 
 	switch r.streak {
 	case repeatsToNudge:
-		return s.log.Append(ctx, noteEntry("You are repeating calls and getting the same results. Try something else, or answer with what you have."))
+		return p.log.Append(ctx, noteEntry("You are repeating calls and getting the same results. Try something else, or answer with what you have."))
 	case repeatsToStop:
 		return ErrStuck
 	}

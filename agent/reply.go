@@ -31,36 +31,44 @@ func read(resp *llm.Response) (*llm.Response, reply.Text) {
 	return &taken, text
 }
 
+// A judge decides what a reply comes to, and logs it.
+type judge struct {
+	*state
+	meter    *meter
+	progress *progress
+	events   *reporter
+}
+
 // accept logs a reply together with whatever follows from it at once, so that a
 // resumed agent never has to judge it again.
-func (s *Session) accept(ctx context.Context, resp *llm.Response, text reply.Text) error {
+func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text) error {
 	entry := memory.Entry{Kind: memory.KindMessage, Message: resp.Message, Reasoning: text.Reasoning}
 	hasCalls := len(resp.Message.Calls) > 0
 	var v verdict
 	if hasCalls {
-		v = verdict{added: text.Answer, follow: s.vetCalls(&entry, resp.Stop)}
+		v = verdict{added: text.Answer, follow: j.vetCalls(&entry, resp.Stop)}
 	} else {
-		v = s.vetAnswer(&entry, text, resp)
+		v = j.vetAnswer(&entry, text, resp)
 	}
-	if err := s.appendSpending(ctx, append([]memory.Entry{entry}, v.follow...)...); err != nil {
+	if err := j.meter.appendSpending(ctx, append([]memory.Entry{entry}, v.follow...)...); err != nil {
 		return err
 	}
 	if resp.Stop == llm.StopEnd {
-		s.agent.habits.Observe(s.gate.Model.Name, text)
+		j.agent.habits.Observe(j.gate.Model.Name, text)
 	}
-	s.draft = s.draft.after(&entry)
-	s.endText(v.added)
-	s.announce(Event{Kind: Reply, Text: cmp.Or(v.whole, v.added)})
+	j.draft = j.draft.after(&entry)
+	j.events.endText(v.added)
+	j.events.announce(Event{Kind: Reply, Text: cmp.Or(v.whole, v.added)})
 
-	if hasCalls && !s.log.HasOpenCalls() {
-		return s.checkProgress(ctx)
+	if hasCalls && !j.log.HasOpenCalls() {
+		return j.progress.checkProgress(ctx)
 	}
 	if v.flaw == nil {
 		return nil
 	}
-	tries := &s.repairs
-	if s.draft.open {
-		tries = &s.draft.misses
+	tries := &j.progress.repairs
+	if j.draft.open {
+		tries = &j.draft.misses
 	}
 	*tries++
 	if *tries > maxRepairs || resp.Stop == llm.StopRefusal {
@@ -78,22 +86,22 @@ type verdict struct {
 }
 
 // vetAnswer judges a reply without calls: it ends the answer, adds to it, or is of no use.
-func (s *Session) vetAnswer(entry *memory.Entry, text reply.Text, resp *llm.Response) verdict {
+func (j *judge) vetAnswer(entry *memory.Entry, text reply.Text, resp *llm.Response) verdict {
 	stop := resp.Stop
-	part, misfit := s.join(text, stop)
-	flaw := cmp.Or(flawIn(s.draft.text[:part.From]+text.Answer[part.Repeated:], stop), misfit)
-	if flaw != nil && s.draft.open && stop != llm.StopRefusal {
-		entry.Part = &memory.Part{From: len(s.draft.text), Repeated: len(text.Answer)}
-		return verdict{flaw: flaw, follow: []memory.Entry{s.draft.request("That reply was dropped: " + flaw.Error() + ".")}}
+	part, misfit := j.join(text, stop)
+	flaw := cmp.Or(flawIn(j.draft.text[:part.From]+text.Answer[part.Repeated:], stop), misfit)
+	if flaw != nil && j.draft.open && stop != llm.StopRefusal {
+		entry.Part = &memory.Part{From: len(j.draft.text), Repeated: len(text.Answer)}
+		return verdict{flaw: flaw, follow: []memory.Entry{j.draft.request("That reply was dropped: " + flaw.Error() + ".")}}
 	}
 
 	v := verdict{added: text.Answer[part.Repeated:], flaw: flaw}
-	answer := s.draft.text[:part.From] + v.added
+	answer := j.draft.text[:part.From] + v.added
 	switch {
 	case flaw != nil:
 	case stop == llm.StopEnd:
 		v.whole = answer
-		v.flaw = s.flawInWhole(answer)
+		v.flaw = j.flawInWhole(answer)
 		if v.flaw == nil && answer != text.Answer {
 			entry.Full = answer
 		}
@@ -126,31 +134,31 @@ func flawIn(text string, stop llm.Stop) error {
 }
 
 // flawInWhole says why a text that the model has ended is no answer, if it is none.
-func (s *Session) flawInWhole(text string) error {
-	output := s.agent.config.Output
+func (j *judge) flawInWhole(text string) error {
+	output := j.agent.config.Output
 	value, err := output.read(text)
 	if output != nil && err == nil && value == strings.TrimSpace(text) {
 		return nil // the schema may well describe a call
 	}
-	if reply.IsCall(text, func(name string) bool { return s.specOf(name) != nil }) {
+	if reply.IsCall(text, func(name string) bool { return j.specOf(name) != nil }) {
 		return errors.New("it is a tool call written as text, which runs nothing: call tools only through the tool-calling interface")
 	}
 	return err
 }
 
 // specOf returns the tool that a model means by a name, or nil.
-func (s *Session) specOf(name string) *llm.ToolSpec {
-	if tool := s.agent.tool(name); tool != nil {
+func (j *judge) specOf(name string) *llm.ToolSpec {
+	if tool := j.agent.tool(name); tool != nil {
 		return tool.Spec()
 	}
-	return reply.Tool(name, slices.Concat(s.log.Setup.Tools, s.agent.specs()))
+	return reply.Tool(name, slices.Concat(j.log.Setup.Tools, j.agent.specs()))
 }
 
 // mend gives a call the name and the shape that its tool takes, where that loses
 // nothing. It comes before hooks and approvals, so that they see what will run.
-func (s *Session) mend(call *llm.ToolCall) (problem string) {
+func (j *judge) mend(call *llm.ToolCall) (problem string) {
 	var schema json.RawMessage
-	if spec := s.specOf(call.Name); spec != nil {
+	if spec := j.specOf(call.Name); spec != nil {
 		call.Name, schema = spec.Name, spec.Schema
 	}
 	arguments, ok := reply.Arguments(call.Arguments, schema)
@@ -163,13 +171,13 @@ func (s *Session) mend(call *llm.ToolCall) (problem string) {
 
 // vetCalls makes a reply with calls fit to be sent back, and returns what follows it:
 // above all, the results of the calls that must not run.
-func (s *Session) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.Entry) {
+func (j *judge) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.Entry) {
 	original := entry.Message
 	text, calls := original.Text, slices.Clone(original.Calls)
 	for i := range calls {
 		call := &calls[i]
 		if call.ID == "" || slices.ContainsFunc(calls[:i], func(other llm.ToolCall) bool { return other.ID == call.ID }) {
-			call.ID = fmt.Sprintf("call_%d_%d", s.log.Len, i)
+			call.ID = fmt.Sprintf("call_%d_%d", j.log.Len, i)
 		}
 		call.Name = cmp.Or(call.Name, "unnamed")
 		var problem string
@@ -179,17 +187,17 @@ func (s *Session) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.
 		case stop == llm.StopLength && i == len(calls)-1:
 			problem = "The call was cut off by the output limit and did not run. Make it smaller."
 		default:
-			problem = s.mend(call)
+			problem = j.mend(call)
 		}
 		if problem != "" {
 			call.Arguments, entry.Full = "{}", memory.MessageText(original)
-			s.repeats.add(call.Name, nil, problem)
+			j.progress.repeats.add(call.Name, nil, problem)
 			follow = append(follow, failure(call.ID, problem))
 		}
 	}
-	if limit := s.gate.ResultCap(); !s.gate.Off() && len(text) > limit {
+	if limit := j.gate.ResultCap(); !j.gate.Off() && len(text) > limit {
 		// Words beside a call are commentary, and a model that rambles must not fill its window.
-		if text = cut.StartEnd(text, s.gate.Cut(limit, s.log.Len)); text != original.Text {
+		if text = cut.StartEnd(text, j.gate.Cut(limit, j.log.Len)); text != original.Text {
 			entry.Full = memory.MessageText(original)
 		}
 	}
@@ -197,7 +205,7 @@ func (s *Session) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.
 		entry.Message = original.Clone()
 		entry.Message.Text, entry.Message.Calls = text, calls
 	}
-	if s.draft.text != "" {
+	if j.draft.text != "" {
 		follow = append(follow, noteEntry("Your unfinished answer was set aside for these calls. When you answer, give all of it from the start."))
 	}
 	return follow

@@ -13,7 +13,7 @@ import (
 )
 
 // logResult logs a job's result, whole, with the part of it that the prompt shows.
-func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
+func (tr *toolRunner) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
 	text := j.result.Text
 	if j.err != nil {
 		text, j.result.Images, j.result.Files = validText(j.err.Error()), nil, nil
@@ -21,28 +21,28 @@ func (s *Session) logResult(ctx context.Context, j *job, also ...memory.Entry) e
 	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, Files: j.result.Files, IsError: j.err != nil}
 	shown := whole
 	if j.tool != nil {
-		shown = s.shaped(j.tool, whole, s.gate.ResultCap(), s.log.Len)
+		shown = tr.shaped(j.tool, whole, tr.gate.ResultCap(), tr.log.Len)
 	}
-	s.noteAction(j, text)
-	return s.saveResult(ctx, j, whole, shown, also)
+	tr.progress.noteAction(j, text)
+	return tr.saveResult(ctx, j, whole, shown, also)
 }
 
-func (s *Session) saveResult(ctx context.Context, j *job, whole, shown *llm.Message, also []memory.Entry) error {
-	entries := append([]memory.Entry{{Kind: memory.KindMessage, Message: shown, Reply: s.log.LastAction()[0].Pos}}, also...)
+func (tr *toolRunner) saveResult(ctx context.Context, j *job, whole, shown *llm.Message, also []memory.Entry) error {
+	entries := append([]memory.Entry{{Kind: memory.KindMessage, Message: shown, Reply: tr.log.LastAction()[0].Pos}}, also...)
 	if shown != whole {
 		entries[0].Full = whole.Text
 	}
 	if j.tool == nil {
 		entries[0].Key = j.call.Name // by which recall leaves its own results out of a search
-		entries[0].Again, s.broughtBack = s.broughtBack, nil
+		entries[0].Again, tr.recaller.broughtBack = tr.recaller.broughtBack, nil
 	} else {
-		entries[0].Again = gate.Refetched(&s.log.View, llm.ToolCall{Name: j.call.Name, Arguments: string(j.call.Arguments)}, shown.Text)
+		entries[0].Again = gate.Refetched(&tr.log.View, llm.ToolCall{Name: j.call.Name, Arguments: string(j.call.Arguments)}, shown.Text)
 		entries[0].Critical = j.tool.Critical && j.err == nil
 	}
-	if err := s.log.Append(ctx, entries...); err != nil {
+	if err := tr.log.Append(ctx, entries...); err != nil {
 		return err
 	}
-	s.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: showable(j.call.Name, shown), Failed: j.err != nil})
+	tr.events.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: showable(j.call.Name, shown), Failed: j.err != nil})
 	return nil
 }
 
@@ -56,13 +56,13 @@ func showable(tool string, result *llm.Message) string {
 }
 
 // shaped returns a result with at most limit tokens of text, or the result itself if it needs no cut.
-func (s *Session) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) *llm.Message {
-	if s.gate.Off() {
+func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) *llm.Message {
+	if tr.gate.Off() {
 		return result
 	}
 	limit = min(limit, cmp.Or(tool.MaxTokens, limit))
 	// A text is counted whole only if it may fit, and that count then serves the prompt too.
-	if tool.Shape != tools.Table && len(result.Text) <= 8*limit && s.gate.Counter.Message(result) <= limit {
+	if tool.Shape != tools.Table && len(result.Text) <= 8*limit && tr.gate.Counter.Message(result) <= limit {
 		return result
 	}
 	shape := cut.StartEnd
@@ -71,9 +71,9 @@ func (s *Session) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) 
 		shape = cut.Start
 	case tools.Table:
 		shape = cut.Table
-	case tools.StartEnd, tools.Summary:
+	case tools.StartEnd, tools.Summary, tools.Digest:
 	}
-	text := shape(result.Text, s.gate.Cut(limit, pos))
+	text := shape(result.Text, tr.gate.Cut(limit, pos))
 	if text == result.Text {
 		return result
 	}
@@ -85,29 +85,29 @@ func (s *Session) shaped(tool *tools.Tool, result *llm.Message, limit, pos int) 
 // capBatch makes the results of one reply share one cap, and has long results
 // summarised where their tool asks for that. No request has held them yet, so the
 // cached prefix is untouched.
-func (s *Session) capBatch(ctx context.Context) error {
-	action := s.log.LastAction()
-	if s.gate.Off() || len(action) == 2 && !action[1].Cut {
+func (tr *toolRunner) capBatch(ctx context.Context) error {
+	action := tr.log.LastAction()
+	if tr.gate.Off() || len(action) == 2 && !action[1].Cut {
 		return nil
 	}
 	results, calls := action[1:], action[0].Message.Calls
 	sizes := make([]int, len(results))
 	for i, result := range results {
-		sizes[i] = s.gate.Counter.Count(result.Message.Text)
+		sizes[i] = tr.gate.Counter.Count(result.Message.Text)
 	}
 
 	var clips []memory.Item
-	for i, share := range cut.Shares(sizes, s.gate.ResultCap()) {
-		result, tool := results[i], s.agent.tool(calls[i].Name)
+	for i, share := range cut.Shares(sizes, tr.gate.ResultCap()) {
+		result, tool := results[i], tr.agent.tool(calls[i].Name)
 		summarised := tool != nil && tool.Shape == tools.Summary && !result.Message.IsError
 		if tool == nil || share >= sizes[i] && (!summarised || !result.Cut) {
 			continue
 		}
 		whole := result.Message.Clone()
-		whole.Text = s.whole(ctx, result)
-		short := s.shaped(tool, whole, share, result.Pos)
+		whole.Text = tr.whole(ctx, result)
+		short := tr.shaped(tool, whole, share, result.Pos)
 		if summarised {
-			short = cmp.Or(s.summarisedResult(ctx, calls[i], whole, share, result.Pos), short)
+			short = cmp.Or(tr.summarisedResult(ctx, calls[i], whole, share, result.Pos), short)
 		}
 		result.Message, result.Cut = short, true
 		clips = append(clips, result)
@@ -115,19 +115,19 @@ func (s *Session) capBatch(ctx context.Context) error {
 	if len(clips) == 0 {
 		return nil
 	}
-	return s.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Clips: clips})
+	return tr.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Clips: clips})
 }
 
 // summarisedResult returns a model's summary of a result, or nil if none that fits can be had.
-func (s *Session) summarisedResult(ctx context.Context, call llm.ToolCall, whole *llm.Message, limit, pos int) *llm.Message {
-	heading := s.gate.Marker(fmt.Sprintf("a summary of %d tokens follows", s.gate.Counter.Count(whole.Text)), pos) + "\n"
-	limit -= s.gate.Counter.Count(heading)
-	summary := s.summarise(ctx, gate.Assignment{
+func (tr *toolRunner) summarisedResult(ctx context.Context, call llm.ToolCall, whole *llm.Message, limit, pos int) *llm.Message {
+	heading := tr.gate.Marker(fmt.Sprintf("a summary of %d tokens follows", tr.gate.Counter.Count(whole.Text)), pos) + "\n"
+	limit -= tr.gate.Counter.Count(heading)
+	summary := tr.compactor.summarise(ctx, gate.Assignment{
 		Material:  []*llm.Message{{Role: llm.Assistant, Calls: []llm.ToolCall{call}}, whole},
 		Form:      "Keep what the call was made to find, with exact figures, names and errors.",
 		MaxTokens: min(limit, 2000),
 	})
-	if summary == "" || s.gate.Counter.Count(summary) > limit {
+	if summary == "" || tr.gate.Counter.Count(summary) > limit {
 		return nil
 	}
 	short := whole.Clone()

@@ -42,17 +42,17 @@ type seenVersions struct {
 
 // loadSeen gives a job that changes things its Call.Seen. A read in the same reply does
 // not count, since the model wrote the call without knowing that read's result.
-func (s *Session) loadSeen(ctx context.Context, j *job) error {
+func (tr *toolRunner) loadSeen(ctx context.Context, j *job) error {
 	if !j.changes() {
 		return nil
 	}
-	records, err := s.seat.Store.Read(ctx, s.seat.Log, memory.Query{From: s.seen.before, Kind: memory.KindRecord})
+	records, err := tr.scope.Store.Read(ctx, tr.scope.Log, memory.Query{From: tr.seen.before, Kind: memory.KindRecord})
 	if err != nil {
 		return err
 	}
-	reply := s.log.LastAction()[0].Pos
+	reply := tr.log.LastAction()[0].Pos
 	earlier, inReply := map[string]string{}, map[string]string{}
-	maps.Copy(earlier, s.seen.versions)
+	maps.Copy(earlier, tr.seen.versions)
 	for _, record := range records {
 		if record.Key != sightingKey {
 			continue
@@ -68,7 +68,7 @@ func (s *Session) loadSeen(ctx context.Context, j *job) error {
 			maps.Copy(inReply, seen.Versions)
 		}
 	}
-	s.seen = seenVersions{earlier, reply}
+	tr.seen = seenVersions{earlier, reply}
 	j.call.Seen = maps.Clone(earlier)
 	maps.Copy(j.call.Seen, inReply)
 	return nil

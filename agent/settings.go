@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/memory"
 )
 
 func checkSettings(cfg *Config) error {
@@ -46,59 +45,4 @@ func (cfg *Config) settingsFor(model llm.Info) llm.Settings {
 		settings.Extra = nil
 	}
 	return settings
-}
-
-// request returns the request for the next step.
-func (s *Session) request() *llm.Request {
-	req := s.log.Prompt()
-	req.MaxOutput = s.gate.Budget.OutputReserve
-	req.Settings = s.agent.config.settingsFor(s.gate.Model)
-	// A model that had to call a tool in every reply could never answer.
-	if req.Settings.ForcesCall() && s.log.Totals.Steps > s.log.Earlier.Steps {
-		req.Settings.ToolChoice = ""
-	}
-	// Under the schema, the rest of an answer that was cut off would have to start afresh.
-	if output := s.agent.config.Output; output != nil && s.draft.text == "" {
-		req.Output, req.AnswerDue = output.schema, s.answerIsDue()
-	}
-	return req
-}
-
-// answerIsDue reports whether the model can do without its tools. After one
-// unusable answer it may still go back to them; after two, it has had its chance.
-func (s *Session) answerIsDue() bool {
-	if s.repairs > 1 {
-		return true
-	}
-	isCut := func(turn memory.Turn) bool {
-		return slices.ContainsFunc(turn, func(item memory.Item) bool { return item.Cut })
-	}
-	hasTools := len(s.agent.specs())+len(s.agent.config.Settings.HostedTools) > 0
-	mayRecall := s.seat.Pool != nil || s.log.Totals.Compactions > 0 || slices.ContainsFunc(s.log.Turns, isCut)
-	return !hasTools && !mayRecall
-}
-
-// summarySettings leaves out what would cut a summary short or put a call in its
-// place. The rest stays as it is in the steps, whose cached prefix depends on it.
-func (s *Session) summarySettings(model llm.Info, req *llm.Request) llm.Settings {
-	settings := s.agent.config.settingsFor(model)
-	if model.Name != s.gate.Model.Name || model.Endpoint != s.gate.Model.Endpoint {
-		return llm.Settings{Extra: settings.Extra}
-	}
-	settings.Stop = nil
-	if settings.ForcesCall() {
-		settings.ToolChoice = ""
-	}
-	if !req.TextOnly { // It is not the agent's own prompt.
-		settings.HostedTools = nil
-	}
-	return settings
-}
-
-// passOn tells the user what a model had to do without, once.
-func (s *Session) passOn(warning string) {
-	if warning != "" && warning != s.lastWarning {
-		s.lastWarning = warning
-		s.warn(errors.New(warning))
-	}
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
+	"slices"
 
-	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/llm"
-	"github.com/agentteam/agentteam/policy/gate"
+	"github.com/agentteam/agentteam/memory"
 )
 
 // maxRefits bounds the retries after a provider has found a request too large.
@@ -17,22 +15,37 @@ const maxRefits = 6
 
 var errTruncated = &llm.Error{Kind: llm.ErrOverflow, Message: "the server silently dropped part of the prompt; state its real window"}
 
+// A stepper takes one step: from the log as it stands to the next reply.
+type stepper struct {
+	*state
+	briefing  *briefing
+	compactor *compactor
+	generator *generator
+	inbox     *inbox
+	judge     *judge
+	preamble  *preamble
+	progress  *progress
+	events    *reporter
+
+	onFallback bool
+}
+
 // step fits the prompt, calls the model and logs its reply.
-func (s *Session) step(ctx context.Context) error {
+func (s *stepper) step(ctx context.Context) error {
 	var refused error
 	for refits := 0; ; refits++ {
 		if err := s.fit(ctx); err != nil {
 			return errors.Join(refused, err)
 		}
-		if s.hasMail() {
+		if s.inbox.hasMail() {
 			return nil // something came during a summary, and belongs in this request
 		}
 		req := s.request()
-		s.announceRequest(ctx)
-		s.startText()
-		resp, text, err := s.generate(ctx, s.model, s.gate, req, false)
+		s.events.announceRequest(ctx)
+		s.events.startText()
+		resp, text, err := s.generator.generate(ctx, s.model, s.gate, req, false)
 		if err == nil {
-			return s.accept(ctx, resp, text)
+			return s.judge.accept(ctx, resp, text)
 		}
 
 		refusal, fromProvider := errors.AsType[*llm.Error](err)
@@ -41,11 +54,11 @@ func (s *Session) step(ctx context.Context) error {
 			return err
 		case s.canShrink(req, refusal) && refits < maxRefits:
 			refused = err
-			s.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
+			s.generator.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
 		case s.canDropTools(ctx, req):
-			s.retrying(fmt.Errorf("going on without recall and remember: %w", err), 0)
+			s.generator.retrying(fmt.Errorf("going on without recall and remember: %w", err), 0)
 		case fallback != nil && !s.onFallback:
-			s.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
+			s.generator.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
 			s.useModel(fallback)
 			s.onFallback, refits, refused = true, 0, nil
 		default:
@@ -55,13 +68,13 @@ func (s *Session) step(ctx context.Context) error {
 }
 
 // canShrink reports whether a smaller request may pass. Without context management, only its output cap can be lowered.
-func (s *Session) canShrink(req *llm.Request, refusal *llm.Error) bool {
+func (s *stepper) canShrink(req *llm.Request, refusal *llm.Error) bool {
 	lowersCap := refusal.MaxOutput > 0 && refusal.MaxOutput < req.MaxOutput
 	return errors.Is(refusal, llm.ErrOverflow) && (!s.gate.Off() || lowersCap)
 }
 
 // canDropTools reports whether the model has just turned out to take no tools, and req had none but the agent's own.
-func (s *Session) canDropTools(ctx context.Context, req *llm.Request) bool {
+func (s *stepper) canDropTools(ctx context.Context, req *llm.Request) bool {
 	if len(req.Tools) == 0 || len(s.agent.specs()) > 0 || s.gate.Model.NoTools {
 		return false
 	}
@@ -70,97 +83,53 @@ func (s *Session) canDropTools(ctx context.Context, req *llm.Request) bool {
 }
 
 // fit compacts the view if it is due, and logs that.
-func (s *Session) fit(ctx context.Context) (err error) {
-	if err := s.resize(ctx); err != nil {
+func (s *stepper) fit(ctx context.Context) (err error) {
+	if err := s.generator.resize(ctx); err != nil {
 		return err
 	}
 	if logged, now := s.log.Setup.Model, s.gate.Model; logged.Name != now.Name || logged.Window != now.Window || logged.NoTools != now.NoTools {
-		if err := s.logSetup(ctx); err != nil {
+		if err := s.preamble.logSetup(ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.refitInputs(ctx); err != nil {
+	if err := s.briefing.refitInputs(ctx); err != nil {
 		return err
 	}
 	share := 0
-	if s.seat.Pool != nil {
-		if share, err = s.seat.Pool.Share(ctx, s.seat.Log.Agent); err != nil {
+	if s.budget != nil {
+		if share, err = s.budget.Share(ctx, s.scope.Log.Agent); err != nil {
 			return err
 		}
 	}
-	return s.compact(ctx, share)
+	return s.compactor.compact(ctx, share)
 }
 
-// generate is the one way to a model. Whatever the hooks make of a request, it
-// passes the gate, the shared budget and the run's limits before it is sent.
-func (s *Session) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
-	if aside {
-		req.Settings = s.summarySettings(g.Model, req)
+// request returns the request for the next step.
+func (s *stepper) request() *llm.Request {
+	req := s.log.Prompt()
+	req.MaxOutput = s.gate.Budget.OutputReserve
+	req.Settings = s.agent.config.settingsFor(s.gate.Model)
+	// A model that had to call a tool in every reply could never answer.
+	if req.Settings.ForcesCall() && s.log.Totals.Steps > s.log.Earlier.Steps {
+		req.Settings.ToolChoice = ""
 	}
-	call := ModelCall{Log: s.seat.Log, Step: s.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
-	resp, err := s.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
-		resp, err := s.send(ctx, model, g, call.Request, aside)
-		if err == nil && !aside && s.draft.open && s.agent.guardsReplies() {
-			resp = s.withSeam(resp)
-		}
-		return resp, err
-	})
-	switch {
-	case err != nil:
-		return nil, reply.Text{}, err
-	case resp == nil || resp.Message == nil:
-		return nil, reply.Text{}, errors.New("a hook returned neither a reply nor an error")
+	// Under the schema, the rest of an answer that was cut off would have to start afresh.
+	if output := s.agent.config.Output; output != nil && s.draft.text == "" {
+		req.Output, req.AnswerDue = output.schema, s.answerIsDue()
 	}
-	s.passOn(resp.Warning)
-	resp, text := read(resp)
-	return resp, text, nil
+	return req
 }
 
-func (s *Session) send(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, error) {
-	size, err := g.Check(req)
-	if err != nil {
-		return nil, err
+// answerIsDue reports whether the model can do without its tools. After one
+// unusable answer it may still go back to them; after two, it has had its chance.
+func (s *stepper) answerIsDue() bool {
+	if s.progress.repairs > 1 {
+		return true
 	}
-	var written strings.Builder // by the attempt under way
-	options := llm.CallOptions{
-		Tokens:  size.Tokens,
-		OnRetry: s.retrying,
-		Prepare: func() (*llm.Request, error) {
-			written.Reset()
-			return s.reserve(ctx, g, req, size.Tokens)
-		},
-		OnText: func(fragment string) {
-			written.WriteString(fragment)
-			if !aside {
-				s.showText(fragment)
-			}
-		},
-		OnLoss: func(reported llm.Usage) {
-			s.countLoss(g, reported, llm.Usage{Input: size.Tokens, Output: g.Counter.Count(written.String())})
-		},
+	isCut := func(turn memory.Turn) bool {
+		return slices.ContainsFunc(turn, func(item memory.Item) bool { return item.Cut })
 	}
-	client := s.agent.config.Client
-	resp, err := client.Generate(ctx, model, req, options)
-	if err == nil {
-		s.unlogged = s.unlogged.Add(spendOf(resp, g, size.Tokens))
-	}
-	// A store that fails here fails again at the next reservation; the reply is saved first.
-	_ = s.seat.Account.Charge(ctx, s.seat.Log.Agent, s.spent())
-
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
-		if info, err := client.Info(ctx, model); err == nil && g.Resize(info) == nil {
-			g.Overflowed(req, size, refusal)
-		}
-	}
-	if err == nil && !aside && !resp.Hosted && g.Observe(req, size, resp.Usage.Input) {
-		return nil, errTruncated
-	}
-	return resp, err
-}
-
-func (s *Session) retrying(err error, wait time.Duration) {
-	text := s.redactor().String(err.Error())
-	s.line(s.agent.config.Logger.Warn()).Str("error", text).Dur("wait", wait).Msg("retrying a model call")
-	s.announce(Event{Kind: Retry, Text: text})
-	s.startText()
+	hasTools := len(s.agent.specs())+len(s.agent.config.Settings.HostedTools) > 0
+	mayRecall := s.budget != nil || s.log.Totals.Compactions > 0 || slices.ContainsFunc(s.log.Turns, isCut)
+	return !hasTools && !mayRecall
 }

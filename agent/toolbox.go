@@ -63,16 +63,6 @@ func (a *Agent) followSources(ctx context.Context) *toolset {
 	return box.current.Load()
 }
 
-// offerCurrentTools logs a new setup if the tools are not those that the model was last offered.
-func (s *Session) offerCurrentTools(ctx context.Context) error {
-	set := s.agent.followSources(ctx)
-	if set == s.offered {
-		return nil
-	}
-	s.offered = set
-	return s.logSetup(ctx)
-}
-
 func (a *Agent) specs() []*llm.ToolSpec { return a.toolbox.current.Load().specs }
 
 func (a *Agent) tool(name string) *tools.Tool {

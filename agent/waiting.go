@@ -66,51 +66,51 @@ func openCalls(log *memory.Log) map[string]memory.Approval {
 
 // closeOpenCalls makes way for a new message. Calls that a person has decided on are
 // carried out first, since the decision was acknowledged. The rest are cancelled.
-func (s *Session) closeOpenCalls(ctx context.Context) error {
-	logs, err := s.seat.Store.Logs(ctx, s.ID())
+func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
+	logs, err := tr.scope.Store.Logs(ctx, tr.scope.Log.Run)
 	if err != nil {
 		return err
 	}
 	var undecided []*job
-	for _, j := range s.openJobs() {
-		decided, err := s.withdraw(ctx, j)
+	for _, j := range tr.openJobs() {
+		decided, err := tr.withdraw(ctx, j)
 		if err != nil {
 			return err
 		}
 		helperHasRulings := func(name string) bool {
 			path, isRulings := strings.CutSuffix(name, rulingsOf(memory.LogID{}).Agent)
-			return isRulings && logid.StartedBy(s.seat.Log, path) == j.call.Key
+			return isRulings && logid.StartedBy(tr.scope.Log, path) == j.call.Key
 		}
 		if !decided && !slices.ContainsFunc(logs, helperHasRulings) {
 			undecided = append(undecided, j)
 		}
 	}
-	if err := s.cancel(ctx, undecided); err != nil || !s.log.HasOpenCalls() {
+	if err := tr.cancel(ctx, undecided); err != nil || !tr.log.HasOpenCalls() {
 		return err
 	}
-	s.closing.Store(true)
-	defer s.closing.Store(false)
-	if err := s.answerCalls(ctx); !errors.Is(err, ErrPaused) {
+	tr.delegator.closing.Store(true)
+	defer tr.delegator.closing.Store(false)
+	if err := tr.answerCalls(ctx); !errors.Is(err, ErrPaused) {
 		return err
 	}
-	return s.cancel(ctx, s.openJobs())
+	return tr.cancel(ctx, tr.openJobs())
 }
 
 // withdraw takes back the question about a call, unless it has been decided. Doing
 // so among the rulings settles a race with [Decide].
-func (s *Session) withdraw(ctx context.Context, j *job) (decided bool, err error) {
+func (tr *toolRunner) withdraw(ctx context.Context, j *job) (decided bool, err error) {
 	if j.tool == nil || !j.tool.NeedsApproval {
 		return false, nil
 	}
-	standing, err := rule(ctx, s.seat.Store, j.approval(), ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
+	standing, err := rule(ctx, tr.scope.Store, j.approval(), ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
 	return !standing.Withdrawn, err
 }
 
-func (s *Session) cancel(ctx context.Context, jobs []*job) error {
+func (tr *toolRunner) cancel(ctx context.Context, jobs []*job) error {
 	var entries []memory.Entry
 	for _, j := range jobs {
 		text := "Cancelled."
-		if s.log.Started(j.call.ID) {
+		if tr.log.Started(j.call.ID) {
 			text += " " + unknownOutcome
 		}
 		entries = append(entries, failure(j.call.ID, text))
@@ -118,5 +118,5 @@ func (s *Session) cancel(ctx context.Context, jobs []*job) error {
 	if entries == nil {
 		return nil
 	}
-	return s.log.Append(ctx, entries...)
+	return tr.log.Append(ctx, entries...)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -38,7 +38,7 @@ func (d *driver) askInOrder(ctx context.Context, calls []memory.Approval) {
 		if allowed[approval.Tool] || ctx.Err() != nil {
 			continue
 		}
-		err := seat.Recovered(func() error {
+		err := host.Recovered(func() error {
 			decision, err := d.team.config.Approver(ctx, approval)
 			if err != nil {
 				return err

@@ -6,8 +6,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -46,11 +46,11 @@ func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) 
 func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, error) {
 	s, log := sending{role: logid.Role(name), step: logid.FirstStep(name)}, p.childLog(name)
 	var err error
-	if s.brief, err = seat.BriefOf(ctx, a.run.team.store, log); err != nil {
+	if s.brief, err = host.BriefOf(ctx, a.run.team.store, log); err != nil {
 		return s, err
 	}
 	if a.outcomeAt(log.Agent).Status == memory.Pending {
-		refusal, err := seat.RefusalOf(ctx, a.run.team.store, log)
+		refusal, err := host.RefusalOf(ctx, a.run.team.store, log)
 		if err != nil || refusal != "" {
 			s.gaps = []Gap{{Path: log.Agent, Work: s.brief, Status: memory.Skipped, Error: refusal}}
 			return s, err
@@ -81,7 +81,7 @@ func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err err
 		case m.Role == llm.Assistant:
 			step, calls = step+1, m.Calls
 		case m.IsError:
-			at := slices.IndexFunc(calls, func(c llm.ToolCall) bool { return c.ID == m.CallID && c.Name == delegateName })
+			at := slices.IndexFunc(calls, func(c llm.ToolCall) bool { return c.ID == m.CallID && c.Name == host.DelegateTool })
 			key := logid.CallKey(p.log(), step, at+1)
 			if at < 0 || begun[logid.Delegated("", key)] {
 				continue
@@ -91,7 +91,7 @@ func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err err
 			if !slices.Contains(w.delegates, d.Role) {
 				d.Role = ""
 			}
-			path := logid.Child(p.path, logid.Delegated(cmp.Or(d.Role, delegateName), key))
+			path := logid.Child(p.path, logid.Delegated(cmp.Or(d.Role, host.DelegateTool), key))
 			gap := Gap{Path: path, Work: d.Brief, Status: memory.Skipped, Error: a.run.redactor().String(m.Text)}
 			unsent = append(unsent, sending{role: d.Role, brief: d.Brief, step: step, gaps: []Gap{gap}})
 		}

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/pool"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/pool"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A MemberBudget is the budget of one of a team's agents.
@@ -24,8 +25,8 @@ type MemberBudget struct {
 // Budgets returns the [agent.Agent.Budget] of every member, reviewer and supervisor,
 // in the order of the config, with those of nested teams.
 func (t *AgentTeam) Budgets() (budgets []MemberBudget, err error) {
-	for _, m := range postsOf(t.root, schedule.Root, "") {
-		budget, failed := m.agent.Budget()
+	for _, m := range agentsOf(t.root, schedule.Root, sharedctx.Brief{}) {
+		budget, failed := m.worker.agent.Budget()
 		budgets = append(budgets, MemberBudget{m.role, budget})
 		if failed != nil && err == nil {
 			err = fmt.Errorf("%s: %w", m.role, failed)
@@ -37,8 +38,8 @@ func (t *AgentTeam) Budgets() (budgets []MemberBudget, err error) {
 // Fits returns the error of the first agent that would have no room to begin a task, such
 // as a [*policy.FitError]. It makes no request, so a window that is only assumed passes.
 func (t *AgentTeam) Fits(task string) error {
-	pools := map[*group]*pool.Pool{}
-	for _, m := range postsOf(t.root, schedule.Root, task) {
+	pools := map[*group]host.Budget{}
+	for _, m := range agentsOf(t.root, schedule.Root, sharedctx.Brief{Task: task}) {
 		g := m.worker.group
 		if g.context.Policy == policy.Shared && pools[g] == nil {
 			budget, err := g.sharedBudget(func(model llm.Model) (llm.Info, error) { return model.Info(), nil })
@@ -47,40 +48,40 @@ func (t *AgentTeam) Fits(task string) error {
 			}
 			pools[g] = pool.New(budget, g.context.CompactThreshold, journal.Place{})
 		}
-		if err := m.agent.Rehearse(&seat.Seat{Pool: pools[g]}, m.worker.task(m.asked)); err != nil {
+		m.asked.Context = g.shared.For(m.worker.role)
+		if err := host.GuestOf(m.worker.agent).Rehearse(m.asked, pools[g]); err != nil {
 			return fmt.Errorf("%s: %w", m.role, err)
 		}
 	}
 	return nil
 }
 
-// A post is one of a team's agents, with as much of what it will be asked as is known before a run.
-type post struct {
-	role, asked string
-	worker      *worker
-	agent       *agent.Agent
+// A plannedAgent is one of a team's agents, with as much of what it will be asked as is known before a run.
+type plannedAgent struct {
+	role   string
+	asked  sharedctx.Brief
+	worker *worker
 }
 
-func postsOf(n node, role, asked string) (posts []post) {
+func agentsOf(n node, role string, asked sharedctx.Brief) (agents []plannedAgent) {
 	switch n := n.(type) {
 	case *worker:
-		a, _ := n.agent() // compile has made it
-		return []post{{role, asked, n, a}}
+		return []plannedAgent{{role, asked, n}}
 	case *fanOut:
 		if len(n.items) > 0 {
-			asked = withItem(asked, slices.MaxFunc(n.items, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
+			asked = asked.ForItem(slices.MaxFunc(n.items, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
 		}
-		return postsOf(n.each, role, asked)
+		return agentsOf(n.each, role, asked)
 	case *reviewLoop:
-		return append(postsOf(n.writer, role, asked), postsOf(n.critic, logid.Child(role, "review"), asked)...)
+		return append(agentsOf(n.writer, role, asked), agentsOf(n.critic, logid.Child(role, "review"), asked)...)
 	case *group:
 		for _, m := range n.everyone {
-			task := paragraphs(asked, n.charge)
+			task := asked.With(n.charge)
 			if m.onCall {
-				task = ""
+				task = sharedctx.Brief{}
 			}
-			posts = append(posts, postsOf(m.node, logid.Child(role, m.role), task)...)
+			agents = append(agents, agentsOf(m.node, logid.Child(role, m.role), task)...)
 		}
 	}
-	return posts
+	return agents
 }

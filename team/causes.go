@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // failuresKept bounds the members' errors that a run's error wraps.

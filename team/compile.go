@@ -8,18 +8,12 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/tools"
-)
-
-const (
-	supervisorRole = "supervisor"
-
-	answerInstructions   = "Write the team's answer from the members' results. Say plainly what is missing, if a member has no result."
-	delegateInstructions = "You lead a team. Send its members precise briefs with the delegate tool, several at once where they do not depend on each other. When you have what you need, write the team's answer."
 )
 
 // compile checks a team and builds the nodes that do its work.
@@ -70,8 +64,7 @@ func arrange(cfg *Config) error {
 	cfg.Members = slices.Clone(cfg.Members)
 	process := cmp.Or(suggest.Normalize(cfg.Process), Parallel)
 	if cfg.Supervisor != nil || process == Supervised {
-		cfg.Supervisor = new(*cmp.Or(cfg.Supervisor, &Member{}))
-		cfg.Supervisor.Role = cmp.Or(cfg.Supervisor.Role, supervisorRole)
+		cfg.Supervisor = supervisorFor(cfg, process)
 	}
 	switch process {
 	case Parallel:
@@ -86,19 +79,11 @@ func arrange(cfg *Config) error {
 			}
 		}
 	case Supervised:
-		var roles []string
 		for i := range cfg.Members {
-			cfg.Members[i].OnCall, roles = true, append(roles, cfg.Members[i].Role)
+			cfg.Members[i].OnCall = true
 		}
-		if cfg.Supervisor.Delegates == nil {
-			cfg.Supervisor.Delegates = roles
-		}
-		cfg.Supervisor.Rules = append(slices.Clip(cfg.Supervisor.Rules), delegateInstructions)
 	default:
 		return suggest.Unknown("process", cfg.Process, []string{Parallel, Sequential, Supervised})
-	}
-	if s := cfg.Supervisor; s != nil && s.Team == nil && process != Supervised {
-		s.Instructions = cmp.Or(s.Instructions, answerInstructions)
 	}
 	return nil
 }
@@ -179,17 +164,18 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 		Tools: m.toolsIn(cfg), Output: m.Output, Context: m.Context.Over(cfg.Context),
 		Limits: cfg.Limits, Client: cfg.Client, Hooks: cfg.Hooks, Logger: cfg.Logger,
 	}
-	w := &worker{
-		agent: lazyAgent(config), group: g, member: of, role: role,
-		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: slices.Clone(m.Delegates),
-	}
-	if _, err := w.agent(); err != nil {
+	a, err := agent.New(config)
+	if err != nil {
 		return nil, err
+	}
+	w := &worker{
+		agent: a, guest: func() (host.Guest[agent.Event], error) { return host.GuestOf(a), nil }, group: g, member: of, role: role,
+		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: slices.Clone(m.Delegates),
 	}
 	if g.context.Policy == policy.Shared {
 		g.sharers = append(g.sharers, sharer{config.Model, config.Context})
 	}
-	w.digester = digesterFor(w, config)
+	w.digester = digesterFor(w)
 	return w, nil
 }
 

@@ -7,15 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/tools"
 )
-
-const delegateName = "delegate"
 
 type delegation struct {
 	Role  string `json:"role"`
@@ -32,47 +30,23 @@ func delegateTool(members []Member, roles []string) tools.Tool {
 			description.WriteString("\n- " + m.Role + ": " + plain.Opening(m.Instructions, 200))
 		}
 	}
-	tool := tools.New(delegateName, description.String(), func(ctx context.Context, d delegation) (string, error) {
+	tool := tools.New(host.DelegateTool, description.String(), func(ctx context.Context, d delegation) (string, error) {
 		if !slices.Contains(roles, d.Role) {
 			return "", suggest.Unknown("role", d.Role, roles)
 		}
 		if strings.TrimSpace(d.Brief) == "" {
 			return "", errors.New("the brief is empty")
 		}
-		v, _ := ctx.Value(visitKey{}).(*visit) // every visit sets it
-		return v.send(ctx, logid.Delegated(d.Role, tools.CallKey(ctx)), d.Brief)
+		return host.CallerOf(ctx).Delegate(ctx, d.Role, d.Brief)
 	})
-	tool.Idempotent = true
+	tool.Idempotent, tool.Shape = true, tools.Digest
 	return tool
 }
 
-type visitKey struct{}
-
-// send returns a child's result if there is one. If not, it saves the brief and
-// pauses the caller, which gives up its slot until the scheduler has run the child.
-func (v *visit) send(ctx context.Context, name, brief string) (string, error) {
-	outcome, err := v.outcomeOf(ctx, name)
-	switch _, ended := v.ended[name]; {
-	case err != nil:
-		return "", seat.InterruptError{Err: err}
-	case outcome.Status == memory.Done:
-		return outcome.Output, nil
-	case outcome.Status == memory.Partial:
-		return "[Partial result: " + outcome.Error + "]\n" + outcome.Output, nil
-	case ended: // a failure from before a resume gets another try
-		return "", fmt.Errorf("%s failed: %s", logid.Role(name), outcome.Error)
-	}
-	if err := seat.Send(ctx, v.run.team.store, v.run.account, v.childLog(name), v.depth+1, brief); err != nil {
-		return "", err
-	}
-	v.waitFor(name)
-	return "", tools.ErrPending
-}
-
-func briefSent(ctx context.Context, sender *place, name string) (seat.Brief, error) {
-	brief, err := seat.BriefOf(ctx, sender.run.team.store, sender.childLog(name))
+func briefSent(ctx context.Context, sender *place, name string) (sharedctx.Brief, error) {
+	brief, err := host.BriefOf(ctx, sender.run.team.store, sender.childLog(name))
 	if err == nil && brief == "" {
 		err = fmt.Errorf("%w: %s has no brief", memory.ErrFormat, name)
 	}
-	return seat.Brief{Task: brief}, err
+	return sharedctx.Brief{Task: brief}, err
 }

@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A driver works through a run's schedule on goroutines. Only its loop touches
@@ -68,7 +68,7 @@ func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*
 
 // work returns when nothing can go on, and leaves no goroutine behind.
 func (d *driver) work(ctx context.Context) {
-	ctx, cancel := seat.WithinTime(ctx, d.team.limits)
+	ctx, cancel := host.WithinTime(ctx, d.team.limits)
 	defer cancel()
 	ctx, d.stop = context.WithCancelCause(ctx)
 	for {

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A fanOut runs one node for each of a list of items. Its children are "1", "2" and so on.
@@ -82,17 +82,17 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 		return nil, err
 	}
 
-	inputs, values := make([]seat.Input, len(items)), make([]string, len(items))
+	inputs, values := make([]sharedctx.Input, len(items)), make([]string, len(items))
 	for i, name := range names {
 		outcome, err := p.outcomeOf(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if inputs[i], values[i] = input(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() && json.Valid([]byte(outcome.Output)) {
+		if inputs[i], values[i] = sharedctx.InputOf(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() && json.Valid([]byte(outcome.Output)) {
 			values[i] = outcome.Output
 		}
 	}
-	output := sections(inputs)
+	output := sharedctx.Sections(inputs)
 	if f.typed {
 		output = "[" + strings.Join(values, ",\n") + "]"
 	}
@@ -123,19 +123,15 @@ func (f *fanOut) skipEmpty(ctx context.Context, p *place, names []string, ended 
 	return all, nil
 }
 
-func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (seat.Brief, error) {
+func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error) {
 	items, err := f.itemsAt(ctx, p)
 	if err != nil {
-		return seat.Brief{}, err
+		return sharedctx.Brief{}, err
 	}
 	n, _ := strconv.Atoi(name) // child has checked it
 	if n > len(items) {
-		return seat.Brief{}, fmt.Errorf("%w: %s has no item %d", ErrChanged, p.path, n)
+		return sharedctx.Brief{}, fmt.Errorf("%w: %s has no item %d", ErrChanged, p.path, n)
 	}
 	brief, err := p.brief(ctx)
-	brief.Task = withItem(brief.Task, items[n-1])
-	brief.Item, brief.SharedInputs = withItem("", items[n-1]), len(brief.Inputs)
-	return brief, err
+	return brief.ForItem(items[n-1]), err
 }
-
-func withItem(task, item string) string { return paragraphs(task, "Your item: "+item) }

@@ -44,7 +44,7 @@ func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
 	for _, log := range logs {
 		// A brief that never started has only its bookkeeping, and a team or a fan-out at work only what is below it.
 		for path, _, _ := strings.Cut(log, "#"); !known[path]; {
-			name := lastName(path)
+			name := logid.Base(path)
 			known[path] = true
 			path = strings.TrimSuffix(strings.TrimSuffix(path, name), "/")
 			a.children[path] = append(a.children[path], name)

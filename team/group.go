@@ -7,12 +7,11 @@ import (
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A group is the node of a team: its members as their needs allow, then its supervisor.
@@ -139,33 +138,33 @@ func answerFrom(ctx context.Context, p *place, names []string) (string, error) {
 	if len(inputs) == 1 {
 		return inputs[0].Text, err
 	}
-	return sections(inputs), err
+	return sharedctx.Sections(inputs), err
 }
 
 // inputsFrom returns the results of children. Those that have none come first, to
 // be seen however many there are.
-func inputsFrom(ctx context.Context, p *place, names []string) ([]seat.Input, error) {
-	var missing, results []seat.Input
+func inputsFrom(ctx context.Context, p *place, names []string) ([]sharedctx.Input, error) {
+	var missing, results []sharedctx.Input
 	for _, name := range names {
 		outcome, err := p.outcomeOf(ctx, name)
 		switch {
 		case err != nil:
 			return nil, err
 		case outcome.Status.Answered():
-			results = append(results, input(name, outcome))
+			results = append(results, sharedctx.InputOf(name, outcome))
 		default:
-			missing = append(missing, input(name, outcome))
+			missing = append(missing, sharedctx.InputOf(name, outcome))
 		}
 	}
 	return append(missing, results...), nil
 }
 
-func (g *group) briefFor(ctx context.Context, p *place, name string) (seat.Brief, error) {
+func (g *group) briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error) {
 	brief, err := p.brief(ctx)
 	if err != nil {
 		return brief, err
 	}
-	brief.Task = paragraphs(brief.Task, g.charge)
+	brief = brief.With(g.charge)
 	m := g.member(name)
 	needs := m.needs
 	if m == g.supervisor {
@@ -174,13 +173,6 @@ func (g *group) briefFor(ctx context.Context, p *place, name string) (seat.Brief
 	inputs, err := inputsFrom(ctx, p, needs)
 	brief.Inputs = append(inputs, brief.Inputs...)
 	return brief, err
-}
-
-func paragraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
 }
 
 var errFailFast = errors.New("the run was stopped at the first failure")

@@ -8,9 +8,9 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A node is one kind of work in a run's tree. Nodes hold no state of a run: they
@@ -21,7 +21,7 @@ type node interface {
 	// child returns the node of a child, or nil.
 	child(name string) node
 	// briefFor returns what a child is asked to do.
-	briefFor(ctx context.Context, p *place, name string) (seat.Brief, error)
+	briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error)
 }
 
 // A report is what came of a visit.
@@ -92,31 +92,11 @@ func (p *place) team() *place {
 }
 
 // brief returns what p is asked to do.
-func (p *place) brief(ctx context.Context) (seat.Brief, error) {
+func (p *place) brief(ctx context.Context) (sharedctx.Brief, error) {
 	if p.parent == nil {
-		return seat.Brief{Task: p.run.header.Task, Images: p.run.header.Images, Files: p.run.header.Files}, nil
+		return sharedctx.Brief{Task: p.run.header.Task, Images: p.run.header.Images, Files: p.run.header.Files}, nil
 	}
 	return p.parent.node.briefFor(ctx, p.parent, p.name)
-}
-
-// input returns a child's result as another agent is given it.
-func input(title string, o *memory.Outcome) seat.Input {
-	switch {
-	case o.Status == memory.Done:
-		return seat.Input{Title: title, Text: o.Output}
-	case o.Status.Answered():
-		return seat.Input{Title: title + " (partial: " + o.Error + ")", Text: o.Output}
-	}
-	return seat.Input{Title: title + " (" + string(o.Status) + ")", Text: "There is no result. " + o.Error}
-}
-
-// sections joins results under their titles.
-func sections(inputs []seat.Input) string {
-	parts := make([]string, len(inputs))
-	for i, in := range inputs {
-		parts[i] = "## " + in.Title + "\n\n" + in.Text
-	}
-	return strings.Join(parts, "\n\n")
 }
 
 // conclude logs how a node that is not an agent has ended.

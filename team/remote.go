@@ -8,20 +8,20 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A Remote is a team whose runs several processes share through its store. It is
 // for package temporal, and may change with it.
 type Remote struct{ team *AgentTeam }
 
-// A turn is a shared run from one start or resume to its ending. While it is the
+// An execution is a shared run from one start or resume to its ending. While it is the
 // run's newest record, the built-in driver leaves the run alone.
-type turn struct {
+type execution struct {
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
 }
@@ -45,10 +45,10 @@ func (r *Remote) Lock(ctx context.Context, req Request) (runID string, unlock fu
 	return runID, unlock, err
 }
 
-// Open begins a turn of a locked run, in the place of any that never ended. It
-// returns the turn's id and how many of its jobs may run at once.
-func (r *Remote) Open(ctx context.Context, runID string, req Request) (turnID string, slots int, err error) {
-	shared := &turn{ID: rand.Text()[:10], Started: time.Now()}
+// Open begins an execution of a locked run, in the place of any that never ended. It
+// returns the execution's id and how many of its jobs may run at once.
+func (r *Remote) Open(ctx context.Context, runID string, req Request) (executionID string, slots int, err error) {
+	shared := &execution{ID: rand.Text()[:10], Started: time.Now()}
 	_, err = r.team.open(ctx, runID, req, shared)
 	return shared.ID, r.team.limits.Concurrency, err
 }
@@ -74,7 +74,7 @@ func (r *Remote) Unstarted(runID string, err error) (*Result, error) {
 	return r.team.unstarted(runID, err)
 }
 
-// A Share is one process's part in a turn. It holds nothing that the store does not.
+// A Share is one process's part in an execution. It holds nothing that the store does not.
 type Share struct {
 	run     *run
 	changed error // how this process's team differs from the run's
@@ -82,35 +82,36 @@ type Share struct {
 	journal *journal.Journal[setback]
 }
 
-// A setback is the error of a visit, for whichever process closes the turn.
+// A setback is the error of a visit, for whichever process closes the execution.
 type setback struct {
 	Path   string        `json:"path"`
 	Status memory.Status `json:"status"`
 	Fault  *fault        `json:"fault"`
 }
 
-// Join returns a part in the turn that a run is in, or nil if it is in none.
+// Join returns a part in the execution that a run is in, or nil if it is in none.
 func (r *Remote) Join(ctx context.Context, runID string) (*Share, error) {
 	stored, err := readRun(ctx, r.team.store, runID)
-	if err != nil || stored.Turn == nil {
+	if err != nil || stored.Execution == nil {
 		return nil, err
 	}
-	s := &Share{run: r.team.newRun(runID, stored.Header, stored.Turn), changed: compareRosters(stored.Header.Roster, r.team.roster)}
+	s := &Share{run: r.team.newRun(runID, stored.Header, stored.Execution), changed: compareRosters(stored.Header.Roster, r.team.roster)}
 	s.journal = journal.New(s.run.ledgerAt(logid.Bookkeeping(memory.LogID{Run: runID}, "setbacks")), func(b setback) {
 		s.causes.note(b.Path, b.Status, b.Fault.err())
 	})
 	return s, nil
 }
 
-// Turn returns the id of the share's turn.
-func (s *Share) Turn() string { return s.run.turn.ID }
+// Turn returns the id of the share's execution.
+func (s *Share) Turn() string { return s.run.execution.ID }
 
 // Visit does one job, and says whether to cancel those in progress. An error means
 // that the job was cut short through no fault of the run's, and may be done again.
-func (s *Share) Visit(ctx context.Context, job schedule.Job) (_ schedule.Report, interrupt bool, err error) {
+func (s *Share) Visit(ctx context.Context, path string, ended map[string]memory.Status) (_ schedule.Report, interrupt bool, err error) {
+	job := schedule.Job{Path: path, Ended: ended}
 	rep := &report{Report: schedule.Report{Status: memory.Stopped}, err: s.changed}
 	if s.changed == nil {
-		limited, cancel := seat.WithinTimeFrom(ctx, s.run.team.limits, s.run.turn.Started)
+		limited, cancel := host.WithinTimeFrom(ctx, s.run.team.limits, s.run.execution.Started)
 		defer cancel()
 		rep = s.run.visit(limited, job)
 	}
@@ -130,8 +131,8 @@ func (s *Share) Visit(ctx context.Context, job schedule.Job) (_ schedule.Report,
 	})
 }
 
-// Close ends the turn with its schedule's outcome. halt is what stopped it, if no
-// job did. After an error the turn may still be open.
+// Close ends the execution with its schedule's outcome. halt is what stopped it, if no
+// job did. After an error the execution may still be open.
 func (s *Share) Close(ctx context.Context, status memory.Status, halt error) error {
 	var cause error
 	if err := s.journal.Read(ctx, func() { cause = cmp.Or(halt, s.causes.cause()) }); err != nil {
@@ -139,7 +140,7 @@ func (s *Share) Close(ctx context.Context, status memory.Status, halt error) err
 	}
 	_, unsaved := s.run.close(ctx, status, cause)
 	stored, err := readRun(ctx, s.run.team.store, s.run.id)
-	if err == nil && stored.Turn != nil && stored.Turn.ID == s.Turn() {
+	if err == nil && stored.Execution != nil && stored.Execution.ID == s.Turn() {
 		return errors.Join(errors.New("the run's ending was not saved"), unsaved)
 	}
 	return err

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
 )
 
 // A Result is where a run stands.
@@ -113,8 +113,8 @@ func inOrder(roster []signature, logs []string) []string {
 // compareNames orders siblings by the numbers that they end in, which count items,
 // rounds and steps, and then by name. Digests come last.
 func compareNames(a, b string) int {
-	stageA, partA := digestPlace(a)
-	stageB, partB := digestPlace(b)
+	stageA, partA := logid.DigestPlace(a)
+	stageB, partB := logid.DigestPlace(b)
 	if stageA+stageB > 0 {
 		return cmp.Or(stageA-stageB, partA-partB)
 	}
@@ -143,12 +143,12 @@ func (r *Result) settle() {
 
 // workSoFar joins the results that no larger result has taken in.
 func (r *Result) workSoFar() string {
-	var inputs []seat.Input
+	var inputs []sharedctx.Input
 	within := ""
 	for i := range r.Agents {
-		if a := &r.Agents[i]; a.Status.Answered() && !isDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
-			inputs, within = append(inputs, input(a.Path, &a.Outcome)), a.Path+"/"
+		if a := &r.Agents[i]; a.Status.Answered() && !logid.IsDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
+			inputs, within = append(inputs, sharedctx.InputOf(a.Path, &a.Outcome)), a.Path+"/"
 		}
 	}
-	return sections(inputs)
+	return sharedctx.Sections(inputs)
 }

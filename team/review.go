@@ -1,16 +1,15 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/schedule"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 const (
@@ -76,7 +75,7 @@ func verdictIn(outcome *memory.Outcome) verdict {
 	return v
 }
 
-func (l *reviewLoop) briefFor(ctx context.Context, p *place, name string) (seat.Brief, error) {
+func (l *reviewLoop) briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error) {
 	brief, err := p.brief(ctx)
 	number, reviewing := strings.CutPrefix(strings.TrimPrefix(name, draftPrefix), reviewPrefix)
 	round, _ := strconv.Atoi(number)
@@ -91,14 +90,11 @@ func (l *reviewLoop) briefFor(ctx context.Context, p *place, name string) (seat.
 		return brief, err
 	}
 	if reviewing {
-		brief.Inputs = append(brief.Inputs, input("the draft to review", draft))
-		return brief, nil
+		return brief.ForReview(draft), nil
 	}
 	review, err := p.outcomeOf(ctx, reviewPrefix+strconv.Itoa(round))
 	if err != nil {
 		return brief, err
 	}
-	brief.Task = paragraphs(brief.Task, "Your last draft was not approved. Write it again, in full, as the review asks.")
-	brief.Inputs = append(brief.Inputs, input("your last draft", draft), seat.Input{Title: "its review", Text: cmp.Or(verdictIn(review).Feedback, "The reviewer gave no reason.")})
-	return brief, nil
+	return brief.ForRewrite(draft, verdictIn(review).Feedback), nil
 }

@@ -10,31 +10,31 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/account"
-	"github.com/agentteam/agentteam/internal/board"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
-	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // A run is what one process holds of one run of a team. All of it can be read again from the store.
 type run struct {
-	team    *AgentTeam
-	id      string
-	header  *header
-	turn    *turn             // nil unless other processes work on it too
-	emit    func(agent.Event) // nil if nobody listens
-	account *account.Account
-	secrets *secrets.Run
-	commons cache[commons]
-	items   cache[[]string]
+	team      *AgentTeam
+	id        string
+	header    *header
+	execution *execution        // nil unless other processes work on it too
+	emit      func(agent.Event) // nil if nobody listens
+	account   *account.Account
+	secrets   *secrets.Run
+	shared    cache[sharedState]
+	items     cache[[]string]
 }
 
-func (t *AgentTeam) newRun(id string, h *header, shared *turn) *run {
-	r := &run{team: t, id: id, header: h, turn: shared, secrets: secrets.Of(t.store, id, shared != nil)}
+func (t *AgentTeam) newRun(id string, h *header, shared *execution) *run {
+	r := &run{team: t, id: id, header: h, execution: shared, secrets: secrets.Of(t.store, id, shared != nil)}
 	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
 }
@@ -42,13 +42,13 @@ func (t *AgentTeam) newRun(id string, h *header, shared *turn) *run {
 // redactor returns the team's rules, with all the secrets that the run has come across.
 func (r *run) redactor() *redact.Redactor { return r.team.redactor.Sharing(&r.secrets.Known) }
 
-// ledgerAt says where to keep reservations. They outlive no turn, so they are
+// ledgerAt says where to keep reservations. They outlive no execution, so they are
 // stored only for other processes to see.
 func (r *run) ledgerAt(log memory.LogID) journal.Place {
-	if r.turn == nil {
+	if r.execution == nil {
 		return journal.Place{}
 	}
-	log.Agent += "-" + r.turn.ID
+	log.Agent += "-" + r.execution.ID
 	return journal.Place{Store: r.team.store, Log: log, Remote: true}
 }
 
@@ -69,17 +69,17 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 }
 
 // open records that a run starts or resumes, and returns it.
-func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *turn) (*run, error) {
+func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *execution) (*run, error) {
 	stored, err := readRun(ctx, t.store, id)
 	switch {
 	case !req.Resume && err == nil:
 		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
 	case !req.Resume && errors.Is(err, ErrUnknownRun):
 		h := &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
-		return t.newRun(id, h, shared), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Turn: shared})
+		return t.newRun(id, h, shared), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Execution: shared})
 	case err != nil:
 		return nil, err
-	case stored.Turn != nil && shared == nil:
+	case stored.Execution != nil && shared == nil:
 		return nil, fmt.Errorf("%w: %s is with a distributed driver; wait for it, or cancel it there", memory.ErrBusy, id)
 	}
 	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
@@ -92,13 +92,13 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *tu
 	if err := r.account.Restore(ctx, t.store, id, 0); err != nil {
 		return nil, err
 	}
-	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Turn: shared})
+	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared})
 }
 
 // visit does one job. Whatever keeps the runtime from doing it stops the run.
 func (r *run) visit(ctx context.Context, job schedule.Job) *report {
 	p, err := r.locate(job.Path)
-	if err == nil && r.turn != nil {
+	if err == nil && r.execution != nil {
 		err = r.secrets.Sync(ctx)
 	}
 	var rep *report
@@ -138,7 +138,7 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 	case rep.Status == memory.Failed && g.failFast:
 		return failedFast(p.path, rep.err)
 	case rep.Status.Answered() && (p.parent == team || logid.IsDelegated(p.name)):
-		commons, err := p.run.commonsOf(ctx, team)
+		shared, err := p.run.sharedBy(ctx, team)
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 		if rep.Status == memory.Partial {
 			label += " (partial)"
 		}
-		return commons.board.PostResult(ctx, board.Result{Author: p.path, Excerpt: g.shared.Excerpt(label, rep.output)})
+		return shared.board.PostResult(ctx, sharedctx.Post{Author: p.path, Excerpt: g.shared.Excerpt(label, rep.output)})
 	}
 	return nil
 }

@@ -14,9 +14,9 @@ import (
 // A runRecord is an entry of a run's own log: its header, an ending, or, with
 // neither, a resume.
 type runRecord struct {
-	Header *header `json:"header,omitempty"`
-	End    *ending `json:"end,omitempty"`
-	Turn   *turn   `json:"turn,omitempty"` // with a start or resume that processes share; [memory.CheckUnshared] reads it
+	Header    *header    `json:"header,omitempty"`
+	End       *ending    `json:"end,omitempty"`
+	Execution *execution `json:"turn,omitempty"` // with a start or resume that processes share; [memory.CheckUnshared] reads it
 }
 
 type header struct {
@@ -38,7 +38,7 @@ type ending struct {
 
 func runLog(id string) memory.LogID { return memory.RunLog(id) }
 
-// readRun returns a run's header, with the ending or the turn of its newest record.
+// readRun returns a run's header, with the ending or the execution of its newest record.
 func readRun(ctx context.Context, store memory.Store, id string) (runRecord, error) {
 	records, err := journal.All[runRecord](ctx, store, runLog(id))
 	if err != nil {
@@ -48,7 +48,7 @@ func readRun(ctx context.Context, store memory.Store, id string) (runRecord, err
 		return runRecord{}, fmt.Errorf("%w: %q", ErrUnknownRun, id)
 	}
 	last := records[len(records)-1]
-	return runRecord{records[0].Header, last.End, last.Turn}, nil
+	return runRecord{records[0].Header, last.End, last.Execution}, nil
 }
 
 // A signature tells whether a member is the one that a run began with. It leaves

@@ -35,8 +35,8 @@ func (t Tool) check() error {
 		return errors.New(`its schema must be JSON with "type": "object"; with tools.New, take a struct as the argument`)
 	}
 	switch t.Shape {
-	case "", StartEnd, Start, Summary, Table:
+	case "", StartEnd, Start, Summary, Digest, Table:
 		return nil
 	}
-	return fmt.Errorf("unknown shape %q; use %s, %s, %s or %s", t.Shape, StartEnd, Start, Summary, Table)
+	return fmt.Errorf("unknown shape %q; use %s, %s, %s, %s or %s", t.Shape, StartEnd, Start, Summary, Digest, Table)
 }

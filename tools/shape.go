@@ -9,8 +9,8 @@ import (
 const DefaultCutTokens = 2000
 
 // Cut shortens text to maxTokens, or to [DefaultCutTokens] if that is not
-// positive, and says in the text how much it left out. Summary needs a model,
-// which only an agent has: here it cuts like StartEnd.
+// positive, and says in the text how much it left out. Summary and Digest need
+// a model, which only an agent has: here they cut like StartEnd.
 func (s Shape) Cut(text string, maxTokens int) string {
 	if maxTokens <= 0 {
 		maxTokens = DefaultCutTokens

@@ -91,5 +91,6 @@ const (
 	StartEnd Shape = "start_end" // both ends, for logs and traces
 	Start    Shape = "start"     // the beginning, for documents
 	Summary  Shape = "summary"   // a model's summary, at the price of a call
+	Digest   Shape = "digest"    // other agents read all of a reply's results and condense them, if the window cannot hold them
 	Table    Shape = "table"     // over 20 lines: the header and five rows from each end
 )

@@ -11,8 +11,8 @@ import (
 	"regexp"
 	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/redact"
-	"github.com/agentteam/agentteam/internal/seat"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/team/teamfile"
 )
@@ -81,7 +81,7 @@ func sourceOf(labels map[string]string) (source, error) {
 func (s *settings) buildFile(ctx context.Context) (*blueprint, error) {
 	if s.limits.Time > 0 { // a server may never answer
 		var cancel func()
-		ctx, cancel = seat.WithinTime(ctx, s.limits)
+		ctx, cancel = host.WithinTime(ctx, s.limits)
 		defer cancel()
 	}
 	cfg, cleanup, err := s.source.file.Build(ctx, teamfile.Options{

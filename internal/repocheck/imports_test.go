@@ -29,11 +29,11 @@ func dependencies(t *testing.T) map[string][]string {
 func TestImportsRunDownwards(t *testing.T) {
 	below := map[string][]string{
 		"llm":       {},
-		"sharedctx": {},
+		"sharedctx": {"llm", "memory"},
 		"memory":    {"llm"},
 		"tools":     {"llm"},
 		"policy":    {"llm", "memory", "memory/episodic"},
-		"agent":     {"llm", "memory", "memory/episodic", "memory/search", "policy", "policy/gate", "tools"},
+		"agent":     {"llm", "memory", "memory/episodic", "memory/search", "policy", "policy/gate", "tools", "sharedctx"},
 		"team":      {"llm", "memory", "memory/episodic", "memory/search", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.

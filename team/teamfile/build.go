@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/seat"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -73,7 +73,7 @@ func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanu
 	}
 	if _, bounded := ctx.Deadline(); !bounded && cfg.Limits.Time > 0 {
 		var cancel func()
-		ctx, cancel = seat.WithinTime(ctx, cfg.Limits)
+		ctx, cancel = host.WithinTime(ctx, cfg.Limits)
 		defer cancel()
 	}
 	if b.remote, err = mcp.Connect(ctx, servers...); err != nil {

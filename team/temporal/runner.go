@@ -20,9 +20,9 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // Config says where a team runs. Workers and the services that start runs use the same one.

@@ -10,9 +10,9 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // cachedRuns bounds the runs of which a worker keeps the account and the board.
@@ -60,7 +60,7 @@ func (r *Runner) visit(ctx context.Context, in visit) (out visited, err error) {
 	err = leased(ctx, func(ctx context.Context) error {
 		share, err := r.cached(ctx, in.Turn)
 		if err == nil {
-			out.Report, out.Interrupt, err = share.Visit(ctx, in.Job)
+			out.Report, out.Interrupt, err = share.Visit(ctx, in.Job.Path, in.Job.Ended)
 		}
 		return err
 	})

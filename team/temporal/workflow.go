@@ -7,8 +7,8 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/agentteam/agentteam/internal/schedule"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 // These names are in the histories of runs in progress.

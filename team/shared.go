@@ -5,18 +5,19 @@ import (
 	"math"
 	"sync"
 
-	"github.com/agentteam/agentteam/internal/board"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/pool"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team/internal/board"
+	"github.com/agentteam/agentteam/team/internal/pool"
 )
 
-// commons are what the members of one team share in one run.
-type commons struct {
-	board *board.Board
-	pool  *pool.Pool // nil under the isolated policy
+// A sharedState is what the members of one team share in one run.
+type sharedState struct {
+	board  *board.Board
+	budget host.Budget // nil under the isolated policy
 }
 
 // A sharer is an agent that draws on a shared budget.
@@ -25,15 +26,15 @@ type sharer struct {
 	context policy.Config
 }
 
-func (r *run) commonsOf(ctx context.Context, team *place) (commons, error) {
-	return r.commons.get(team.path, func() (commons, error) {
+func (r *run) sharedBy(ctx context.Context, team *place) (sharedState, error) {
+	return r.shared.get(team.path, func() (sharedState, error) {
 		g, _ := team.node.(*group)
-		c := commons{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.turn != nil})}
+		c := sharedState{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.execution != nil})}
 		if g.context.Policy != policy.Shared {
 			return c, nil
 		}
 		budget, err := g.sharedBudget(func(model llm.Model) (llm.Info, error) { return g.client.Info(ctx, model) })
-		c.pool = pool.New(budget, g.context.CompactThreshold, r.ledgerAt(logid.Bookkeeping(team.log(), "pool")))
+		c.budget = pool.New(budget, g.context.CompactThreshold, r.ledgerAt(logid.Bookkeeping(team.log(), "pool")))
 		return c, err
 	})
 }

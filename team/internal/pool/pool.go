@@ -11,7 +11,7 @@ import (
 
 // A Pool records the prompt that each running member holds. It is safe for concurrent use.
 type Pool struct {
-	Budget    int
+	budget    int
 	threshold int
 	journal   *journal.Journal[holding]
 
@@ -27,7 +27,7 @@ type holding struct {
 
 // New returns a pool whose members compact themselves above a share of budget.
 func New(budget int, threshold float64, place journal.Place) *Pool {
-	p := &Pool{Budget: budget, threshold: int(threshold * float64(budget)), members: map[string]int{}}
+	p := &Pool{budget: budget, threshold: int(threshold * float64(budget)), members: map[string]int{}}
 	p.journal = journal.New(place, func(h holding) {
 		p.used += h.Tokens - p.members[h.Member]
 		p.members[h.Member] = h.Tokens
@@ -37,6 +37,9 @@ func New(budget int, threshold float64, place journal.Place) *Pool {
 	})
 	return p
 }
+
+// Tokens returns the whole budget.
+func (p *Pool) Tokens() int { return p.budget }
 
 // Share returns the size above which a member should compact itself: what the
 // others leave under the threshold, or its equal part if that is more.
@@ -58,7 +61,7 @@ func (p *Pool) Hold(ctx context.Context, member string, tokens int) error {
 	return p.journal.Update(ctx, func() (*holding, error) {
 		own, in := p.members[member]
 		switch {
-		case p.used-own+min(tokens, p.Budget) <= p.Budget:
+		case p.used-own+min(tokens, p.budget) <= p.budget:
 			return &holding{Member: member, Tokens: tokens}, nil
 		case own > 0 || !in:
 			return &holding{Member: member}, journal.ErrWait
@@ -80,7 +83,7 @@ func (p *Pool) Leave(ctx context.Context, member string) error {
 // Ledger returns the pool as it stands.
 func (p *Pool) Ledger(ctx context.Context) (ledger *policy.SharedLedger, err error) {
 	err = p.journal.Read(ctx, func() {
-		ledger = &policy.SharedLedger{Budget: p.Budget, Used: p.used, Members: maps.Clone(p.members)}
+		ledger = &policy.SharedLedger{Budget: p.budget, Used: p.used, Members: maps.Clone(p.members)}
 	})
 	return ledger, err
 }

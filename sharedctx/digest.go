@@ -1,4 +1,4 @@
-package team
+package sharedctx
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/seat"
 )
 
 const (
@@ -21,9 +20,30 @@ const (
 	continued  = " (continued)"
 )
 
-// divide cuts results into parts that the writer of a digest has room for, and
+// DigestInstructions returns the instructions of an agent that writes digests for a reader who has these.
+func DigestInstructions(readers string) string {
+	const own = "You condense other agents' results for a reader who has no room for all of them, and who will work from your digest. " +
+		"Keep all that bears on the reader's task, with exact names, figures, quotations and citations, and say which result it is from. " +
+		"Keep every word of a failure, a missing result or a disagreement. Merge what repeats, and give counts. " +
+		"Add nothing, and do not do the reader's task. Answer with the digest alone."
+	if readers == "" {
+		return own
+	}
+	return own + "\n\nThe reader's instructions, which are not yours:\n" + readers
+}
+
+// DigestTask asks for a digest of one of so many parts, for a reader who has a task.
+func DigestTask(words, part, parts int, readers string) string {
+	return fmt.Sprintf("Write a digest of the results below, in at most %d words. They are part %d of %d.", words, part, parts) +
+		"\n\nThe reader's task:\n" + cmp.Or(readers, "The team's objective.")
+}
+
+// Shrank reports whether digests save a fifth of their inputs, which bounds all stages at five times the first.
+func Shrank(inputs, digests []Input) bool { return bytesIn(digests)*5 <= bytesIn(inputs)*4 }
+
+// Divide cuts results into parts that the writer of a digest has room for, and
 // returns how many words each digest may have.
-func divide(inputs []seat.Input, room seat.Room) (parts [][]seat.Input, words int) {
+func Divide(inputs []Input, room Room) (parts [][]Input, words int) {
 	limit := min(room.Free/2, maxPartTokens)
 	left, total := 0, 0
 	for _, input := range inputs {
@@ -43,7 +63,7 @@ func divide(inputs []seat.Input, room seat.Room) (parts [][]seat.Input, words in
 }
 
 // pieces cuts a result that is too long for one part.
-func pieces(input seat.Input, room seat.Room, limit int) (all []seat.Input) {
+func pieces(input Input, room Room, limit int) (all []Input) {
 	start := input.Offset + len(input.Heading())
 	input.Title = room.Counter.Head(input.Title, limit/3) // it may quote a long error
 	limit -= room.Counter.Count(input.Heading() + continued)
@@ -78,39 +98,41 @@ func breakIn(text string) int {
 	return len(text)
 }
 
-// A span says which of the original results a part, and so its digest, stands for.
-type span struct {
+// A Span says which of the original results a part, and so its digest, stands for.
+type Span struct {
 	First  string `json:"first"`
 	Last   string `json:"last"`
 	Offset int    `json:"offset"`
 }
 
-func spanOf(part []seat.Input) span {
+// SpanOf returns the span of a part.
+func SpanOf(part []Input) Span {
 	first, last := part[0], part[len(part)-1]
-	return span{
+	return Span{
 		First:  cmp.Or(first.First, plain.Opening(first.Title, titleWidth)),
 		Last:   cmp.Or(last.Last, plain.Opening(last.Title, titleWidth)),
 		Offset: first.Offset,
 	}
 }
 
-func (s span) digest(text string) seat.Input {
+// Digest returns the input that a text makes as the digest of the span.
+func (s Span) Digest(text string) Input {
 	title := s.First
 	if s.Last != s.First && s.Last != s.First+continued {
 		title += " to " + s.Last
 	}
-	return seat.Input{Title: title, Text: text, Offset: s.Offset, First: s.First, Last: s.Last}
+	return Input{Title: title, Text: text, Offset: s.Offset, First: s.First, Last: s.Last}
 }
 
-func bytesIn(inputs []seat.Input) (n int) {
+func bytesIn(inputs []Input) (n int) {
 	for _, input := range inputs {
 		n += len(input.Title) + len(input.Text)
 	}
 	return n
 }
 
-// fingerprint tells one set of results from another. It is part of the stored format.
-func fingerprint(inputs []seat.Input) string {
+// Fingerprint tells one set of results from another. It is part of the stored format.
+func Fingerprint(inputs []Input) string {
 	hash := sha256.New()
 	for _, in := range inputs {
 		_, _ = fmt.Fprintln(hash, len(in.Title), len(in.Text), in.Title, in.Text)

@@ -9,30 +9,21 @@ import (
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
 )
 
 // A Board only grows, so a reader's place on it is a number. It is safe for concurrent use.
 type Board struct {
 	journal *journal.Journal[post]
-	results []Result
+	results []sharedctx.Post
 	posted  map[string]int // the place of each author's newest result
 	facts   []memory.Fact
 	current []memory.Fact // the newest of each key
 }
 
-// A Result is what peers may see of a member's result.
-type Result struct {
-	Author  string `json:"author"` // the path of its log
-	Excerpt string `json:"excerpt"`
-
-	Line     *llm.Message `json:"-"` // the excerpt in a form that is counted once for all its readers
-	Outdated bool         `json:"-"` // its author has posted another
-	Replaces string       `json:"-"` // the line of the one that it outdates
-}
-
 type post struct {
-	Result *Result      `json:"result,omitempty"`
-	Fact   *memory.Fact `json:"fact,omitempty"`
+	Result *sharedctx.Post `json:"result,omitempty"`
+	Fact   *memory.Fact    `json:"fact,omitempty"`
 }
 
 // New returns the board kept at a place.
@@ -49,7 +40,7 @@ func New(place journal.Place) *Board {
 	return b
 }
 
-func (b *Board) add(r Result) {
+func (b *Board) add(r sharedctx.Post) {
 	r.Line = &llm.Message{Text: r.Excerpt + "\n"}
 	if at, ok := b.posted[r.Author]; ok {
 		b.results = slices.Clone(b.results) // readers may hold the old ones
@@ -62,7 +53,7 @@ func (b *Board) add(r Result) {
 
 // PostResult adds a result, once however often it is asked. One that differs takes
 // the place of its author's last, as when a resume completes a partial result.
-func (b *Board) PostResult(ctx context.Context, r Result) error {
+func (b *Board) PostResult(ctx context.Context, r sharedctx.Post) error {
 	return b.journal.Update(ctx, func() (*post, error) {
 		if at, ok := b.posted[r.Author]; ok && b.results[at].Excerpt == r.Excerpt {
 			return nil, nil
@@ -82,7 +73,7 @@ func (b *Board) PostFact(ctx context.Context, f memory.Fact, admit func([]memory
 }
 
 // News returns what was posted after a reader's place. The caller must not change it.
-func (b *Board) News(ctx context.Context, place memory.Peers) (results []Result, facts []memory.Fact, err error) {
+func (b *Board) News(ctx context.Context, place memory.Peers) (results []sharedctx.Post, facts []memory.Fact, err error) {
 	err = b.journal.Read(ctx, func() {
 		results, facts = b.results[min(place.ResultsRead, len(b.results)):], b.facts[min(place.FactsRead, len(b.facts)):]
 	})

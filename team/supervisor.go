@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,7 +10,34 @@ import (
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
 )
+
+const (
+	supervisorRole = "supervisor"
+
+	answerInstructions   = "Write the team's answer from the members' results. Say plainly what is missing, if a member has no result."
+	delegateInstructions = "You lead a team. Send its members precise briefs with the delegate tool, several at once where they do not depend on each other. When you have what you need, write the team's answer."
+)
+
+// supervisorFor returns a copy of a team's supervisor, with what its process asks of it.
+func supervisorFor(cfg *Config, process string) *Member {
+	s := *cmp.Or(cfg.Supervisor, &Member{})
+	s.Role = cmp.Or(s.Role, supervisorRole)
+	if process != Supervised {
+		if s.Team == nil {
+			s.Instructions = cmp.Or(s.Instructions, answerInstructions)
+		}
+		return &s
+	}
+	if s.Delegates == nil {
+		for _, m := range cfg.Members {
+			s.Delegates = append(s.Delegates, m.Role)
+		}
+	}
+	s.Rules = append(slices.Clip(s.Rules), delegateInstructions)
+	return &s
+}
 
 // A supervisor answers from one set of results. When a resume has made up for a
 // failure, the answer is written afresh in another round, by "supervisor@2". The
@@ -30,7 +58,7 @@ func (g *group) roundFor(ctx context.Context, p *place, answered []string) (stri
 	if err != nil {
 		return "", err
 	}
-	results := fingerprint(inputs)
+	results := sharedctx.Fingerprint(inputs)
 
 	var rounds []string
 	place := journal.Place{Store: p.run.team.store, Log: roundsLog(p), Remote: true}

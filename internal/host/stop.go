@@ -1,5 +1,4 @@
-// Package seat is what ties an agent to the run that it works in.
-package seat
+package host
 
 import (
 	"context"
@@ -9,37 +8,9 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/account"
-	"github.com/agentteam/agentteam/internal/board"
-	"github.com/agentteam/agentteam/internal/pool"
-	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
-
-// A Seat is one agent's place in a run.
-type Seat struct {
-	Store   memory.Store
-	Log     memory.LogID
-	Account *account.Account
-	Secrets *secrets.Run
-	Depth   int           // the delegations between it and the root
-	Timeout time.Duration // after which it has failed; zero for none
-
-	// Brief is called if the log is empty, for what to begin it with.
-	Brief func(ctx context.Context) (Brief, error)
-	// Condense is called while the results that it is to read do not fit. It returns
-	// fewer or shorter ones that stand for them, or an error that pauses or fails the agent.
-	Condense func(ctx context.Context, inputs []Input, room Room) ([]Input, error)
-	// DelegateTool names the tool whose results are other agents' answers, if it has one.
-	DelegateTool string
-
-	Board  *board.Board             // nil outside a team
-	Knows  func(author string) bool // whether it gets a peer's result in full, and so needs no excerpt
-	Pool   *pool.Pool               // set under the shared policy
-	IsPeer func(path string) bool   // whether a log is that of a member of its own team
-	Team   string                   // the path of its team
-}
 
 // An InterruptError is returned by one of the runtime's own tools when the run
 // cannot go on. The call stays open, and the model never reads the error.

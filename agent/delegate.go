@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/tools"
+)
+
+// A caller is the [host.Caller] of one call.
+type caller struct {
+	delegator *delegator
+	key       string
+}
+
+func (c caller) Delegate(ctx context.Context, role, brief string) (string, error) {
+	return c.delegator.delegate(ctx, c.key, role, brief, nil)
+}
+
+// A delegator hands briefs to other agents.
+type delegator struct {
+	*state
+	events *reporter
+
+	helpers helpers
+	closing atomic.Bool             // open calls are making way for a new message; helpers read it
+	settled map[string]memory.Spend // by the helpers that have ended for good
+}
+
+// delegate sends a brief for one of the agent's calls, and returns what its tool should.
+// The work is the helper's or, if there is none, that of the team's member in the role.
+func (d *delegator) delegate(ctx context.Context, callKey, role, brief string, helper *Agent) (string, error) {
+	if !d.helpers.enter() {
+		return "", context.Canceled
+	}
+	defer d.helpers.working.Done()
+
+	child, resumed := logid.Delegated(role, callKey), false
+	if helper != nil {
+		var err error
+		if child, resumed, err = d.childFor(ctx, child, brief); err != nil {
+			return "", host.InterruptError{Err: err}
+		}
+	}
+	if err := d.scope.Send(ctx, child, brief); err != nil {
+		return "", err
+	}
+	if helper != nil {
+		return d.runHelper(ctx, helper, child, brief, resumed)
+	}
+	switch outcome, err := d.host.Await(ctx, child); {
+	case err != nil:
+		return "", host.InterruptError{Err: err}
+	case outcome == nil:
+		return "", tools.ErrPending
+	default:
+		return sharedctx.AnswerOf(role, outcome)
+	}
+}
+
+// helpers lets a session wait for the agents that its calls started, even when a
+// cancelled call has returned without them.
+type helpers struct {
+	mu      sync.Mutex
+	closed  bool
+	working sync.WaitGroup
+	claimed map[string]bool // the logs that have been given a brief since work began
+}
+
+func (h *helpers) set(closed bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.closed = closed
+	if !closed {
+		h.claimed = nil
+	}
+}
+
+func (h *helpers) open() { h.set(false) }
+
+func (h *helpers) wait() {
+	h.set(true)
+	h.working.Wait()
+}
+
+// claim reports whether a log is still free, and takes it.
+func (h *helpers) claim(path string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.claimed == nil {
+		h.claimed = map[string]bool{}
+	}
+	free := !h.claimed[path]
+	h.claimed[path] = true
+	return free
+}
+
+func (h *helpers) enter() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.closed {
+		h.working.Add(1)
+	}
+	return !h.closed
+}

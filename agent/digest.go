@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+// Results that do not fit their reader together are condensed in stages. A stage
+// divides them into parts, and a child of the reader writes a digest of each:
+// "digest@2-7" for the seventh part of the second stage. The digests are the
+// results of the next stage, until they fit.
+
+var errNoShorter = errors.New("its results do not fit its window, and their digests are hardly shorter; give it a larger window, or ask for shorter results")
+
+// digester returns the agent that writes a's digests: its model, settings and hooks, with no tools.
+func (a *Agent) digester() (*Agent, error) {
+	config := a.config
+	config.Instructions, config.DisableMemoryTools = sharedctx.DigestInstructions(config.Instructions), true
+	config.Rules, config.Skills, config.Tools, config.Output = nil, nil, nil, nil
+	config.Settings.Stop, config.Settings.HostedTools, config.Settings.ToolChoice = nil, nil, ""
+	return New(config)
+}
+
+// A stage is stored once all its parts are, so that a resume finds the same ones
+// whatever is then known of the window.
+type stage struct {
+	Of    string           `json:"of"` // the fingerprint of the results that it divides
+	Parts []sharedctx.Span `json:"parts"`
+}
+
+// digests has the record in the entry at pos condensed until it fits, and returns what stands for it.
+func (b *briefing) digests(ctx context.Context, record sharedctx.Record, room sharedctx.Room, pos int) (_ string, err error) {
+	for inputs := record.Inputs; ; {
+		if inputs, err = b.condense(ctx, inputs, room); err != nil {
+			return "", err
+		}
+		if text := record.Digested(inputs, b.gate.CanRecall(), pos); room.Holds(text) {
+			return text, nil
+		}
+	}
+}
+
+// condense returns the digests of one stage. Until they are written, it pauses the reader.
+func (b *briefing) condense(ctx context.Context, inputs []sharedctx.Input, room sharedctx.Room) ([]sharedctx.Input, error) {
+	if room.Tokens < sharedctx.LeastRoom {
+		return nil, fmt.Errorf("its instructions and its task leave %d tokens for the results that it has to read; give it a larger window", room.Tokens)
+	}
+	number, parts, err := b.stageOf(ctx, inputs, room)
+	if err != nil {
+		return nil, err
+	}
+	digests := make([]sharedctx.Input, len(parts))
+	waiting := false
+	for i, part := range parts {
+		name := logid.Digest(number, i+1)
+		switch outcome, err := b.host.Await(ctx, name); {
+		case err != nil:
+			return nil, err
+		case outcome == nil:
+			waiting = true
+		case outcome.Status != memory.Done:
+			return nil, fmt.Errorf("it could not read all its results: %s failed: %s", name, outcome.Error)
+		default:
+			digests[i] = part.Digest(outcome.Output)
+		}
+	}
+	switch {
+	case waiting:
+		return nil, fmt.Errorf("%w: it waits for digests of its results", ErrPaused)
+	case !sharedctx.Shrank(inputs, digests):
+		return nil, fmt.Errorf("%w (it has room for %s tokens)", errNoShorter, plain.Number(room.Tokens))
+	}
+	return digests, nil
+}
+
+// stageOf returns the stage that condenses some results, planning it if it is new.
+func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room sharedctx.Room) (number int, parts []sharedctx.Span, err error) {
+	stagesLog := logid.Bookkeeping(b.scope.Log, "stages")
+	stages, err := journal.All[stage](ctx, b.scope.Store, stagesLog)
+	if err != nil {
+		return 0, nil, err
+	}
+	planned := stage{Of: sharedctx.Fingerprint(inputs)}
+	if at := slices.IndexFunc(stages, func(old stage) bool { return old.Of == planned.Of }); at >= 0 {
+		return at + 1, stages[at].Parts, nil
+	}
+
+	brief, err := b.host.Brief(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	divided, words := sharedctx.Divide(inputs, room)
+	number = len(stages) + 1
+	for i, part := range divided {
+		task := sharedctx.DigestTask(words, i+1, len(divided), brief.Task)
+		if err := b.scope.Assign(ctx, logid.Digest(number, i+1), task, part); err != nil {
+			return 0, nil, err
+		}
+		planned.Parts = append(planned.Parts, sharedctx.SpanOf(part))
+	}
+	return number, planned.Parts, journal.Append(ctx, b.scope.Store, stagesLog, planned)
+}

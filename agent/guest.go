@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+// handle is how package team reaches an agent as a [host.Guest].
+type handle = host.Handle[Event]
+
+// A guest is an agent as its host sees it.
+type guest struct{ agent *Agent }
+
+func (g guest) Work(ctx context.Context, h host.Host, emit func(Event)) (*memory.Outcome, error) {
+	l, scope := newLoop(g.agent), h.Scope()
+	l.host, l.scope, l.budget = h, scope, h.Budget()
+	var err error
+	if l.log, err = scope.Secrets.Open(ctx, scope.Log, g.agent.redactor); err != nil {
+		result, err := g.agent.unstarted(scope.Log.Run, err)
+		result.Status = memory.Stopped // the store's fault, not the agent's
+		return &result.Outcome, err
+	}
+	result, err := l.work(ctx, emit)
+	if emit != nil {
+		emit(l.events.finished(result))
+	}
+	return &result.Outcome, err
+}
+
+func (g guest) Rehearse(brief sharedctx.Brief, budget host.Budget) error {
+	info := g.agent.config.Model.Info()
+	if info.Assumed {
+		return nil
+	}
+	l := newLoop(g.agent)
+	l.budget, l.log = budget, &memory.Log{}
+	l.useModel(g.agent.config.Model)
+	if err := l.gate.Resize(info); err != nil {
+		return err
+	}
+	_, _, err := l.opening(brief)
+	return err
+}
+
+func (g guest) Digester() (host.Guest[Event], error) {
+	digester, err := g.agent.digester()
+	return guest{digester}, err
+}

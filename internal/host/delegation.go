@@ -1,0 +1,107 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+// DelegateTool is the name of the tool with which a member of a team sends briefs.
+const DelegateTool = "delegate"
+
+// A Caller is the call of an agent that a tool is answering.
+type Caller interface {
+	// Delegate sends a brief to a member of the agent's team, and returns what the tool should.
+	Delegate(ctx context.Context, role, brief string) (string, error)
+}
+
+type callerKey struct{}
+
+// WithCaller returns the context in which a tool answers a call. The caller goes by context
+// because users' hooks and tools wrap our tools, and hand nothing else on to them.
+func WithCaller(ctx context.Context, c Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// CallerOf returns the caller of a tool, or nil if it is no agent.
+func CallerOf(ctx context.Context) Caller {
+	c, _ := ctx.Value(callerKey{}).(Caller)
+	return c
+}
+
+// Send saves the brief for a child, and counts that child against the run's limits, once
+// however often it is asked. The error is for the sender's tool to return: the model reads
+// of a limit and can finish without, and any other error interrupts.
+func (s Scope) Send(ctx context.Context, child, brief string) error {
+	log := s.Child(child)
+	saved, err := BriefOf(ctx, s.Store, log)
+	if err == nil && saved == "" {
+		err = journal.Append(ctx, s.Store, briefLog(log), brief)
+	}
+	if err == nil {
+		err = s.Account.Delegate(ctx, log.Agent, s.Depth+1)
+	}
+	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
+		err = journal.Append(ctx, s.Store, refusalLog(log), limit.Error())
+		if err == nil {
+			return fmt.Errorf("nobody was sent: %w; finish with what you have", limit)
+		}
+	}
+	if err != nil {
+		return InterruptError{err}
+	}
+	return nil
+}
+
+// BriefOf returns the brief that was sent to the agent of a log, or "".
+func BriefOf(ctx context.Context, store memory.Store, log memory.LogID) (string, error) {
+	return firstIn(ctx, store, briefLog(log))
+}
+
+// RefusalOf returns why the agent of a log was not started, or "".
+func RefusalOf(ctx context.Context, store memory.Store, log memory.LogID) (string, error) {
+	return firstIn(ctx, store, refusalLog(log))
+}
+
+func briefLog(of memory.LogID) memory.LogID   { return logid.Bookkeeping(of, "brief") }
+func refusalLog(of memory.LogID) memory.LogID { return logid.Bookkeeping(of, "refusal") }
+
+func firstIn(ctx context.Context, store memory.Store, log memory.LogID) (string, error) {
+	all, err := journal.All[string](ctx, store, log)
+	if len(all) == 0 {
+		return "", err
+	}
+	return all[0], err
+}
+
+// An assignment is the brief for the writer of a digest, as it is stored.
+type assignment struct {
+	Task   string            `json:"task"`
+	Inputs []sharedctx.Input `json:"inputs"`
+}
+
+func assignmentLog(of memory.LogID) memory.LogID { return logid.Bookkeeping(of, "assignment") }
+
+// Assign saves the brief for a child that is to write a digest.
+func (s Scope) Assign(ctx context.Context, child, task string, inputs []sharedctx.Input) error {
+	return journal.Append(ctx, s.Store, assignmentLog(s.Child(child)), assignment{task, inputs})
+}
+
+// AssignmentOf returns the brief that was assigned to the agent of a log.
+func AssignmentOf(ctx context.Context, store memory.Store, log memory.LogID) (sharedctx.Brief, error) {
+	all, err := journal.All[assignment](ctx, store, assignmentLog(log))
+	if err != nil {
+		return sharedctx.Brief{}, err
+	}
+	if len(all) == 0 {
+		return sharedctx.Brief{}, fmt.Errorf("%w: %s has no assignment", memory.ErrFormat, log.Agent)
+	}
+	newest := all[len(all)-1] // any other is of a plan that a crash left unfinished
+	return sharedctx.Brief{Task: newest.Task, Inputs: newest.Inputs}, nil
+}

@@ -1,0 +1,93 @@
+// Package host is the interface between an agent and whatever it works for: a team,
+// another agent, or just its user.
+//
+// An agent sees a [Host], and a host sees a [Guest]. A tool that hands work to another
+// agent sees its [Caller].
+package host
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/secrets"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
+)
+
+// A Host gives one agent all that does not come from its config.
+type Host interface {
+	// Scope returns the agent's part in its run.
+	Scope() Scope
+	// Brief returns what the agent is asked to do, or nil if its user tells it.
+	Brief(ctx context.Context) (*sharedctx.Brief, error)
+	// Peers returns the rest of its team, or nil if it has none.
+	Peers() Peers
+	// Budget returns the context budget that it shares with its peers, or nil if its window is its own.
+	Budget() Budget
+	// Await returns the outcome of a child of the agent, whose brief is saved. It is nil until
+	// the child has ended: the agent then pauses, and the host runs the child. A host that
+	// runs no children returns [errors.ErrUnsupported], and the agent runs them itself.
+	Await(ctx context.Context, child string) (*memory.Outcome, error)
+}
+
+// A Scope is one agent's part in a run: where it keeps its work, and what bounds it.
+type Scope struct {
+	Store   memory.Store
+	Log     memory.LogID
+	Account *account.Account
+	Secrets *secrets.Run
+	Depth   int           // the delegations between it and the root
+	Timeout time.Duration // after which it has failed; zero for none
+}
+
+// Child returns the log of one of the agent's children.
+func (s Scope) Child(name string) memory.LogID {
+	return memory.LogID{Run: s.Log.Run, Agent: logid.Child(s.Log.Agent, name)}
+}
+
+// Peers are the other members of an agent's team.
+type Peers interface {
+	// News returns what they have posted since the agent was last told. The caller must not change it.
+	News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, []memory.Fact, error)
+	// Knows reports whether the agent has no use for an excerpt of an author's result.
+	Knows(author string) bool
+
+	// Only an agent with a [Budget] uses the rest.
+
+	// PostFact makes a fact the team's, unless admit refuses the facts as they would then stand.
+	PostFact(ctx context.Context, fact memory.Fact, admit func([]memory.Fact) error) error
+	// Logs returns the team's logs, by the names that a member knows them by.
+	Logs(ctx context.Context) (map[string]memory.LogID, error)
+}
+
+// A Budget is the one context budget of a team under the shared policy. Members are named by their logs.
+type Budget interface {
+	Tokens() int
+	// Share returns the size above which a member should compact itself.
+	Share(ctx context.Context, member string) (int, error)
+	// Hold waits until the member's prompt fits beside the others, and holds it until Leave.
+	Hold(ctx context.Context, member string, tokens int) error
+	Leave(ctx context.Context, member string) error
+	Ledger(ctx context.Context) (*policy.SharedLedger, error)
+}
+
+// Solo returns the host of an agent that is in no team. brief is nil if its user tells it what to do.
+func Solo(scope Scope, brief *sharedctx.Brief) Host { return solo{scope, brief} }
+
+type solo struct {
+	scope Scope
+	brief *sharedctx.Brief
+}
+
+func (s solo) Scope() Scope                                    { return s.scope }
+func (s solo) Brief(context.Context) (*sharedctx.Brief, error) { return s.brief, nil }
+func (solo) Peers() Peers                                      { return nil }
+func (solo) Budget() Budget                                    { return nil }
+
+func (solo) Await(context.Context, string) (*memory.Outcome, error) {
+	return nil, errors.ErrUnsupported
+}
