@@ -107,7 +107,7 @@ func (d *Draft) takeOut(p policy.Plan) departure {
 		folds := p.Folds(at, turn)
 		kept := vacant
 		if !folds {
-			kept = d.rewritten(turn, func(i int, item memory.Item) *llm.Message { return d.withoutDropped(p, turn, at, i) })
+			kept = d.rewritten(turn, func(i int, _ memory.Item) *llm.Message { return d.withoutDropped(p, turn, at, i) })
 		}
 		if !folds && kept.Tokens == turn.Tokens {
 			continue

@@ -93,8 +93,8 @@ func source(name string, first, lines int) string {
 	return b.String()
 }
 
-func resultOf(turn, call int) policy.PartID {
-	return policy.PartID{Turn: turn, Kind: policy.Result, Call: call}
+func resultOf(turn int) policy.PartID {
+	return policy.PartID{Turn: turn, Kind: policy.Result}
 }
 
 func textOf(messages []*llm.Message) string { return llmtest.Text(&llm.Request{Messages: messages}) }
@@ -109,7 +109,7 @@ func TestAPlanKeepsOrDropsSingleResultsAnywhere(t *testing.T) {
 	h.act("", "ok")
 	before := h.log.Prompt().Messages
 
-	_, after := h.compact(policy.Plan{Fold: 2, StandIn: policy.Notes, Parts: map[policy.PartID]policy.Fate{resultOf(0, 0): policy.Keep, resultOf(3, 0): policy.Drop}}, "")
+	_, after := h.compact(policy.Plan{Fold: 2, StandIn: policy.Notes, Parts: map[policy.PartID]policy.Fate{resultOf(0): policy.Keep, resultOf(3): policy.Drop}}, "")
 	text := textOf(after)
 	for name, want := range map[string]bool{"A": true, "B": false, "C": true, "D": false, "E": true} {
 		if strings.Contains(text, source(name, 1, 40)) != want {
@@ -155,7 +155,7 @@ func TestASupersededResultKeepsOnlyItsOwnLines(t *testing.T) {
 	h.act("", source("C", 1, 40))
 	h.act("", source("A", 1, 40)+source("B", 41, 40))
 	h.act("", "ok")
-	dedupe := map[policy.PartID]policy.Fate{resultOf(0, 0): policy.Dedupe, resultOf(1, 0): policy.Dedupe, resultOf(2, 0): policy.Dedupe}
+	dedupe := map[policy.PartID]policy.Fate{resultOf(0): policy.Dedupe, resultOf(1): policy.Dedupe, resultOf(2): policy.Dedupe}
 	_, after := h.compact(policy.Plan{StandIn: policy.Notes, Parts: dedupe}, "")
 
 	if old := h.seen.Turns[0].Parts[2]; old.Repeated < old.Tokens*9/10 {
@@ -219,7 +219,7 @@ func TestAPlanMayNotDropTheNewestResults(t *testing.T) {
 	for _, name := range []string{"A", "B", "C"} {
 		h.act("", source(name, 1, 40))
 	}
-	verdict, after := h.compact(policy.Plan{Parts: map[policy.PartID]policy.Fate{resultOf(2, 0): policy.Drop}}, "")
+	verdict, after := h.compact(policy.Plan{Parts: map[policy.PartID]policy.Fate{resultOf(2): policy.Drop}}, "")
 	if verdict.Failure == nil || after[len(after)-1].Text != source("C", 1, 40) {
 		t.Errorf("%v, and the prompt ends with %.60q", verdict.Failure, after[len(after)-1].Text)
 	}
