@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 
@@ -21,7 +22,7 @@ import (
 func runsCommand() *cobra.Command {
 	var (
 		store  storeFlag
-		asJSON bool
+		list   listFlags
 		doomed string
 	)
 	cmd := &cobra.Command{
@@ -32,14 +33,72 @@ func runsCommand() *cobra.Command {
 			if cmd.Flags().Changed("delete") {
 				return deleteRun(cmd.Context(), &store, doomed)
 			}
-			return listRuns(cmd.Context(), &store, asJSON)
+			if list.json && !cmd.Flags().Changed("limit") {
+				list.limit = 0 // a script would not notice that there are more
+			}
+			return listRuns(cmd.Context(), &store, &list)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print a list of the objects that run --json prints")
+	cmd.Flags().Var(&list.scope, "scope", "list only the runs of this scope")
+	cmd.Flags().StringArrayVar(&list.labels, "label", nil, "list only the runs with this label, as `KEY=VALUE`; may be repeated")
+	cmd.Flags().IntVar(&list.limit, "limit", memory.DefaultPage, "list this many `runs`, or 0 for all; --json lists all unless it is given")
+	cmd.Flags().StringVar(&list.after, "after", "", "go on from this `place`, which the page before gave")
+	cmd.Flags().BoolVar(&list.json, "json", false, "print a list of the objects that run --json prints")
 	cmd.Flags().StringVar(&doomed, "delete", "", "delete this `RUN` for good")
 	_ = cmd.RegisterFlagCompletionFunc("delete", store.completeRuns) // the flag exists
+	for _, filter := range []string{"scope", "label", "limit", "after"} {
+		cmd.MarkFlagsMutuallyExclusive("delete", filter)
+	}
 	store.offer(cmd)
 	return finishFlags(cmd)
+}
+
+// listFlags say which runs to list, and how.
+type listFlags struct {
+	scope  scopeFlag
+	labels []string
+	limit  int
+	after  string
+	json   bool
+}
+
+// find returns the runs that the flags select, as one page of any size.
+func (f *listFlags) find(ctx context.Context, store memory.Store) (found memory.RunPage, err error) {
+	if f.limit < 0 {
+		return found, usagef("--limit is %d; give a positive number, or 0 for all", f.limit)
+	}
+	q := memory.RunQuery{Scope: string(f.scope), AllScopes: f.scope == "", After: f.after}
+	if q.Labels, err = parseLabels(f.labels); err != nil {
+		return found, err
+	}
+	for wanted := cmp.Or(f.limit, math.MaxInt); len(found.IDs) < wanted; q.After = found.Next {
+		q.Limit = min(wanted-len(found.IDs), memory.MaxPage)
+		page, err := memory.ListRuns(ctx, store, q)
+		if errors.Is(err, memory.ErrRunQuery) {
+			return found, usageError{err}
+		}
+		found = memory.RunPage{IDs: append(found.IDs, page.IDs...), Next: page.Next}
+		if err != nil || page.Next == "" {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+// parseLabels reads the values of --label.
+func parseLabels(pairs []string) (map[string]string, error) {
+	labels := map[string]string{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, usagef("--label takes KEY=VALUE, not %q", pair)
+		}
+		if _, repeated := labels[key]; repeated {
+			return nil, usagef("--label gives %q twice, and a run has one value for it", key)
+		}
+		labels[key] = value
+	}
+	return labels, nil
 }
 
 func deleteRun(ctx context.Context, flag *storeFlag, name string) error {
@@ -56,13 +115,13 @@ func deleteRun(ctx context.Context, flag *storeFlag, name string) error {
 }
 
 // listRuns prints the runs that can be read, and then fails if any could not.
-func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
+func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 	store, err := flag.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	ids, err := store.Runs(ctx)
+	page, err := list.find(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -73,12 +132,12 @@ func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
 
 	var unread []error
 	objects, rows := []runJSON{}, [][]string{{"RUN", "STARTED", "STATUS", "TEAM", "TOKENS", "COST", "TASK"}}
-	for _, id := range ids {
+	for _, id := range page.IDs {
 		switch run, err := team.Load(ctx, store, id); {
 		case errors.Is(err, team.ErrUnknownRun): // a lone agent's, or deleted just now
 		case err != nil:
 			unread = append(unread, fmt.Errorf("the run %s: %w", id, err))
-		case asJSON:
+		case list.json:
 			objects = append(objects, runJSONOf(run))
 		default:
 			found := secrets.Of(store, id, false)
@@ -98,12 +157,18 @@ func listRuns(ctx context.Context, flag *storeFlag, asJSON bool) error {
 		}
 	}
 	switch {
-	case asJSON:
+	case list.json:
 		err = writeJSON(os.Stdout, objects)
 	case len(rows) > 1:
 		err = printTable("llllrrl", rows)
-	case len(unread) == 0:
+	case len(unread) > 0 || page.Next != "":
+	case list.scope != "" || len(list.labels) > 0 || list.after != "":
+		fmt.Fprintf(os.Stderr, "There are no such runs in %s.\n", flag.name())
+	default:
 		fmt.Fprintf(os.Stderr, "There are no runs in %s.\n", flag.name())
+	}
+	if page.Next != "" {
+		fmt.Fprintln(os.Stderr, "There are more. For the next page, repeat the command with: --after", page.Next)
 	}
 	return errors.Join(append(unread, err)...)
 }

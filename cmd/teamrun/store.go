@@ -127,12 +127,13 @@ func (s *storeFlag) withRun(ctx context.Context, name string, do func(store memo
 		return err
 	}
 	defer store.Close()
+	if logs, err := store.Logs(ctx, name); err == nil && len(logs) > 0 && !strings.HasPrefix(name, memory.ScopePrefix) {
+		return do(store, name) // without reading every id
+	}
 	ids, err := store.Runs(ctx)
 	switch {
 	case err != nil:
 		return err
-	case slices.Contains(ids, name):
-		return do(store, name)
 	case len(ids) == 0:
 		return usagef("unknown run %q: there are no runs in %s; if it is kept elsewhere, give --store", name, s.name())
 	case name == lastRun:

@@ -69,6 +69,16 @@ func (s *Scope) Adopt(ctx context.Context, run string) error {
 	return s.store.Append(ctx, memory.RunLog(run), memory.Entry{Kind: memory.KindRecord, Time: now, Data: data})
 }
 
+// Exists reports whether the store holds anything of the scope.
+func (s *Scope) Exists(ctx context.Context) (bool, error) {
+	logs, err := s.store.Logs(ctx, s.id())
+	if err != nil || len(logs) > 0 {
+		return len(logs) > 0, err
+	}
+	page, err := memory.ListRuns(ctx, s.store, memory.RunQuery{Scope: s.name, Limit: 1})
+	return len(page.IDs) > 0, err
+}
+
 // Delete removes the scope's runs, facts and budget, as [memory.Store.Delete] removes
 // a run. If one of its runs is in progress the error is [memory.ErrBusy], and nothing
 // is removed unless that run began meanwhile. After any error, calling it again goes on.
