@@ -17,8 +17,9 @@ import (
 type draft struct {
 	open     bool
 	text     string
-	reasoned bool // reasoning has been set apart from it, so text is known to be none
-	misses   int  // the replies in a row that did not go on with it
+	outline  reply.Outline // of text
+	reasoned bool          // reasoning has been set apart from it, so text is known to be none
+	misses   int           // the replies in a row that did not go on with it
 }
 
 // after returns the draft as a logged reply leaves it.
@@ -28,6 +29,9 @@ func (d draft) after(e *memory.Entry) draft {
 	}
 	kept, added := d.text[:min(e.Part.From, len(d.text))], e.Message.Text[min(e.Part.Repeated, len(e.Message.Text)):]
 	next := draft{open: true, text: kept + added, reasoned: d.reasoned || e.Reasoning != ""}
+	if len(kept) == len(d.text) {
+		next.outline = d.outline
+	}
 	if added == "" {
 		next.misses = d.misses
 	}
@@ -67,7 +71,10 @@ func (s *state) join(text reply.Text, stop llm.Stop) (memory.Part, error) {
 	if stop == llm.StopPaused && text.Answer == "" {
 		return memory.Part{From: len(s.draft.text)}, nil // the provider is still at work with its own tools
 	}
-	seam := reply.Seam{Answer: s.draft.text, Part: text.Answer, Last: last, JSON: output != nil}
+	seam := reply.Seam{Answer: s.draft.text, Part: text.Answer, Last: last}
+	if output != nil {
+		seam.Outline = s.draft.outline.Of(s.draft.text)
+	}
 	repeated, err := seam.Repeated()
 	if err != nil && last && len(text.Answer) >= len(s.draft.text) {
 		if _, invalid := output.read(text.Answer); invalid == nil && !errors.Is(err, reply.ErrNothingNew) {

@@ -45,8 +45,8 @@ func occursOnce(text, part string) bool {
 // A Seam is where a further part meets an unfinished answer.
 type Seam struct {
 	Answer, Part string
-	Last         bool // the model ended the part itself
-	JSON         bool // the answer is a typed value
+	Last         bool   // the model ended the part itself
+	Outline      string // of the answer, if it is a typed value
 }
 
 // reopenedFence matches a fence with which a model goes on in a block that is still open.
@@ -54,7 +54,7 @@ var reopenedFence = pattern("^\\s*```\\w+\n")
 
 // Repeated returns how many bytes at the start of the part only repeat the answer.
 func (s Seam) Repeated() (int, error) {
-	inValue := s.JSON && endsInsideValue(s.Answer)
+	inValue := endsInsideValue(s.Outline)
 	skip := 0
 	if inValue || inFence(s.Answer) {
 		skip = len(reopenedFence().FindString(s.Part))
@@ -62,7 +62,7 @@ func (s Seam) Repeated() (int, error) {
 	part := s.Part[skip:]
 	repeated := overlap(s.Answer, part)
 	switch {
-	case strings.TrimSpace(part[repeated:]) == "" && (inValue || !s.Last || repeated == 0 && !s.JSON):
+	case strings.TrimSpace(part[repeated:]) == "" && (inValue || !s.Last || repeated == 0 && s.Outline == ""):
 		return 0, ErrNothingNew
 	case repeated == 0 && s.StartsOver():
 		return 0, ErrRestarted
@@ -87,7 +87,7 @@ func (s Seam) StartsOver() bool {
 
 // sound reports whether the answer's JSON is still valid with more added.
 func (s Seam) sound(more string) bool {
-	_, err := scan(s.Answer + more)
+	_, err := scan(s.Outline + more)
 	return err == nil || !s.Last && errors.Is(err, io.ErrUnexpectedEOF)
 }
 

@@ -15,6 +15,9 @@ type tagPair struct {
 var reasoningTags = []tagPair{
 	{"<think>", "</think>", true},
 	{"<thinking>", "</thinking>", false},
+	{"<Thinking>", "</Thinking>", false},
+	{"<Thought>", "</Thought>", false},
+	{"<scratchpad>", "</scratchpad>", false},
 	{"<thought>", "</thought>", false},
 	{"<reasoning>", "</reasoning>", false},
 	{"<seed:think>", "</seed:think>", true},

@@ -17,6 +17,7 @@ var withReasoning = map[string]string{
 	"<think> let me see </think> it is 4":                                                           "it is 4",
 	"<thinking>One.</thinking><think>Two.</think>It is 4.":                                          "It is 4.",
 	"<think>It ends in `</think>`, I know.</think>Use `</think>`.":                                  "Use `</think>`.",
+	"<scratchpad>Hm.</scratchpad>It is 4.":                                                          "It is 4.",
 	"[THINK]Hm.[/THINK]It is 4.":                                                                    "It is 4.",
 	"◁think▷Hm.◁/think▷It is 4.":                                                                    "It is 4.",
 	"<think>\nThis never ends":                                                                      "",
@@ -77,26 +78,32 @@ func matches[T any](data []byte) error { return json.Unmarshal(data, new(T)) }
 func TestAValueIsTakenOnlyWhenThereIsNoDoubt(t *testing.T) {
 	const doubt = ""
 	for answer, want := range map[string]string{
-		` ["a"] `:                               `["a"]`,
-		"[]":                                    "[]",
-		"```json\n[]\n```":                      "[]",
-		"Here they are:\n```json\n[\"a\"]\n```": `["a"]`,
-		`Sure! ["a"] Hope that helps.`:          `["a"]`,
-		"As [1] and [the guide](x) say:\n[\"a\"]\nThat is all.": `["a"]`,
-		"[\"a\"]\nOnce more:\n[ \"a\" ]":                        `[ "a" ]`,
-		"[\"```go\\n[1]```\"]":                                  "[\"```go\\n[1]```\"]",
+		` ["a"] `:                                `["a"]`,
+		"[]":                                     "[]",
+		"```json\n[]\n```":                       "[]",
+		"Here they are:\n```json\n[\"a\"]\n```":  `["a"]`,
+		`Sure! ["a"] Hope that helps.`:           `["a"]`,
+		"<answer>[\"a\"]</answer>\nThat is all.": `["a"]`,
+		"Here's the list: []":                    "[]",
+		"[\"```go\\n[1]```\"]":                   "[\"```go\\n[1]```\"]",
 
 		"I could not read the files; an empty list [] would be misleading": doubt,
-		"Die Dateien fehlen.\n[]":                   doubt,
-		`I would say ["a"] if the tests had passed`: doubt,
-		"I cannot tell. It has this form:\n[\"a\"]": doubt,
-		"[\"a\"]\nNo, wait:\n[\"b\"]":               doubt,
-		"[\"a\"]\nOr rather [\"b\"], I think.":      doubt,
-		"[\"a\"]\nCorrection:\n{\"files\":[\"b\"]}": doubt,
-		"[\"a\"]\nCorrection:\n[\"a\", \"b":         doubt,
-		"{\"files\":\n[\"a\"]\n, oops}":             doubt,
-		`{"files":["a"]}`:                           doubt,
-		"a.go\nb.go":                                doubt,
+		"```json\n[\"a\"]\n```\nWait, no: that file is gone.":              doubt,
+		"The first of 300 files:\n[\"a\"]":                                 doubt,
+		"[\"a\"]\nAlso b and c.":                                           doubt,
+		"<analysis>\n[\"a\"]\n</analysis>\nNone of them.":                  doubt,
+		"Das Format wäre:\n[\"a\"]":                                        doubt,
+		"[\"a\"] ❌":                                                        doubt,
+		"Die Dateien fehlen.\n[]":                                          doubt,
+		`I would say ["a"] if the tests had passed`:                        doubt,
+		"I cannot tell. It has this form:\n[\"a\"]":                        doubt,
+		"[\"a\"]\nNo, wait:\n[\"b\"]":                                      doubt,
+		"[\"a\"]\nOr rather [\"b\"], I think.":                             doubt,
+		"[\"a\"]\nCorrection:\n{\"files\":[\"b\"]}":                        doubt,
+		"[\"a\"]\nCorrection:\n[\"a\", \"b":                                doubt,
+		"{\"files\":\n[\"a\"]\n, oops}":                                    doubt,
+		`{"files":["a"]}`:                                                  doubt,
+		"a.go\nb.go":                                                       doubt,
 	} {
 		got, err := reply.Value(answer, matches[[]string])
 		if (err != nil) != (want == doubt) || err == nil && got != want {
@@ -134,6 +141,9 @@ func TestACallWrittenAsTextIsToldFromAnAnswer(t *testing.T) {
 		`{"type":"function","name":"read","parameters":{"page":1}}`,
 		`{"tool_calls":[{"function":` + call + `}]}`,
 		"[read(page=1)]", `functions.read({"page":1})`, `read {"page":1}`,
+		"<tool>" + call + "</tool>", "<tools>\n" + call + "\n</tools>", call + "<|im_end|>", call + "\nI will wait for the result.", call[:len(call)-1],
+		strings.ReplaceAll(call, `"`, "'"), "```json\n" + call + "\n```\nLet me know the result.", "I will read it.\nread(page=1)",
+		"<use_mcp_tool>\n<tool_name>read</tool_name></use_mcp_tool>",
 		"Thought: look.\nAction: read\nAction Input: 1",
 		"I will read it.\n<read>\n<page>1</page>\n</read>",
 	} {
@@ -231,11 +241,11 @@ func TestPartsJoinWithoutLossOrRepetition(t *testing.T) {
 		{seam: reply.Seam{Answer: "- one\n- tw", Part: "- two\n"}, want: "o\n"},
 		{seam: reply.Seam{Answer: "```go\nf(", Part: "```go\nx)\n```"}, want: "x)\n```"},
 		{seam: reply.Seam{Answer: strings.Repeat("0,0,0\n", 99), Part: strings.Repeat("0,0,0\n", 9)}, want: strings.Repeat("0,0,0\n", 9)},
-		{seam: reply.Seam{Answer: `["a","b`, Part: `"b2","c"]`, JSON: true, Last: true}, want: `2","c"]`},
-		{seam: reply.Seam{Answer: `["a"]`, JSON: true, Last: true}},
+		{seam: reply.Seam{Answer: `["a","b`, Part: `"b2","c"]`, Outline: `["a","b`, Last: true}, want: `2","c"]`},
+		{seam: reply.Seam{Answer: `["a"]`, Outline: `["a"]`, Last: true}},
 		{seam: reply.Seam{Answer: prose, Part: " ", Last: true}, err: reply.ErrNothingNew},
 		{seam: reply.Seam{Answer: prose, Part: "The outage began when the disk died."}, err: reply.ErrRestarted},
-		{seam: reply.Seam{Answer: `["a","b",`, Part: `["x"]`, JSON: true, Last: true}, err: reply.ErrBroken},
+		{seam: reply.Seam{Answer: `["a","b",`, Part: `["x"]`, Outline: `["a","b",`, Last: true}, err: reply.ErrBroken},
 	} {
 		n, err := test.seam.Repeated()
 		if !errors.Is(err, test.err) || err == nil && test.seam.Part[n:] != test.want {
@@ -250,15 +260,19 @@ func TestAListIsJoinedWhereverItIsCut(t *testing.T) {
 		items = append(items, fmt.Sprintf("größe/%d.go", i))
 	}
 	data, _ := json.MarshalIndent(items, "", " ")
-	whole := string(data)
+	whole := `[{"note":"a \"b\" \u00e9 [c, \\","rows":[{"n":-1.5e3,"ok":true},[]],"items":` + string(data) + "}]"
+	var outline reply.Outline
 	for at := range whole[1:] {
 		answer, rest := whole[:at+1], whole[at+1:]
 		for _, part := range []string{rest, reply.Anchor(answer) + rest} {
-			n, err := reply.Seam{Answer: answer, Part: part, JSON: true, Last: true}.Repeated()
+			n, err := reply.Seam{Answer: answer, Part: part, Outline: outline.Of(answer), Last: true}.Repeated()
 			if err != nil || part[n:] != rest {
 				t.Fatalf("cut after %q: %v, and it goes on with %.30q", answer, err, part[n:])
 			}
 		}
+	}
+	if got := outline.Of(whole[:len(whole)-1]); len(got) > len(whole)/10 {
+		t.Errorf("the outline has grown to %q", got)
 	}
 }
 

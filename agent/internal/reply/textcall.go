@@ -21,9 +21,14 @@ var (
 	)
 
 	// These forms are calls only if they name a tool, which their groups hold. The
-	// first make up a whole reply, and the others start a line.
+	// first make up a reply or its last line, and the others start a line.
 	wholeCall = anchored(`\[?(?:print\()?([\w.-]+)\(\s*(?:(?:\w+\s*=|[{"']).*)?\)\]?$`, `([\w.-]+)\s*\{\s*".*\}$`)
-	lineCall  = anchored(`Action: *([\w.-]+)\s*\nAction Input:`, `<([\w-]+)>\s*[<{]`, `\[(?:Calling tool|Tool call):? ([\w.-]+)`, `functools\[\{"name": ?"([\w.-]+)"`)
+	lineCall  = anchored(
+		`Action: *([\w.-]+)\s*\nAction Input:`, `<([\w-]+)>\s*[<{]`, `\[(?:Calling tool|Tool call):? ([\w.-]+)`, `functools\[\{"name": ?"([\w.-]+)"`,
+		`(?:<\w+>\s*)?<tool_name>([\w.-]+)<`,
+	)
+	// namedCall is one too: JSON, however it goes on or is broken.
+	namedCall = anchored(`(?:<\w+>\s*)?\[?\s*\{\s*["']name["']:\s*["']([\w.-]+)["'],\s*["'](?:arguments|parameters)["']`)
 )
 
 func anchored(forms ...string) func() *regexp.Regexp {
@@ -46,6 +51,9 @@ func IsCall(text string, isTool func(name string) bool) bool {
 	if hasCallMarkup(text, isTool) {
 		return true
 	}
+	if _, code, _ := strings.Cut(text, "\n"); strings.HasPrefix(text, fence) && namesTool(namedCall(), code, isTool) {
+		return true // an answer that quotes a call does not open with it
+	}
 	body, fenced := strings.CutSuffix(text, fence)
 	at := strings.LastIndex(body, fence)
 	if !fenced || at < 0 {
@@ -61,22 +69,25 @@ func IsCall(text string, isTool func(name string) bool) bool {
 	return endsInJSONCall(code, isTool)
 }
 
+func namesTool(form *regexp.Regexp, text string, isTool func(string) bool) bool {
+	groups := form.FindStringSubmatch(text)
+	return groups != nil && isTool(strings.Join(groups[1:], ""))
+}
+
 func hasCallMarkup(text string, isTool func(string) bool) bool {
-	namesTool := func(form *regexp.Regexp, text string) bool {
-		groups := form.FindStringSubmatch(text)
-		return groups != nil && isTool(strings.Join(groups[1:], ""))
-	}
 	for at, mentions := 0, 0; at < len(text) && mentions < mostMentions; at++ {
 		ahead := text[at:min(at+markupBytes, len(text))]
 		startsLine, startsToken := at == 0 || text[at-1] == '\n', strings.IndexByte("<[=", text[at]) >= 0
-		if startsToken && callMarkup().MatchString(ahead) || startsLine && namesTool(lineCall(), ahead) {
+		namesOne := startsLine && (namesTool(lineCall(), ahead, isTool) || namesTool(namedCall(), ahead, isTool))
+		if namesOne || startsToken && callMarkup().MatchString(ahead) {
 			if !inCode(text[:at]) {
 				return true
 			}
 			mentions++
 		}
 	}
-	return namesTool(wholeCall(), text)
+	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
+	return namesTool(wholeCall(), text, isTool) || namesTool(wholeCall(), lastLine, isTool)
 }
 
 // endsInJSONCall reports whether text ends in JSON that names a tool and gives it arguments.

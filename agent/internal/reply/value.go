@@ -5,32 +5,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 )
 
 const fence = "```"
 
-var (
-	// looksLikeJSON tells the start of a value from a bracket in prose.
-	looksLikeJSON = pattern(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
+// looksLikeJSON tells the start of a value from a bracket in prose.
+var looksLikeJSON = pattern(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
 
-	sentenceEnd   = pattern("(^|[\n:.!>：。]|```\\w*)$")
-	sentenceStart = pattern("^\\.?[ \t\r]*($|\n|```|</)|^\\.? +\\p{Lu}")
-
-	// hedge finds words that make the value beside them an illustration or a stand-in.
-	hedge = pattern(`(?i)\b(could ?n[o'’]t|can ?not|can['’]t|unable|failed to|example|placeholder|hypothetical|would (be|look))\b`)
-)
+// courtesies are the words with which a model hands a value over. No sentence made of them
+// takes it back. Any other word might, in ways and languages that no list could hold.
+var courtesies = strings.Fields(`sure ok okay certainly of course done here below is are s it they that this the a my your you i me for in on as
+	based after requested following final all answer result results output response json list files items plan verdict report review analysis findings
+	hope helps let know if need anything else more thanks`)
 
 // Value returns the JSON value that an answer gives, if match accepts it. A fence
-// or a few words around it are left out. If the answer might mean another value,
+// or words of courtesy around it are left out. If the answer might mean another value,
 // or none, the error says so in words for the model.
 func Value(answer string, match func([]byte) error) (string, error) {
 	value := unfenced(answer)
 	if !json.Valid([]byte(value)) {
 		var err error
-		value, err = valueAmongWords(answer, match)
+		value, err = valueAmongWords(answer)
 		if err != nil {
 			return "", err
 		}
@@ -41,46 +41,26 @@ func Value(answer string, match func([]byte) error) (string, error) {
 	return value, match([]byte(value))
 }
 
-func valueAmongWords(answer string, match func([]byte) error) (string, error) {
+func valueAmongWords(answer string) (string, error) {
 	spans, err := scan(answer)
 	if err != nil {
 		return "", fmt.Errorf("not valid JSON: %w", err)
 	}
-	var value string
-	var words strings.Builder
-	var apart bool
-	end := 0
-	for _, s := range spans {
-		text, alone := answer[s.from:s.to], s.standsApart(answer)
-		if !alone && match([]byte(text)) != nil {
-			continue // such as the [1] of a footnote
-		}
-		if value != "" && compact(text) != compact(value) {
-			return "", errors.New("it holds more than one value")
-		}
-		words.WriteString(answer[end:s.from])
-		value, apart, end = text, apart || alone, s.to
-	}
-	words.WriteString(answer[end:])
-
-	switch {
-	case value == "":
+	if len(spans) == 0 {
 		return "", errors.New("it holds no JSON")
-	case !apart, len(compact(value)) == len("[]"), hedge().MatchString(words.String()):
-		return "", errors.New("the words around the JSON leave in doubt whether it is the answer")
+	}
+	value := answer[spans[0].from:spans[0].to]
+	isGap := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(".,:!'’`*#<>/", r) }
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(answer, value, " "), isGap) {
+		if !slices.Contains(courtesies, strings.ToLower(word)) {
+			return "", errors.New("there is more in it than one JSON value, which leaves in doubt what you mean: give the JSON alone")
+		}
 	}
 	return value, nil
 }
 
 // A span is where a list or an object stands in a text.
 type span struct{ from, to int }
-
-// standsApart reports whether the value is outside any sentence.
-func (s span) standsApart(text string) bool {
-	const context = 16 // bytes, enough for a fence and its language
-	before := strings.TrimRight(text[:s.from], " \t")
-	return sentenceEnd().MatchString(before[max(0, len(before)-context):]) && sentenceStart().MatchString(text[s.to:])
-}
 
 // scan finds the outermost lists and objects in text. A broken one is an error,
 // lest a part of it pass for the whole: [io.ErrUnexpectedEOF] if it only lacks its end.
