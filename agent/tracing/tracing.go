@@ -6,6 +6,7 @@
 package tracing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -157,12 +158,13 @@ func errorType(err error) attribute.KeyValue {
 	return semconv.ErrorTypeOther
 }
 
+// finishReason returns the conventions' word for why a reply ended, or else the provider's own.
 func finishReason(resp *llm.Response) string {
-	switch {
-	case resp.Stop == llm.StopLength:
-		return "length"
-	case resp.Stop == llm.StopRefusal:
+	switch stop := cmp.Or(llm.StopFor(string(resp.Stop)), llm.StopEnd); {
+	case stop == llm.StopRefusal:
 		return "content_filter"
+	case stop != llm.StopEnd:
+		return string(stop)
 	case len(resp.Message.Calls) > 0:
 		return "tool_call"
 	}

@@ -99,6 +99,16 @@ func TestSpansNestUnderTheCallers(t *testing.T) {
 	}
 }
 
+func TestOnlyAKnownEndIsReportedAsStop(t *testing.T) {
+	for stop, want := range map[llm.Stop]string{"end_turn": "stop", "max_tokens": "length", "SAFETY": "content_filter", "pause_turn": "paused", "abort": "abort"} {
+		model := llmtest.New(llmtest.Reply{Text: "Half a", Stop: stop}, llmtest.Say(" sentence."))
+		spans := tracedAgent(t, tracing.Config{}, agent.Config{Model: model}, "Go.")
+		if got := attribute(spans[0], "gen_ai.response.finish_reasons"); got != "["+want+"]" {
+			t.Errorf("%s is reported as %s", stop, got)
+		}
+	}
+}
+
 func TestAttributesFollowTheConventions(t *testing.T) {
 	call := llmtest.Call("lookup", "{}")
 	call.Usage = llm.Usage{Input: 1000, Cached: 400, Output: 100}
