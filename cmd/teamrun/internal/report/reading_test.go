@@ -15,6 +15,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -165,6 +166,7 @@ func TestIntegrationAShortenedMessageShowsWhatTheModelSaw(t *testing.T) {
 	b.open(reportOf(t, "Read.", teamOf(member)))
 
 	b.shows(".compactions summary", "the prompt neared the window")
+	b.shows(".compactions", "there was room, but a shorter prompt costs less")
 	b.shows(".refetches", `Step 38, with read`)
 	b.shows(".refetches code", `read {"page":3}`)
 	steps := slices.DeleteFunc(model.Requests(), func(req *llm.Request) bool { return req.TextOnly || len(req.Tools) == 0 })
@@ -240,6 +242,19 @@ func TestIntegrationAPartialRun(t *testing.T) {
 	b.shows("#agent h2", "scout/2")
 }
 
+func TestIntegrationAPeersFactIsToldFromOnesOwn(t *testing.T) {
+	b := launch(t)
+	remembers := func(fact string) llm.Model { return llmtest.New(llmtest.Call("remember", fact), llmtest.Say("Noted.")) }
+	config := teamOf(
+		team.Member{Role: "cook", Model: remembers(`{"key":"soup","value":"leek"}`)},
+		team.Member{Role: "waiter", Needs: []string{"cook"}, Model: remembers(`{"key":"table","value":"nine"}`)})
+	config.Context.Policy = policy.Shared
+	b.open(reportOf(t, "Serve.", config))
+	b.click(`#agents button[title="waiter"]`)
+	b.shows(".seen", "soup: leek")
+	b.is(texts(".seen")+`.includes("nine")`, "false")
+}
+
 func TestIntegrationWhatAMemberSawOfItsPeers(t *testing.T) {
 	b := launch(t)
 	model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
@@ -255,8 +270,9 @@ func TestIntegrationWhatAMemberSawOfItsPeers(t *testing.T) {
 		team.Member{Role: "mapper", Model: model, Needs: []string{"scout"}},
 	)))
 
+	b.is(texts(".joint .tokens")+`.replace(",", "") / `+texts(".joint + tr .tokens"), "6")
 	b.click(`#agents button[title="cook"]`)
-	b.shows("#agent", "Nothing besides its task")
+	b.shows("#agent", "No input, excerpt or shared fact")
 	b.click(`#agents button[title="mapper"]`)
 	b.shows(".seen", "Inputs before step 1")
 	b.shows(".seen", "Excerpts before step 1")

@@ -130,7 +130,7 @@ func (t *transcript) readNote(e *memory.Entry) {
 		t.addMessage(e, "peers")
 	case e.Fact != nil:
 		t.addMessage(e, "fact")
-	case e.Key == "inputs":
+	case e.Critical: // no other note is
 		t.addMessage(e, "inputs")
 	default:
 		t.addMessage(e, "note")

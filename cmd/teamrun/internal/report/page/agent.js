@@ -4,12 +4,12 @@ const itemLine = (item) => [el("span", {}, `#${item.pos}`), el("b", {}, titleOf(
 
 function contextPanel(agent) {
   const { ledger, parent } = agent;
-  const facts = [
-    parent && ["within ", agentLink(parent)],
+  const hint = [
+    parent && ["within ", agentLink(parent), ledger && " · "],
     ledger && `${agent.model} · window ${number(ledger.window)} · peak ${percent(peakOf(agent), ledger.usable)} of what is usable`,
   ];
   return [
-    heading(["Context of ", el("bdi", {}, agent.path)], facts.filter(Boolean).flatMap((fact, i) => (i > 0 ? [" · ", fact].flat() : fact))),
+    heading(["Context of ", el("bdi", {}, agent.path)], hint),
     failure(agent),
     agent.steps.length > 0 ? contextChart(agent, (at) => go({ agent: agent.path, at })) : el("p", { class: "card empty" }, "No model call of its own was answered."),
   ];
@@ -75,8 +75,8 @@ function peersPanel(agent) {
     el("div", {}, passage(item.forms.find((form) => form.from === item.step + 1)?.text ?? item.text, null, "prose")));
   const rows = itemsOf(agent).filter((item) => kinds[item.kind].fromPeers).map(row);
   return [
-    heading("What it saw of its peers", rows.length > 0 ? "Besides its task and the results of its calls" : "Nothing besides its task and the results of its calls"),
-    rows.length > 0 && el("ul", { class: "card rows scroll seen" }, rows),
+    heading("What it saw of its peers", "Besides its task and the results of its calls"),
+    rows.length > 0 ? el("ul", { class: "card rows scroll seen" }, rows) : el("p", { class: "card empty" }, "No input, excerpt or shared fact."),
   ];
 }
 

@@ -19,7 +19,7 @@ function passage(text, pattern, style) {
   let whole = true;
   const toggle = () => {
     whole = !whole;
-    put(pre, whole ? marked(text, pattern) : [from > 0 && "… ", marked(preview.toWellFormed(), pattern), goesOn && " …"]);
+    put(pre, whole ? marked(text, pattern) : [from > 0 && "… ", marked(preview.trimEnd().toWellFormed(), pattern), goesOn && " …"]);
     put(button, whole ? "Show less" : `Show all ${number(text.length)} characters`).setAttribute("aria-expanded", whole);
   };
   const button = el("button", { class: "link", click: toggle });
@@ -31,7 +31,7 @@ const words = (item, pattern) => item.text && passage(item.text, pattern, "prose
 
 function replyBody(item, pattern) {
   const step = item.agent.steps[item.step - 1]; // a live run may have gone on since its steps were read
-  const figures = step && `${number(promptSize(step))} tokens in, ${number(step.spend.output_tokens)} out${step.spend.unpriced ? "" : `, ${dollars(step.spend)}`}`;
+  const figures = step && `${number(step.spend.input_tokens)} tokens in, ${number(step.spend.output_tokens)} out${step.spend.unpriced ? "" : `, ${dollars(step.spend)}`}`;
   return [el("p", { class: "hint" }, figures), words(item, pattern)];
 }
 

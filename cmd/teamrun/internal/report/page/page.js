@@ -19,4 +19,6 @@ showSummary();
 showAgents();
 listenToSearch();
 showPlace();
+// A link to a search opens at its matches. On a reload the browser restores the scroll.
+if (currentPlace().q && !currentPlace().at && performance.getEntriesByType("navigation")[0].type === "navigate") byId("search-bar").scrollIntoView();
 addEventListener("popstate", showPlace);

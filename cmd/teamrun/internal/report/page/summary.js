@@ -3,7 +3,7 @@
 const titleSize = 160;
 
 const status = (of, text = of.status) => el("span", { class: `status ${of.status}` }, text);
-const failure = (of) => of.error && el("div", { class: "failure" }, passage(of.error, null, "prose"));
+const failure = (of) => of.error && el("div", { class: of.status === "paused" ? "notice" : "failure" }, passage(of.error, null, "prose"));
 
 function standing() {
   if (run.status !== "running") return null;
@@ -16,7 +16,7 @@ function unfinishedWork() {
     el("p", {}, agentAt.has(gap.path) ? agentLink(agentAt.get(gap.path)) : el("bdi", {}, gap.path), " ", status(gap)),
     el("div", {}, gap.work && passage(gap.work, null, "prose"), gap.error && el("div", { class: "hint" }, passage(gap.error, null, "prose"))));
   return run.missing && [
-    heading("Unfinished work", `${counted(run.missing.length, "piece")} of work did not end done`),
+    heading("Unfinished work", "Each member, item, brief and review that is not done"),
     el("ul", { class: "card rows scroll unfinished" }, run.missing.map(row)),
   ];
 }

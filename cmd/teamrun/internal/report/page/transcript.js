@@ -75,6 +75,7 @@ function keepClear(element) {
 
 function reveal({ view }) {
   const match = view.querySelector("mark");
+  view.classList.add("target");
   view.focus({ preventScroll: true });
   (match ?? view).scrollIntoView({ block: "center" });
   keepClear(match ?? view);
