@@ -12,7 +12,7 @@ import (
 
 // Settings control how a model answers. What is not set is left to the provider.
 //
-//	llm.Settings{Temperature: new(0.0), ServiceTier: "flex"}
+//	llm.Settings{Temperature: new(0.0), ReasoningEffort: llm.NoReasoning, ServiceTier: "flex"}
 type Settings struct {
 	Temperature *float64 `json:"temperature,omitempty"`
 	TopP        *float64 `json:"top_p,omitempty"`

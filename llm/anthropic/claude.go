@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,6 +38,8 @@ func (c claude) needsBudget() bool { return c.version > 0 && c.version < 406 }
 
 func (c claude) takesSampling() bool { return c.version < 407 }
 
+func (c claude) takesBothSamplers() bool { return c.version < 401 }
+
 func (c claude) takesForcedCalls() bool {
 	return c.family == "haiku" || c.version <= 500
 }
@@ -52,6 +55,8 @@ func (c claude) thinkingOff() string {
 	return "disabled"
 }
 
+const minThinkingTopP = 0.95
+
 // check says which of the settings the model refuses.
 func (c claude) check(s llm.Settings) error {
 	if c.version == 0 {
@@ -59,6 +64,7 @@ func (c claude) check(s llm.Settings) error {
 	}
 	effort := s.ReasoningEffort
 	thinks := effort != "" && effort != llm.NoReasoning
+	temperature, topP := *cmp.Or(s.Temperature, new(1.0)), *cmp.Or(s.TopP, new(1.0))
 	switch {
 	case effort == llm.NoReasoning && c.thinkingOff() == "":
 		return errors.New(`its thinking cannot be turned off: use the reasoning effort "low"`)
@@ -68,11 +74,11 @@ func (c claude) check(s llm.Settings) error {
 		return errors.New(`it does not take the reasoning effort "xhigh": use "high" or "max"`)
 	case wire.AltersSampling(s) && !c.takesSampling():
 		return errors.New("it takes no temperature or top-p")
-	case wire.AltersSampling(s) && thinks:
-		return errors.New("it takes no temperature or top-p while it thinks")
-	case s.Temperature != nil && *s.Temperature > 1:
+	case thinks && (temperature != 1 || topP < minThinkingTopP):
+		return fmt.Errorf("while it thinks, it takes no temperature, and no top-p under %v", minThinkingTopP)
+	case temperature > 1:
 		return errors.New("it takes a temperature from 0 to 1")
-	case s.Temperature != nil && s.TopP != nil && *s.Temperature != 1 && *s.TopP != 1:
+	case temperature != 1 && topP != 1 && !c.takesBothSamplers():
 		return errors.New("it takes a temperature or top-p, and not both")
 	case s.ForcesCall() && !c.takesForcedCalls():
 		return errors.New("it cannot be forced to call a tool: ask for the call in its instructions")

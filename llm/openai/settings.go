@@ -147,7 +147,7 @@ func (t *target) checkKnownModel(s llm.Settings) error {
 	case wire.AltersSampling(s) && mustReason:
 		return errors.New("it always reasons, and so takes no temperature or top-p")
 	case wire.AltersSampling(s) && reasons:
-		return errors.New(`it takes a temperature or top-p only with the reasoning effort "none"`)
+		return errors.New(`it takes a temperature or top-p only with the reasoning effort "none": set that too, or leave them out`)
 	case len(s.Stop) > 0 && canReason && t.name != "o1" && t.name != "o3-mini":
 		return errors.New("it takes no stop sequences")
 	case len(s.Stop) > maxStops:

@@ -70,6 +70,8 @@ func TestSettingsReachTheServer(t *testing.T) {
 		{"", "gpt-5.6-terra", llm.Settings{ReasoningEffort: llm.NoReasoning, Temperature: new(0.0), Seed: new(7)}},
 		{"", "gpt-5.4", llm.Settings{ReasoningEffort: "low"}},
 		{"anthropic", "claude-sonnet-4-6", llm.Settings{Temperature: new(0.0), Stop: []string{"END"}, ToolChoice: "read", ParallelCalls: new(false), ServiceTier: "auto"}},
+		{"anthropic", "claude-sonnet-4-6", llm.Settings{TopP: new(0.95), ReasoningEffort: "low"}},
+		{"anthropic", "claude-sonnet-4-20250514", llm.Settings{Temperature: new(0.5), TopP: new(0.5)}},
 		{"anthropic", "claude-haiku-5-5", llm.Settings{ToolChoice: llm.ToolsRequired}},
 		{"anthropic", "claude-opus-5-6", llm.Settings{ReasoningEffort: "max", ParallelCalls: new(false)}},
 	} {
@@ -131,6 +133,8 @@ func TestWhatAModelIsKnownToRefuseIsNotSent(t *testing.T) {
 		{"anthropic", "claude-sonnet-4-6", llm.Settings{Seed: new(1)}, "no seed"},
 		{"anthropic", "claude-sonnet-4-6", llm.Settings{ServiceTier: "flex"}, "no service tier"},
 		{"anthropic", "claude-sonnet-4-6", llm.Settings{Temperature: new(1.5)}, "from 0 to 1"},
+		{"anthropic", "claude-sonnet-4-6", llm.Settings{TopP: new(0.9), ReasoningEffort: "low"}, "no top-p under 0.95"},
+		{"anthropic", "claude-haiku-4-5", llm.Settings{Temperature: new(0.5), TopP: new(0.5)}, "not both"},
 		{"anthropic", "claude-opus-5-6", llm.Settings{Temperature: new(0.0)}, "no temperature"},
 		{"anthropic", "us.anthropic.claude-sonnet-5-5", llm.Settings{ToolChoice: "read"}, "cannot be forced"},
 		{"anthropic", "claude-haiku-4-5", llm.Settings{ToolChoice: "read", ReasoningEffort: "low"}, "while it thinks"},
