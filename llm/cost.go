@@ -1,6 +1,8 @@
 package llm
 
-// tierRates are what a service tier costs, as a multiple of the standard price.
+import "cmp"
+
+// tierRates are what a service tier usually costs, as a multiple of the standard price.
 var tierRates = map[string]float64{"flex": 0.5, "priority": 2, "fast": 2, "ultrafast": 6}
 
 // IsDearTier reports whether a service tier costs more than the standard one.
@@ -11,6 +13,12 @@ func (p *Price) AtTier(tier string) *Price {
 	rate, differs := tierRates[tier]
 	if p == nil || !differs {
 		return p
+	}
+	switch tier {
+	case "priority", "fast": // two names for one tier
+		rate = cmp.Or(p.Priority, rate)
+	case "ultrafast":
+		rate = cmp.Or(p.Ultrafast, rate)
 	}
 	scaled := *p
 	scaled.Input *= rate

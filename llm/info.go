@@ -30,6 +30,10 @@ type Price struct {
 	LongAbove  int     `json:"long_above,omitempty"`
 	LongInput  float64 `json:"long_input,omitempty"`
 	LongOutput float64 `json:"long_output,omitempty"`
+
+	// The service tiers of these names cost so many times as much. Zero means the usual rate.
+	Priority  float64 `json:"priority,omitempty"`
+	Ultrafast float64 `json:"ultrafast,omitempty"`
 }
 
 // Cost returns the dollars that one call with usage u costs.

@@ -31,6 +31,7 @@ func Lookup(name string) Info {
 		info.Price = &Price{
 			Input: p.Input, Cached: p.Cached, CacheWrite: p.CacheWrite, Output: p.Output,
 			LongAbove: p.LongAbove, LongInput: p.LongInput, LongOutput: p.LongOutput,
+			Priority: p.Priority, Ultrafast: p.Ultrafast,
 		}
 	}
 	return info

@@ -106,3 +106,17 @@ func TestCost(t *testing.T) {
 		}
 	}
 }
+
+func TestAServiceTierCostsEachModelsOwnRate(t *testing.T) {
+	for _, c := range []struct {
+		name, tier string
+		dollars    float64 // for a million tokens of output
+	}{
+		{"gpt-5.5", "priority", 75}, {"gpt-5.5", "fast", 75}, {"gpt-5.5", "flex", 15}, {"gpt-4o", "priority", 17},
+		{"gpt-5.6-terra", "priority", 24}, {"gpt-6.2-sol", "ultrafast", 30}, {"gpt-6.1-sol", "ultrafast", 60},
+	} {
+		if got := llm.Lookup(c.name).Price.AtTier(c.tier).Output; got != c.dollars {
+			t.Errorf("%+v: got %v", c, got)
+		}
+	}
+}

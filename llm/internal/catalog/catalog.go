@@ -22,11 +22,12 @@ type Model struct {
 	Price                       Price // zero if unknown
 }
 
-// A Price is that of the standard tier and the short cache lifetime, with the fields of llm.Price.
+// A Price is that of the short cache lifetime, with the fields of llm.Price.
 type Price struct {
 	Input, Cached, CacheWrite, Output float64
 	LongAbove                         int
 	LongInput, LongOutput             float64
+	Priority, Ultrafast               float64
 }
 
 // Find returns the entry for a name as a vendor, a cloud or a gateway writes it.

@@ -127,6 +127,8 @@ func priceOf(entry gjson.Result) catalog.Price {
 		return catalog.Price{}
 	}
 	price.Cached = cmp.Or(perMillion("cache_read_input_token_cost"), price.Input)
+	price.Priority = rounded(perMillion("input_cost_per_token_priority") / price.Input)
+	price.Ultrafast = rounded(perMillion("input_cost_per_token_ultrafast") / price.Input)
 	for field := range entry.ForEach {
 		if match := longInput.FindStringSubmatch(field.Str); match != nil {
 			thousands, _ := strconv.Atoi(match[2])
@@ -150,8 +152,8 @@ func render(release string, models map[string]catalog.Model) []byte {
 	for _, id := range slices.Sorted(maps.Keys(models)) {
 		m := models[id]
 		p := m.Price
-		fmt.Fprintf(&b, "\t{%q, %d, %d, %d, %t, Price{%v, %v, %v, %v, %d, %v, %v}},\n",
-			id, m.Window, m.MaxInput, m.MaxOutput, m.Reasons, p.Input, p.Cached, p.CacheWrite, p.Output, p.LongAbove, p.LongInput, p.LongOutput)
+		fmt.Fprintf(&b, "\t{%q, %d, %d, %d, %t, Price{%v, %v, %v, %v, %d, %v, %v, %v, %v}},\n",
+			id, m.Window, m.MaxInput, m.MaxOutput, m.Reasons, p.Input, p.Cached, p.CacheWrite, p.Output, p.LongAbove, p.LongInput, p.LongOutput, p.Priority, p.Ultrafast)
 	}
 	b.WriteString("}\n")
 	return b.Bytes()

@@ -18,7 +18,7 @@ func wheelOf(entries string) fstest.MapFS {
 
 func TestGenerateConvertsTextModelsAndKeepsTheLicence(t *testing.T) {
 	entries := []string{`"gpt-9": {"litellm_provider": "openai", "mode": "responses", "max_input_tokens": 1000, "max_output_tokens": 100, "supports_reasoning": true,
-		"input_cost_per_token": 3e-7, "output_cost_per_token": 2e-6, "input_cost_per_token_above_272k_tokens": 6e-7,
+		"input_cost_per_token": 3e-7, "input_cost_per_token_priority": 7.5e-7, "output_cost_per_token": 2e-6, "input_cost_per_token_above_272k_tokens": 6e-7,
 		"output_cost_per_token_above_272k_tokens": 3e-6, "input_cost_per_token_above_272k_tokens_flex": 1},
 		"gpt-image": {"litellm_provider": "openai", "mode": "image_generation", "max_input_tokens": 1000}`}
 	for i, id := range []string{"gpt-8", "claude-a", "v/claude-a", "us.anthropic.claude-a", "gemini/gemini-9", "deepseek-v9", "grok-9", "glm-9", "kimi-k9", "mistral-x-latest"} {
@@ -29,7 +29,7 @@ func TestGenerateConvertsTextModelsAndKeepsTheLicence(t *testing.T) {
 		t.Fatal(err)
 	}
 	code, _ := os.ReadFile(filepath.Join(dir, "models.go"))
-	for _, want := range []string{"litellm-9.9", `{"gpt-9", 1000, 0, 100, true, Price{0.3, 0.3, 0, 2, 272000, 2, 1.5}}`, `{"claude-a", 2, `, `{"gemini-9", 5, `} {
+	for _, want := range []string{"litellm-9.9", `{"gpt-9", 1000, 0, 100, true, Price{0.3, 0.3, 0, 2, 272000, 2, 1.5, 2.5, 0}}`, `{"claude-a", 2, `, `{"gemini-9", 5, `} {
 		if !strings.Contains(string(code), want) || strings.Contains(string(code), "gpt-image") {
 			t.Errorf("want %s and no image model in:\n%s", want, code)
 		}
