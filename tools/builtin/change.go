@@ -23,8 +23,11 @@ import (
 // maxWriteBytes is the largest file that the writers take. They hold it in memory several times over.
 const maxWriteBytes = 32 << 20
 
+const anyoneWrites fs.FileMode = 0o222
+
 var (
 	errChanged  = errors.New("it has changed since you read it or asked to write it, so nothing was written; read it again, and make your change to what is there now")
+	errReadOnly = errors.New("it is read-only, so nothing was written")
 	errTooLarge = fmt.Errorf("it is over %d MiB, which the file tools do not write", maxWriteBytes>>20)
 )
 
@@ -107,6 +110,10 @@ func (t *tree) begin(ctx context.Context, given, label string) (*change, version
 	// An agent may go on with an ignored file that it made itself.
 	if c.info != nil && !c.isAt(seen) && t.ignores(named, target, false) {
 		return nil, "", errIgnored
+	}
+	// A file is replaced by a rename, which its own mode would not prevent.
+	if c.info != nil && c.info.Mode()&anyoneWrites == 0 {
+		return nil, "", errReadOnly
 	}
 	_, readAs := seen.parts()
 	assumed, err := textenc.Named(cmp.Or(label, readAs))

@@ -20,17 +20,12 @@ const secretPatterns = `
 .env
 .env[-_.]*
 *.env
-*.env.local
-*.env.dev
-*.env.development
-*.env.prod
-*.env.production
-*.env.staging
 .envrc
 .envrc.*
 .flaskenv
 .dev.vars
 .dev.vars.*
+.secret
 .secrets
 .ssh
 .gnupg
@@ -78,6 +73,7 @@ service[-_]account*.json
 *credentials.json
 credentials.csv
 secrets.txt
+secret.json
 secret.y*ml
 *[-_.]secret.y*ml
 `
@@ -102,8 +98,12 @@ var secrets = sync.OnceValue(func() *gitignore.Matcher {
 	return matcher
 })
 
-// copyWords end the name of a backup, or of an editor's working copy, as does a number.
-var copyWords = []string{"bak", "backup", "bkp", "old", "orig", "save", "copy", "tmp", "swp", "swo"}
+var (
+	// copyWords end the name of a backup, or of an editor's working copy, as does a number.
+	copyWords = []string{"bak", "backup", "bkp", "old", "orig", "new", "save", "copy", "tmp", "swp", "swo", "txt"}
+	// stageWords name where a file of settings is used, as in secret.prod.yaml.
+	stageWords = []string{"local", "dev", "development", "test", "qa", "stage", "staging", "prod", "production"}
+)
 
 // inSecret reports whether name, or a folder above it, is secret.
 func inSecret(name string) bool { return name != "." && (isSecret(name) || inSecret(path.Dir(name))) }
@@ -114,7 +114,7 @@ func isSecret(name string) bool {
 	dir, base := path.Split(strings.ToLower(name))
 	dir = path.Base(dir) + "/" // no pattern looks further up
 	for ; base != ""; base = originalOf(base) {
-		if secrets().Match(dir+base) || holdsSecretSettings(base) {
+		if secrets().Match(dir+base) || secrets().Match(dir+withoutStage(base)) || holdsSecretSettings(base) {
 			return true
 		}
 	}
@@ -130,6 +130,22 @@ func holdsSecretSettings(base string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(list, word) })
 	}
 	return hasOneOf(secretWords) && !hasOneOf(templateWords)
+}
+
+// withoutStage returns a name as it would be if one file served every stage.
+func withoutStage(base string) string {
+	for _, stage := range stageWords {
+		before, after, found := strings.Cut(base, stage)
+		stem := strings.TrimRight(before, "-_.")
+		switch {
+		case !found || stem == before || stem == "" || after != "" && after[0] != '.':
+		case stem+after == "env": // which alone is the usual name of Python's virtual environment
+			return ".env"
+		default:
+			return stem + after
+		}
+	}
+	return base
 }
 
 // originalOf returns a name without the last sign that it is a copy, or "" if it has none.

@@ -161,13 +161,15 @@ func TestNamesThatAreHardToTypeAreFoundOrSuggested(t *testing.T) {
 func TestSecretsUnderOtherNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`.env-production .env_local .env~ #.env# prod.env.old app.env.local secrets.prod.yaml
 		app-secrets.json db-secret.yml credentials.yml server.key.bak server.key.2026-01-31 .server.key.swp tls.pem.orig.1
-		secrets.yaml.bak2 .ssh.bak/config a/b/.docker/config.json a/.config/gh/hosts.yml`) {
+		secrets.yaml.bak2 .ssh.bak/config a/b/.docker/config.json a/.config/gh/hosts.yml
+		db.env.test env.production staging.env.txt secret.prod.yaml secret.json tls.key.new server.key_prod app.env.staging.bak`) {
 		b := newBench(t, files{name: "x"})
 		b.refuses("read_file", args{"path": name}, "secrets")
 		b.gives("grep", args{"pattern": "x"}, "[files or folders not searched: 1 that may hold secrets]", "[no matches]")
 	}
 	for name := range strings.FieldsSeq(`secrets.go api.key.ts config.env.js .env.local.example secrets.example.yaml
-		docs/secrets.md secret-scanning.yml environment.yml notes.txt.bak app.log.1 2026`) {
+		docs/secrets.md secret-scanning.yml environment.yml notes.txt.bak app.log.1 2026 env/site.py env.production.ts env_test.go
+		app.prod.yaml requirements-dev.txt`) {
 		newBench(t, files{name: "x"}).gives("grep", args{"pattern": "x"}, name+":1:x", "[matches 1-1 of 1]")
 	}
 }

@@ -68,6 +68,14 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 	b.gives("shell", args{"command": "./link; ls -A"}, "newer", "link", "run.sh", "")
 }
 
+func TestReadOnlyFileIsNotReplaced(t *testing.T) {
+	b := newBench(t, files{"locked": "old"})
+	b.must(os.Chmod(b.path("locked"), 0o444))
+	b.refuses("write_file", args{"path": "locked", "content": "new"}, "read-only")
+	b.refuses("edit_file", args{"path": "locked", "old": "old", "new": "new"}, "read-only")
+	b.holds("locked", "old")
+}
+
 func TestShell(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "key")
 	b := newBench(t, files{"a": "text\n"})
