@@ -61,6 +61,12 @@ func TestEveryExampleWorksThroughEveryCommand(t *testing.T) {
 		t.Run(example.Name, func(t *testing.T) {
 			u := newUser(t)
 			u.teamrun(0, "list").prints(example.Name)
+			if example.NeedsLLM {
+				u.write("a.go", "package a\n")
+				u.teamrun(0, "validate", example.Name).prints("USABLE")
+				u.teamrun(2, "run", example.Name, "--model", "offline").says("name a real one with --model")
+				return
+			}
 			u.tour(example.Name)
 		})
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,6 +80,9 @@ func (s *settings) buildExample() (*blueprint, error) {
 	example, ok := teams.Find(s.source.name)
 	if !ok {
 		return nil, unknownExample(s.source.name)
+	}
+	if example.NeedsLLM && s.model.isOffline() && !s.dry {
+		return nil, fmt.Errorf("the offline model only searches and quotes, so it cannot do the work of %s; name a real one with --model", example.Name)
 	}
 	model, err := s.openModel(modelChoice{})
 	if err != nil {

@@ -19,6 +19,7 @@ type Example struct {
 	Name        string
 	Description string
 	Task        string // for a user who gives none
+	NeedsLLM    bool   // the offline model's rules cannot do its work
 
 	// Build returns the team for dir, without a model or a store, or says why dir has
 	// nothing for it. Call cleanup when the last run has ended.
@@ -46,7 +47,7 @@ func All() []Example {
 		},
 		{
 			Name: "fix", Description: "One member finds why a test fails, another mends the code, and a third reviews the change",
-			Task: "A test fails. Find the cause and fix it.", Build: fix,
+			Task: "A test fails. Find the cause and fix it.", Build: fix, NeedsLLM: true,
 		},
 	}
 }

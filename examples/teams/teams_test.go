@@ -87,8 +87,8 @@ func TestExamplesFindWhatTheSamplesHold(t *testing.T) {
 		"data-analyst": {"sales", []string{"row_count=300", "missing_region=8", "negative_total=3"}},
 	}
 	for _, example := range teams.All() {
-		if example.Name == "fix" {
-			continue // it takes a model that can write code
+		if example.NeedsLLM {
+			continue
 		}
 		sample := samples[example.Name]
 		for _, strategy := range policy.Strategies() {
