@@ -34,9 +34,10 @@ type listed struct {
 
 // A catalog is one server's tools as they now are.
 type catalog struct {
-	source tools.Source
-	names  *names
-	stale  atomic.Bool
+	source    tools.Source
+	names     *names
+	stale     atomic.Bool
+	announces atomic.Bool // the server says that its list may change
 
 	mu      sync.Mutex
 	listed  []listed
@@ -96,11 +97,24 @@ func (c *client) adopt(all []listed) {
 	}
 }
 
+// standIn is what agents hold of a server that has no tools yet, since they follow a
+// server through its tools. It goes when the list first changes.
+func (c *client) standIn() tools.Tool {
+	tool := tools.New(c.catalog.names.claim(c.server.Name, "pending"), "Ask the server "+c.server.Name+" for its tools. It had none at first.",
+		func(context.Context, struct{}) (string, error) {
+			c.catalog.stale.Store(true)
+			return "It was asked. If it has any tools now, they are among yours.", nil
+		})
+	tool.Source, tool.Idempotent = &c.catalog.source, true
+	return tool
+}
+
 // list returns the tools in order of name, so that prompts are the same from run to run.
 func (c *client) list(ctx context.Context) (all []listed, err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	err = c.use(ctx, func(ctx context.Context, s *session) (err error) {
+		c.catalog.announces.Store(s.announcesTools())
 		all, err = s.list(ctx)
 		return err
 	})
@@ -109,6 +123,11 @@ func (c *client) list(ctx context.Context) (all []listed, err error) {
 	}
 	slices.SortStableFunc(all, func(a, b listed) int { return strings.Compare(a.Name, b.Name) })
 	return slices.CompactFunc(all, func(a, b listed) bool { return a.Name == b.Name }), err
+}
+
+func (s *session) announcesTools() bool {
+	result := s.InitializeResult()
+	return result != nil && result.Capabilities != nil && result.Capabilities.Tools != nil && result.Capabilities.Tools.ListChanged
 }
 
 func (s *session) list(ctx context.Context) (all []listed, err error) {

@@ -75,6 +75,9 @@ func (t *Toolset) connect(ctx, life context.Context, servers []Server) error {
 	for i, c := range t.clients {
 		c.catalog.names = taken
 		c.adopt(lists[i])
+		if len(lists[i]) == 0 && c.catalog.announces.Load() {
+			c.catalog.tools = []tools.Tool{c.standIn()}
+		}
 		c.catalog.source = tools.Source{First: c.catalog.tools, Current: c.current}
 	}
 	return nil

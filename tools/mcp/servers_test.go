@@ -164,6 +164,26 @@ func TestToolAnnouncedUnaskedIsOffered(t *testing.T) {
 	t.Error("the tool was never offered")
 }
 
+func TestServerWithNoToolsAtFirstIsFollowed(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "test"}, &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}}})
+	set := connect(t, mcp.Server{Name: "s", URL: listen(t, handler(server))})
+	model := llmtest.New(llmtest.Call("s_pending", "{}"), llmtest.Call("s_later", "{}"), llmtest.Say("Done."))
+	addTool := func(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
+		add(server, "later", func(context.Context, []byte) *sdk.CallToolResult { return text("at last") })
+		return next(ctx, call)
+	}
+	a, err := agent.New(agent.Config{Model: model, Tools: set.Tools(), Hooks: []agent.Hooks{{Model: addTool}}, DisableMemoryTools: true})
+	if err == nil {
+		_, err = a.Run(t.Context(), "Go.")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if last := model.Requests()[2]; len(last.Tools) != 1 || !strings.Contains(llmtest.Text(last), "at last") {
+		t.Errorf("with %d tools, the model read %q", len(last.Tools), llmtest.Text(last))
+	}
+}
+
 func TestKeyThatAResultRepeatsIsHiddenInEvents(t *testing.T) {
 	server := child("serve")
 	server.Env = map[string]llm.Secret{"DB": llm.NewSecret(key)}
