@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -45,7 +45,7 @@ type outcome struct {
 }
 
 // Invoke runs one call within the tool's limits. A panic becomes an error, and
-// the result is valid UTF-8, cut at [MaxResultBytes] with a note that says so.
+// the result is made valid UTF-8 and cut at [MaxResultBytes], with a note of either.
 //
 // Invoke returns [ErrTimeout] at the timeout and ctx.Err() when ctx ends, unless
 // the result is already there. A tool that ignores its context is left running.
@@ -116,9 +116,7 @@ var errExited = errors.New("the tool exited without a result")
 
 // bounded keeps the start of the text, then as many whole images and files as fit.
 func (r Result) bounded() Result {
-	if !utf8.ValidString(r.Text) {
-		r.Text = strings.ToValidUTF8(r.Text, "\uFFFD")
-	}
+	r.Text = plain.Valid(r.Text)
 	room := MaxResultBytes - len(r.Text)
 	if room < 0 {
 		kept := strings.ToValidUTF8(r.Text[:MaxResultBytes], "")

@@ -103,8 +103,19 @@ func TestResultsAreBounded(t *testing.T) {
 	}
 
 	image := llm.Image{MediaType: "image/png", Data: make([]byte, 12<<20)}
-	got = invoke(tools.Result{Text: "bad \xff", Images: []llm.Image{image, image, image}})
-	if len(got.Images) != 2 || !strings.HasPrefix(got.Text, "bad \uFFFD\n[1 of 3 images were discarded") {
+	got = invoke(tools.Result{Text: "three", Images: []llm.Image{image, image, image}})
+	if len(got.Images) != 2 || !strings.HasPrefix(got.Text, "three\n[1 of 3 images were discarded") {
 		t.Errorf("got %d images and %q", len(got.Images), got.Text)
+	}
+}
+
+func TestBytesAreNeverReplacedInSilence(t *testing.T) {
+	for text, invalid := range map[string]bool{"Gr\xf6\xdfe": true, "Größe \uFFFD": false, `C:\ufffd`: false} {
+		for _, out := range []any{text, []string{text}} {
+			got, err := toolOf(func(context.Context) (any, error) { return out, nil }).Invoke(t.Context(), call(""))
+			if err != nil || !utf8.ValidString(got.Text) || strings.Contains(got.Text, "not valid UTF-8") != invalid {
+				t.Errorf("%q gave %q, %v", out, got.Text, err)
+			}
+		}
 	}
 }

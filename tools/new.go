@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // New makes a tool of a function. In is a struct or a map, whose schema is that
@@ -70,7 +72,15 @@ func resultOf(out any) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("the tool ran, but its result cannot be written as JSON: %w", err)
 	}
+	if replacedBytes(text) {
+		text = append(text, plain.ReplacedNotice...)
+	}
 	return Result{Text: string(text)}, nil
+}
+
+// replacedBytes reports whether the encoder met a string that is not UTF-8. It escapes U+FFFD for no other reason.
+func replacedBytes(encoded []byte) bool {
+	return bytes.Contains(bytes.ReplaceAll(encoded, []byte(`\\`), nil), []byte(`\ufffd`))
 }
 
 // marshal writes compact JSON with <, > and & as they are: escapes cost tokens,
