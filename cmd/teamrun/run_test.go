@@ -101,7 +101,7 @@ func TestJSONHasThePromisedFields(t *testing.T) {
 	for got, want := range map[string]string{
 		keys(object):                      "agents output run_id started status team usage",
 		keys(object["usage"]):             "cached_tokens cost_usd input_tokens output_tokens",
-		keys(object["agents"].([]any)[0]): "compactions emergency_truncated error output role status steps usage",
+		keys(object["agents"].([]any)[0]): "compactions emergency_truncated error fetched_again output role status steps usage",
 	} {
 		if got != want {
 			t.Errorf("the fields are %q, not %q", got, want)
