@@ -15,13 +15,14 @@ import (
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 // explainPause shows every waiting call, since "--approve all" allows every one.
 func explainPause(display *progress.Display, waiting []memory.Approval, resume string) {
 	display.Notice("The run is paused until these calls are decided.")
 	for _, a := range waiting {
-		display.Waiting(shellWord(shortKey(a)), a)
+		display.Waiting(shellWord(runs.KeyOf(a)), a)
 	}
 	advice := fmt.Sprintf("\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
 	if len(waiting) > 0 {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -118,9 +118,6 @@ type decisionFlags struct {
 	reason        string
 }
 
-// shortKey returns an approval's key without the run's id, which goes without saying.
-func shortKey(a memory.Approval) string { return strings.TrimPrefix(a.Key, a.Log.Run+"/") }
-
 // match returns the decision on each waiting call that the flags decide.
 func (f *decisionFlags) match(waiting []memory.Approval) (map[memory.Approval]agent.Decision, error) {
 	if f.reason != "" && len(f.deny) == 0 {
@@ -128,7 +125,7 @@ func (f *decisionFlags) match(waiting []memory.Approval) (map[memory.Approval]ag
 	}
 	keys := []string{allCalls}
 	for _, a := range waiting {
-		keys = append(keys, shortKey(a))
+		keys = append(keys, runs.KeyOf(a))
 	}
 	for _, key := range slices.Concat(f.approve, f.deny) {
 		switch {
@@ -142,7 +139,7 @@ func (f *decisionFlags) match(waiting []memory.Approval) (map[memory.Approval]ag
 	}
 	decisions := map[memory.Approval]agent.Decision{}
 	for _, a := range waiting {
-		for _, key := range []string{allCalls, shortKey(a)} {
+		for _, key := range []string{allCalls, runs.KeyOf(a)} {
 			if slices.Contains(f.approve, key) {
 				decisions[a] = agent.Decision{Approve: true}
 			} else if slices.Contains(f.deny, key) {

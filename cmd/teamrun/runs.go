@@ -17,6 +17,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 func runsCommand() *cobra.Command {
@@ -131,7 +132,7 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 	}
 
 	var unread []error
-	objects, rows := []runJSON{}, [][]string{{"RUN", "STARTED", "STATUS", "TEAM", "TOKENS", "COST", "TASK"}}
+	objects, rows := []runs.Summary{}, [][]string{{"RUN", "STARTED", "STATUS", "TEAM", "TOKENS", "COST", "TASK"}}
 	for _, id := range page.IDs {
 		switch run, err := team.Load(ctx, store, id); {
 		case errors.Is(err, team.ErrUnknownRun): // a lone agent's, or deleted just now

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/scope"
 )

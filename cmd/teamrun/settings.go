@@ -21,11 +21,12 @@ import (
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 // The labels of a run are the flags that it was given, by name, and these.
 const (
-	labelTeam       = "team" // an example's name, or a file's
+	labelTeam       = runs.TeamLabel // an example's name, or a file's
 	labelTeamText   = "team-text"
 	labelTeamPath   = "team-path"
 	labelTeamDigest = "team-sha256"

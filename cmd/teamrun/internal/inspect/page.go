@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"

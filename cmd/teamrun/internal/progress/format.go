@@ -6,8 +6,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 )
 

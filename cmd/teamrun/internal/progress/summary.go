@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )

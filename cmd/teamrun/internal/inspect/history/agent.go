@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/wording"
 	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"

@@ -1,0 +1,100 @@
+package runs
+
+import (
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/wording"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// TeamLabel is the label that holds the name of a run's team, as people know it.
+const TeamLabel = "team"
+
+// A Summary is a run as scripts and clients see it: what teamrun prints with --json,
+// and what a server answers with. They depend on these names.
+type Summary struct {
+	RunID     string        `json:"run_id"`
+	Status    memory.Status `json:"status"`
+	Output    string        `json:"output"`
+	Error     string        `json:"error,omitempty"`
+	Missing   []Gap         `json:"missing,omitempty"`
+	Usage     Usage         `json:"usage"`
+	Agents    []Agent       `json:"agents"`
+	Approvals []Approval    `json:"approvals,omitempty"`
+	Team      string        `json:"team,omitempty"`
+	Started   time.Time     `json:"started,omitzero"`
+}
+
+// An Agent is where one agent of a run stands.
+type Agent struct {
+	Role               string          `json:"role"`
+	Status             memory.Status   `json:"status"`
+	Output             string          `json:"output"`
+	Error              string          `json:"error"`
+	Steps              int             `json:"steps"`
+	Compactions        int             `json:"compactions"`
+	CompactionReasons  []wording.Cause `json:"compaction_reasons,omitempty"`
+	FetchedAgain       int             `json:"fetched_again"`
+	EmergencyTruncated bool            `json:"emergency_truncated"`
+	Usage              Usage           `json:"usage"`
+}
+
+// Usage is what model calls used.
+type Usage struct {
+	Input  int      `json:"input_tokens"`
+	Cached int      `json:"cached_tokens"`
+	Output int      `json:"output_tokens"`
+	Cost   *float64 `json:"cost_usd"` // nil for an unknown price
+}
+
+// An Approval is a call that waits for a decision.
+type Approval struct {
+	Key       string `json:"key"`
+	Role      string `json:"role"`
+	Tool      string `json:"tool"`
+	Arguments string `json:"arguments"`
+	Preview   string `json:"preview,omitempty"`
+}
+
+// A Gap is a piece of work that has not ended done.
+type Gap struct {
+	Role   string        `json:"role"`
+	Work   string        `json:"work,omitempty"`
+	Status memory.Status `json:"status"`
+	Error  string        `json:"error,omitempty"`
+}
+
+// Summarise returns the summary of a result.
+func Summarise(run *team.Result) Summary {
+	s := Summary{
+		RunID: run.RunID, Status: run.Status, Output: run.Output, Error: run.Error, Usage: usageOf(run.Spend),
+		Agents: make([]Agent, len(run.Agents)), Team: run.Labels[TeamLabel], Started: run.Started,
+	}
+	for i, a := range run.Agents {
+		s.Agents[i] = Agent{
+			Role: a.Path, Status: a.Status, Output: a.Output, Error: a.Error, Steps: a.Totals.Steps,
+			Compactions: a.Totals.Compactions, CompactionReasons: wording.Causes(a.Totals), FetchedAgain: a.Totals.Refetches,
+			EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageOf(a.Totals.Spend),
+		}
+	}
+	for _, gap := range run.Missing {
+		s.Missing = append(s.Missing, Gap{gap.Path, gap.Work, gap.Status, gap.Error})
+	}
+	for _, a := range run.Approvals {
+		s.Approvals = append(s.Approvals, Approval{KeyOf(a), a.Log.Agent, a.Tool, a.Arguments, a.Preview})
+	}
+	return s
+}
+
+func usageOf(s memory.Spend) Usage {
+	usage := Usage{Input: s.Input, Cached: s.Cached, Output: s.Output}
+	if !s.Unpriced {
+		usage.Cost = &s.Cost
+	}
+	return usage
+}
+
+// KeyOf returns an approval's key without the run's id, which goes without saying.
+func KeyOf(a memory.Approval) string { return strings.TrimPrefix(a.Key, a.Log.Run+"/") }
