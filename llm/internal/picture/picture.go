@@ -53,7 +53,8 @@ func Fit(img llm.Image, limits Limits) (llm.Image, error) {
 	if err != nil {
 		return llm.Image{}, err
 	}
-	for edge := min(limits.Edge, longEdge(pixels)); ; edge = max(edge*3/4, 1) {
+	pixels = upright(shrink(pixels, limits.Edge), img.Data)
+	for edge := longEdge(pixels); ; edge = max(edge*3/4, 1) {
 		pixels = shrink(pixels, edge)
 		// What was lossless may be a screenshot, whose text JPEG would blur.
 		if format != "jpeg" {
