@@ -13,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -172,6 +173,10 @@ func (c *change) preview(t *tree) (tools.Result, error) {
 	}
 	if name := c.after.encoding.Name; name != textenc.UTF8 {
 		to += " (" + name + ")"
+	}
+	// To a shell or a compiler, what follows a lone CR may still be part of a comment.
+	if slices.Contains(c.after.ends, "\r") {
+		to += " (some lines end in a lone CR, which many programs take for no line end)"
 	}
 	diff, err := unifiedDiff(from, to, c.before.text, c.after.text)
 	diff = cmp.Or(diff, fmt.Sprintf("--- %s\n+++ %s\n(no line changes)", from, to))

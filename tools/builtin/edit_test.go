@@ -93,6 +93,19 @@ func TestAPreviewShowsOnlyTheLinesThatChange(t *testing.T) {
 	b.holds("p.go", text.String())
 }
 
+func TestAPreviewTellsOfALoneCR(t *testing.T) {
+	write, err := builtin.WriteFile(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for end, told := range map[string]bool{`\r`: true, `\r\n`: false} {
+		preview, err := write.Preview(t.Context(), tools.Call{Arguments: []byte(`{"path": "run.sh", "content": "# first` + end + `check"}`)})
+		if err != nil || strings.Contains(preview.Text, "lone CR") != told {
+			t.Errorf("got %q, %v", preview.Text, err)
+		}
+	}
+}
+
 // A form is one way in which people save text.
 type form struct {
 	label   string // what a model must say of it
