@@ -99,7 +99,7 @@ func TestIntegrationCheckOnLlamaServer(t *testing.T) {
 		}
 	}
 	t.Log(p.stdout.String())
-	if statuses := got.statuses(); statuses["text"] != "works" || statuses["cache hit"] != "works" || p.ProcessState.ExitCode() != code {
+	if statuses := got.statuses(); statuses["text"] != "works" || statuses["typed result"] != "works" || statuses["cache hit"] != "works" || p.ProcessState.ExitCode() != code {
 		t.Errorf("got %v and the exit code %d", statuses, p.ProcessState.ExitCode())
 	}
 }
