@@ -2,7 +2,7 @@ package anthropic
 
 import (
 	"context"
-	"slices"
+	"net/http"
 
 	anthropicgo "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -20,13 +20,15 @@ func newSDK(endpoint *wire.Endpoint, cloud option.RequestOption) wire.SDK {
 		server,
 		option.WithMaxRetries(0),
 	)
-	execute := client.Execute
-	if cloud != nil {
-		// A cloud rewrites and signs the body, so it comes after the option that attaches
-		// that. It also names a server and a client of its own, which are taken back.
-		execute = func(ctx context.Context, method, path string, params, res any, options ...option.RequestOption) error {
-			return client.Execute(ctx, method, path, params, res, append(slices.Clip(options), cloud, server)...)
+	send := func(ctx context.Context, method, path string, body *wire.Body) (res *http.Response, err error) {
+		options := []option.RequestOption{option.WithMiddleware(body.Attach)}
+		if cloud != nil {
+			// A cloud rewrites and signs the body, so it comes after the option that attaches
+			// that. It also names a server and a client of its own, which are taken back.
+			options = append(options, cloud, server)
 		}
+		err = client.Execute(ctx, method, path, nil, &res, options...)
+		return res, err
 	}
-	return wire.NewSDK(execute, option.WithMiddleware, ssestream.NewDecoder)
+	return wire.NewSDK(send, ssestream.NewDecoder)
 }
