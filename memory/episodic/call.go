@@ -22,8 +22,8 @@ const (
 // quotes would take more room than they are worth, and so would JSON within a string.
 func CallLine(call llm.ToolCall) string {
 	arguments, long := gjson.Parse(call.Arguments), glimpse
-	if arguments.Get("@keys.#").Int() == 1 {
-		long = wholeValue // a lone argument is the command itself, however many lines it has
+	if countTexts(arguments) == 1 {
+		long = wholeValue // a lone text is the command itself, however many lines it has
 	}
 	var values []string
 	size := 0
@@ -49,6 +49,17 @@ func CallLine(call llm.ToolCall) string {
 	}
 	walk(arguments, 0)
 	return call.Name + "(" + strings.Join(values, ", ") + ")"
+}
+
+// countTexts counts the arguments that are more than a number or a flag.
+func countTexts(arguments gjson.Result) int {
+	count := 0
+	for _, value := range arguments.Map() {
+		if value.Type == gjson.String || value.Type == gjson.JSON {
+			count++
+		}
+	}
+	return count
 }
 
 // Mention returns words by which a model can find a message in its prompt.

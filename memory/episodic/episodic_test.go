@@ -77,6 +77,7 @@ func TestACallsLineHasItsTargetWhole(t *testing.T) {
 		`{"content":"` + content + `","path":"` + path + `"}`,
 		`{"edits":[` + edits + `],"path":"` + path + `"}`,
 		`{"command":"set -e\ncd src\nrm ` + path + `"}`,
+		`{"timeout_seconds":60,"command":"set -e\ncd src\nrm ` + path + `"}`,
 		`{"input":"{\"path\":\"` + path + `\"}"}`,
 	} {
 		line := episodic.CallLine(llm.ToolCall{Name: "edit", Arguments: arguments})
