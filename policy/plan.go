@@ -28,7 +28,7 @@ type Fate int
 const (
 	Keep Fate = iota
 	Drop
-	// Dedupe keeps only the lines of a result that no later result in the prompt repeats.
+	// Dedupe keeps only the lines of a result that set it apart from the later result most like it.
 	Dedupe
 )
 

@@ -74,13 +74,18 @@ type Part struct {
 	ID     PartID
 	Tokens int
 	memory.Use
-	Repeated int // of a result: how many of its tokens later results show again
+	Repeated int  // of a result: how many of its tokens later results show again
+	Renewed  bool // of a result: the same call has since shown some of it again
 }
 
 // Unread reports whether p is a result that says something which the model has not
-// acted on and no later result repeats.
+// acted on. What another call repeats is still news: two accounts may differ in one figure.
 func (p Part) Unread() bool {
-	return p.ID.Kind == Result && !p.Quoted && !p.Concluded && p.Tokens-p.Repeated > stubTokens
+	news := p.Tokens
+	if p.Renewed {
+		news -= p.Repeated
+	}
+	return p.ID.Kind == Result && !p.Quoted && !p.Concluded && news > stubTokens
 }
 
 // A PartID names a part within a [Situation].

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agentteam/agentteam/llm"
@@ -133,12 +134,12 @@ func (d *Draft) takeOut(p policy.Plan) departure {
 	return out
 }
 
-// dedupe takes from the results that p names the lines that later results still show.
+// dedupe takes from the results that p names the lines that a later result still shows.
 func (d *Draft) dedupe(p policy.Plan) {
 	if len(p.Parts) == 0 {
 		return
 	}
-	later := map[overlap.Hash]bool{}
+	later := map[overlap.Hash]*llm.ToolCall{} // the newest call whose result has a pair of lines
 	for at, turn := range slices.Backward(d.turns) {
 		shorter := map[int]*llm.Message{}
 		for i := len(turn.Turn) - 1; i > 0; i-- {
@@ -148,7 +149,7 @@ func (d *Draft) dedupe(p policy.Plan) {
 				shorter[i] = d.ownLines(result, lines, later)
 			}
 			for _, line := range lines {
-				later[line.Pair] = true
+				later[line.Pair] = cmp.Or(later[line.Pair], &turn.Turn[0].Message.Calls[i-1])
 			}
 		}
 		if len(shorter) > 0 {

@@ -169,6 +169,37 @@ func TestASupersededResultKeepsOnlyItsOwnLines(t *testing.T) {
 	}
 }
 
+func TestResultsOfOneFormKeepWhatSetsThemApart(t *testing.T) {
+	h := newHistory(t, 128000)
+	for _, state := range []string{"failed", "ok", "failed", "ok"} {
+		h.act("", source("A", 1, 40)+"backup: "+state+"\n"+source("B", 42, 40))
+	}
+	h.act("", "ok")
+	dedupe := map[policy.PartID]policy.Fate{resultOf(0): policy.Dedupe, resultOf(1): policy.Dedupe}
+	_, after := h.compact(policy.Plan{StandIn: policy.Notes, Parts: dedupe}, "")
+
+	if !strings.Contains(after[2].Text, "backup: failed") || !strings.Contains(after[4].Text, "read(file9) shows all of this again") {
+		t.Errorf("the first two are:\n%s\n%s", after[2].Text, after[4].Text)
+	}
+	if first := h.seen.Turns[0].Parts[2]; !first.Unread() {
+		t.Errorf("it could leave without a summary: %+v", first)
+	}
+}
+
+func TestAResultThatTheSameCallRepeatsNeedsNoSummary(t *testing.T) {
+	h := newHistory(t, 128000)
+	for _, id := range []string{"first", "second"} {
+		call := llm.ToolCall{ID: id, Name: "status", Arguments: "{}"}
+		h.add(
+			memory.Entry{Kind: memory.KindMessage, Message: &llm.Message{Role: llm.Assistant, Calls: []llm.ToolCall{call}}},
+			memory.Entry{Kind: memory.KindMessage, Message: &llm.Message{Role: llm.Tool, CallID: id, Text: source("A", 1, 40)}})
+	}
+	h.compact(policy.Plan{}, "")
+	if first, second := h.seen.Turns[0].Parts[2], h.seen.Turns[1].Parts[2]; first.Unread() || !second.Unread() {
+		t.Errorf("%+v, %+v", first, second)
+	}
+}
+
 func TestFiguresThatDifferAreNotTakenForLineNumbers(t *testing.T) {
 	stock := func(factor int) (text string) {
 		for i := range 60 {

@@ -7,6 +7,7 @@ import (
 	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/policy/internal/overlap"
 )
@@ -121,21 +122,44 @@ func (d *Draft) stub(item memory.Item) *llm.Message {
 	return stub
 }
 
-// ownLines returns a result without the lines that later ones show, or nil if that saves nothing.
-func (d *Draft) ownLines(item memory.Item, lines []overlap.Line, later map[overlap.Hash]bool) *llm.Message {
-	text, leftOut := overlap.Without(lines, func(pair overlap.Hash) bool { return later[pair] })
+// ownLines returns a result without the lines that one later result shows, or nil if that
+// saves nothing. It names that one, or the model could not tell which of several to read.
+func (d *Draft) ownLines(item memory.Item, lines []overlap.Line, later map[overlap.Hash]*llm.ToolCall) *llm.Message {
+	source := showsMost(lines, later)
+	if source == nil {
+		return nil
+	}
+	text, leftOut := overlap.Without(lines, func(pair overlap.Hash) bool { return later[pair] == source })
 	if leftOut == 0 {
 		return nil
 	}
 	m := item.Message.Clone()
-	m.Text = d.Marker("a later result shows all of this again", item.Pos)
+	result := "the later result of " + episodic.CallLine(*source)
+	m.Text = d.Marker(result+" shows all of this again", item.Pos)
 	if text != "" {
-		m.Text = d.Marker("a later result shows most of this again, so only the rest is here", item.Pos) + "\n" + text
+		m.Text = d.Marker(result+" shows most of this again, so only the rest is here", item.Pos) + "\n" + text
 	}
 	if d.count(m) >= d.count(item.Message) {
 		return nil
 	}
 	return m
+}
+
+// showsMost returns the later call whose result has the most of some lines, or nil.
+func showsMost(lines []overlap.Line, later map[overlap.Hash]*llm.ToolCall) *llm.ToolCall {
+	var best *llm.ToolCall
+	bytes := map[*llm.ToolCall]int{}
+	for _, line := range lines {
+		call := later[line.Pair]
+		if call == nil {
+			continue
+		}
+		bytes[call] += len(line.Text)
+		if bytes[call] > bytes[best] {
+			best = call
+		}
+	}
+	return best
 }
 
 func (d *Draft) withoutImages(item memory.Item) *llm.Message {

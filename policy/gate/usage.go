@@ -27,6 +27,7 @@ type usage struct {
 type tracked struct {
 	*policy.Part
 	text   string
+	call   llm.ToolCall // that a result answers
 	usedAt float64
 
 	hits               int // by the text that is being read
@@ -130,6 +131,7 @@ func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 			continue
 		}
 		u.latest = append(u.latest, i)
+		u.parts[i].call = reply.Calls[u.parts[i].ID.Call]
 		// The same words beside another picture are no repetition.
 		if m := turn[1+u.parts[i].ID.Call].Message; len(m.Images)+len(m.Files) == 0 {
 			u.readLines(i)
@@ -217,6 +219,7 @@ func (u *usage) readLines(result int32) {
 		older := &u.parts[i]
 		older.repeated = min(older.repeated+len(line.Text), older.distinct)
 		older.Repeated = older.Tokens * older.repeated / older.distinct
+		older.Renewed = older.Renewed || older.call.Name == newer.call.Name && older.call.Arguments == newer.call.Arguments
 	}
 }
 
