@@ -29,10 +29,39 @@ func (l *loop) begin(ctx context.Context) error {
 	if err := l.preamble.logSetup(ctx); err != nil {
 		return err
 	}
-	if (l.inbox.hasMessage() || l.agent.overtaken) && l.log.HasOpenCalls() {
-		return l.calls.closeOpenCalls(ctx)
+	if (l.inbox.hasMessage() || l.agent.overtaken || l.hasNewBrief()) && l.log.HasOpenCalls() {
+		if err := l.calls.closeOpenCalls(ctx); err != nil {
+			return err
+		}
+	}
+	if l.hasNewBrief() {
+		return l.takeNewBrief(ctx)
 	}
 	return nil
+}
+
+// takeNewBrief logs a team's further request as a user's message, all or none.
+func (l *loop) takeNewBrief(ctx context.Context) error {
+	brief, err := l.brief(ctx, -1)
+	if err != nil {
+		return err
+	}
+	history, err := l.host.History(ctx, &l.log.Origin)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(l.log.Task.Text, brief.Context) {
+		brief.Context = "" // it is in every prompt already
+	}
+	entries, err := l.preamble.factEntries(history.Facts)
+	if err != nil {
+		return err
+	}
+	if entries, err = l.briefing.withRequest(ctx, entries, &l.log.View, brief, history); err != nil {
+		return err
+	}
+	l.draft = draft{}
+	return l.log.Append(ctx, entries...)
 }
 
 // start writes the first entries of a log, all or none.
@@ -45,7 +74,15 @@ func (l *loop) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries, view, err := l.opening(brief)
+	history, err := l.host.History(ctx, nil)
+	if err != nil {
+		return err
+	}
+	task := brief
+	if len(history.Exchanges) > 0 { // the message comes after them
+		task, brief.Context = sharedctx.Brief{Context: brief.Context}, ""
+	}
+	entries, view, err := l.opening(task, history.Facts)
 	switch {
 	case errors.Is(err, llm.ErrOverflow) && first >= 0:
 		return l.inbox.turnAway(ctx, first, err)
@@ -53,31 +90,26 @@ func (l *loop) start(ctx context.Context) error {
 		return err
 	case first >= 0:
 		return l.inbox.take(ctx, first, entries...)
+	case len(history.Exchanges) > 0:
+		entries, err = l.briefing.withRequest(ctx, entries, view, brief, history)
+	default:
+		entries, err = l.briefing.withInputs(ctx, entries, l.gate.Room(view), brief)
 	}
-	if len(brief.Inputs) > 0 {
-		free := l.gate.Room(view)
-		inputs, err := l.briefing.inputsEntry(ctx, sharedctx.RecordOf(brief.Inputs), l.briefing.roomForInputs(free), free, l.log.Len+len(entries))
-		if err != nil {
-			return err
-		}
-		inputs.Critical = true
-		if inputs.Full == "" && brief.SharesInputs(inputs.Message.Text) {
-			inputs.Message.Shared = len(inputs.Message.Text)
-		}
-		entries = append(entries, inputs)
+	if err != nil {
+		return err
 	}
 	return l.log.Append(ctx, entries...)
 }
 
 // opening returns the entries that every prompt of a new log will hold, and their view, if they fit.
-func (l *loop) opening(brief sharedctx.Brief) ([]memory.Entry, *memory.View, error) {
-	facts, err := l.preamble.factEntries(l.agent.config.Facts)
+func (l *loop) opening(brief sharedctx.Brief, given []memory.Fact) ([]memory.Entry, *memory.View, error) {
+	facts, err := l.preamble.factEntries(slices.Concat(l.agent.config.Facts, given))
 	if err != nil {
 		return nil, nil, err
 	}
 	entries := append([]memory.Entry{
 		{Kind: memory.KindSetup, Setup: l.preamble.setup(nil)},
-		{Kind: memory.KindTask, Message: brief.Message()},
+		{Kind: memory.KindTask, Message: brief.Message(), Origin: l.origin()},
 	}, facts...)
 	view := new(memory.View)
 	for i := range entries {

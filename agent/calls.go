@@ -26,6 +26,9 @@ type job struct {
 	result tools.Result
 	seen   map[string]string // the tool's own Result.Seen, whatever a hook made of the result
 	err    error
+
+	handedOff bool                           // before the call began
+	handoff   atomic.Pointer[memory.Handoff] // a hook may call the tool from any goroutine
 }
 
 func (j *job) changes() bool { return j.tool != nil && j.tool.MayChange() }
@@ -167,6 +170,7 @@ func (tr *toolRunner) runJobs(ctx context.Context, jobs []*job, waiting *pause) 
 }
 
 func (tr *toolRunner) logStart(ctx context.Context, j *job) error {
+	j.handedOff = tr.log.Handoff != nil
 	if !j.tool.Idempotent {
 		if err := tr.log.Append(ctx, memory.Entry{Kind: memory.KindToolStart, CallID: j.call.ID}); err != nil {
 			return err
@@ -180,7 +184,7 @@ func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
 	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
 	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
 	j.err = host.Recovered(func() (err error) {
-		j.result, err = tr.agent.aroundTool(host.WithCaller(ctx, caller{tr.delegator, j.call.Key}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
+		j.result, err = tr.agent.aroundTool(host.WithCaller(ctx, caller{tr.delegator, j}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			call.Seen = j.call.Seen
 			result, err := j.tool.Invoke(ctx, call.Call)
 			seen.Store(&result.Seen)

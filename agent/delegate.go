@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -15,11 +16,11 @@ import (
 // A caller is the [host.Caller] of one call.
 type caller struct {
 	delegator *delegator
-	key       string
+	job       *job
 }
 
 func (c caller) Delegate(ctx context.Context, role, brief string) (string, error) {
-	return c.delegator.delegate(ctx, c.key, role, brief, nil)
+	return c.delegator.delegate(ctx, c.job.call.Key, role, brief, nil)
 }
 
 // A delegator hands briefs to other agents.
@@ -30,6 +31,17 @@ type delegator struct {
 	helpers helpers
 	closing atomic.Bool             // open calls are making way for a new message; helpers read it
 	settled map[string]memory.Spend // by the helpers that have ended for good
+}
+
+func (c caller) HandOff(h memory.Handoff) error {
+	if c.job.handedOff {
+		return errors.New("you have handed the conversation on already")
+	}
+	if err := c.delegator.host.Peers().CheckHandoff(); err != nil {
+		return err
+	}
+	c.job.handoff.Store(&h)
+	return nil
 }
 
 // delegate sends a brief for one of the agent's calls, and returns what its tool should.

@@ -2,9 +2,9 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -32,9 +32,13 @@ func (a *Agent) digester() (*Agent, error) {
 // A stage is stored once all its parts are, so that a resume finds the same ones
 // whatever is then known of the window.
 type stage struct {
-	Of    string           `json:"of"` // the fingerprint of the results that it divides
-	Parts []sharedctx.Span `json:"parts"`
+	Of     string           `json:"of"` // the fingerprint of the results that it divides
+	Parts  []sharedctx.Span `json:"parts"`
+	Origin memory.Origin    `json:"origin,omitzero"` // digests serve one request
 }
+
+// recentStages is more than one request's results can go through, since each stage saves a fifth.
+const recentStages = 64
 
 // digests has the record in the entry at pos condensed until it fits, and returns what stands for it.
 func (b *briefing) digests(ctx context.Context, record sharedctx.Record, room sharedctx.Room, pos int) (_ string, err error) {
@@ -84,13 +88,19 @@ func (b *briefing) condense(ctx context.Context, inputs []sharedctx.Input, room 
 // stageOf returns the stage that condenses some results, planning it if it is new.
 func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room sharedctx.Room) (number int, parts []sharedctx.Span, err error) {
 	stagesLog := logid.Bookkeeping(b.scope.Log, "stages")
-	stages, err := journal.All[stage](ctx, b.scope.Store, stagesLog)
+	recent, err := b.scope.Store.Read(ctx, stagesLog, memory.Query{Newest: true, Limit: recentStages})
 	if err != nil {
 		return 0, nil, err
 	}
-	planned := stage{Of: sharedctx.Fingerprint(inputs)}
-	if at := slices.IndexFunc(stages, func(old stage) bool { return old.Of == planned.Of }); at >= 0 {
-		return at + 1, stages[at].Parts, nil
+	planned := stage{Of: sharedctx.Fingerprint(inputs), Origin: b.scope.Origin}
+	for _, entry := range recent {
+		var old stage
+		if err := json.Unmarshal(entry.Data, &old); err != nil {
+			return 0, nil, fmt.Errorf("%w: stage %d: %w", memory.ErrFormat, entry.Pos+1, err)
+		}
+		if old.Of == planned.Of && old.Origin == planned.Origin {
+			return entry.Pos + 1, old.Parts, nil
+		}
 	}
 
 	brief, err := b.host.Brief(ctx)
@@ -98,7 +108,10 @@ func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room s
 		return 0, nil, err
 	}
 	divided, words := sharedctx.Divide(inputs, room)
-	number = len(stages) + 1
+	number = 1
+	if len(recent) > 0 {
+		number = recent[0].Pos + 2
+	}
 	for i, part := range divided {
 		task := sharedctx.DigestTask(words, i+1, len(divided), brief.Task)
 		if err := b.scope.Assign(ctx, logid.Digest(number, i+1), task, part); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 )
 
@@ -41,8 +42,17 @@ func (g guest) Rehearse(brief sharedctx.Brief, budget host.Budget) error {
 	if err := l.gate.Resize(info); err != nil {
 		return err
 	}
-	_, _, err := l.opening(brief)
+	_, _, err := l.opening(brief, nil)
 	return err
+}
+
+func (g guest) Snapshot(ctx context.Context, scope host.Scope) (_ policy.Snapshot, err error) {
+	l := newLoop(g.agent)
+	l.scope = scope
+	if l.log, err = scope.Secrets.Open(ctx, scope.Log, g.agent.redactor); err != nil {
+		return policy.Snapshot{}, err
+	}
+	return l.snapshot(ctx)
 }
 
 func (g guest) Digester() (host.Guest[Event], error) {

@@ -32,7 +32,7 @@ func (a *Agent) Tool(description string) tools.Tool {
 			result, err := a.Run(ctx, r.Brief)
 			return result.Output, err
 		}
-		return call.delegator.delegate(ctx, call.key, a.config.Name, r.Brief, a)
+		return call.delegator.delegate(ctx, call.job.call.Key, a.config.Name, r.Brief, a)
 	})
 	tool.Idempotent, tool.Timeout = true, -1 // a second call goes on from the log of the first
 	return tool
@@ -41,7 +41,7 @@ func (a *Agent) Tool(description string) tools.Tool {
 // runHelper runs an agent that is a tool, in the caller's own slot.
 func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief string, resumed bool) (string, error) {
 	scope := d.scope
-	scope.Log, scope.Timeout = d.scope.Child(child), 0
+	scope.Log, scope.Timeout, scope.Origin = d.scope.Child(child), 0, memory.Origin{}
 	scope.Depth++
 	scope.Account = d.scope.Account.Within(helper.ownLimits, scope.Depth)
 	if resumed {

@@ -25,6 +25,43 @@ func (b *briefing) roomForInputs(free int) int {
 	return sharedctx.InputTokens(free, len(b.agent.config.Tools) > 0)
 }
 
+// withRequest adds a team's request to the entries that are about to be logged: what was
+// said before it, the message, and the results that go with it. view has what must stay.
+func (b *briefing) withRequest(ctx context.Context, entries []memory.Entry, view *memory.View, brief sharedctx.Brief, history sharedctx.History) ([]memory.Entry, error) {
+	brief.Item, brief.SharedInputs = "", 0 // it shares no prefix with other items
+	message := brief.Message()
+	if err := b.gate.Admit(view, message); err != nil {
+		return nil, err
+	}
+	free := b.gate.Room(view) - b.gate.Counter.Message(message)
+	if len(history.Exchanges) > 0 {
+		said, err := b.inputsEntry(ctx, history.Record(), b.roomForInputs(free), free, b.log.Len+len(entries))
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, said)
+		free -= b.gate.Counter.Message(said.Message)
+	}
+	entries = append(entries, memory.Entry{Kind: memory.KindMessage, Message: message, Origin: b.origin()})
+	return b.withInputs(ctx, entries, free, brief)
+}
+
+// withInputs adds a brief's inputs, if it has any, to the entries that are about to be logged.
+func (b *briefing) withInputs(ctx context.Context, entries []memory.Entry, free int, brief sharedctx.Brief) ([]memory.Entry, error) {
+	if len(brief.Inputs) == 0 {
+		return entries, nil
+	}
+	inputs, err := b.inputsEntry(ctx, sharedctx.RecordOf(brief.Inputs), b.roomForInputs(free), free, b.log.Len+len(entries))
+	if err != nil {
+		return nil, err
+	}
+	inputs.Critical = b.scope.Origin.Turn == 0 // in a session they would stay for all later turns
+	if inputs.Full == "" && brief.SharesInputs(inputs.Message.Text) {
+		inputs.Message.Shared = len(inputs.Message.Text)
+	}
+	return append(entries, inputs), nil
+}
+
 // inputsEntry shows a record in at most so many tokens: whole if it fits, and
 // otherwise as digests. The entry, to be logged at pos, keeps all of it.
 func (b *briefing) inputsEntry(ctx context.Context, record sharedctx.Record, tokens, free, pos int) (memory.Entry, error) {

@@ -55,7 +55,7 @@ func newLoop(a *Agent) *loop {
 
 // work runs the loop until it ends, and logs how it ended.
 func (l *loop) work(ctx context.Context, emit func(Event)) (*Result, error) {
-	if done := l.log.Outcome; done != nil && done.Status == memory.Done && l.inbox.empty() {
+	if done := l.log.Outcome; done != nil && done.Status == memory.Done && l.inbox.empty() && !l.hasNewBrief() {
 		return &Result{RunID: l.scope.Log.Run, Outcome: *done}, nil
 	}
 	if l.scope.Timeout > 0 {
@@ -86,7 +86,7 @@ func (l *loop) iterate(ctx context.Context) error {
 	if err := l.loadDraft(ctx); err != nil {
 		return err
 	}
-	crashed := l.log.Outcome == nil && l.awaitsModel()
+	crashed := l.log.Outcome == nil && l.awaitsModel() && !l.hasNewBrief()
 	if err := l.begin(ctx); err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (l *loop) iterate(ctx context.Context) error {
 		if !l.awaitsModel() {
 			return nil
 		}
-		if limit := l.agent.config.Limits.Steps; l.log.Totals.Steps-l.log.Earlier.Steps >= limit {
+		if limit := l.agent.config.Limits.Steps; l.log.Totals.Steps-l.earlier().Steps >= limit {
 			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
 		}
 		if err := l.briefing.readAnswers(ctx); err != nil {
@@ -141,6 +141,8 @@ func (l *loop) iterate(ctx context.Context) error {
 func (l *loop) output(ctx context.Context, answered bool) (string, error) {
 	action := l.log.LastAction()
 	switch {
+	case l.hasNewBrief() || l.log.Handoff != nil:
+		return "", nil
 	case l.draft.open:
 		return l.draft.text, nil
 	case action == nil || action[0].Pos < l.log.Request:
@@ -175,7 +177,10 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 	err = cmp.Or(err, unread)
 	outcome := memory.Outcome{Status: statusAfter(ctx, err), Output: output, Totals: l.log.Totals}
 	outcome.Totals.Spend = outcome.Totals.Spend.Add(l.meter.unlogged)
-	if err != nil {
+	outcome.Origin, outcome.TurnStart = l.scope.Origin, l.log.StartOf(l.scope.Origin.Turn)
+	if err == nil {
+		outcome.Handoff = l.log.Handoff
+	} else {
 		if p, ok := errors.AsType[*pause](err); ok {
 			outcome.Approvals = p.approvals
 		}

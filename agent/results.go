@@ -38,6 +38,9 @@ func (tr *toolRunner) saveResult(ctx context.Context, j *job, whole, shown *llm.
 	} else {
 		entries[0].Again = gate.Refetched(&tr.log.View, llm.ToolCall{Name: j.call.Name, Arguments: string(j.call.Arguments)}, shown.Text)
 		entries[0].Critical = j.tool.Critical && j.err == nil
+		if j.err == nil {
+			entries[0].Handoff = j.handoff.Load()
+		}
 	}
 	if err := tr.log.Append(ctx, entries...); err != nil {
 		return err

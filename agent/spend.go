@@ -104,7 +104,7 @@ func (m *meter) countCrash(ctx context.Context, crashed bool) error {
 
 // spent returns what the agent has used since the newest request.
 func (m *meter) spent() memory.Spend {
-	all, earlier := m.log.Totals.Spend.Add(m.unlogged), m.log.Earlier.Spend
+	all, earlier := m.log.Totals.Spend.Add(m.unlogged), m.earlier().Spend
 	return memory.Spend{Usage: llm.Usage{Input: all.Input - earlier.Input, Output: all.Output - earlier.Output}, Cost: all.Cost - earlier.Cost}
 }
 

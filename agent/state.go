@@ -35,7 +35,7 @@ func (s *state) useModel(model llm.Model) {
 
 // awaitsModel reports whether it is the model's turn.
 func (s *state) awaitsModel() bool {
-	return s.log.Task != nil && !s.log.HasOpenCalls() && (s.log.Answer() == nil || s.draft.open)
+	return s.log.Task != nil && s.log.Handoff == nil && !s.log.HasOpenCalls() && (s.log.Answer() == nil || s.draft.open)
 }
 
 // logged returns the message at a position, or nil if the store fails.
@@ -69,3 +69,22 @@ func (s *state) effectOf(name string) episodic.Effect {
 
 // redactor returns the agent's rules, with all the secrets that its run has come across.
 func (s *state) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.scope.Secrets.Known) }
+
+// hasNewBrief reports whether the agent's team has a request for it that its log does not have yet.
+func (s *state) hasNewBrief() bool { return s.log.Task != nil && s.log.Origin != s.scope.Origin }
+
+// origin returns what marks the entry with which the agent takes up a brief, or nil.
+func (s *state) origin() *memory.Origin {
+	if s.scope.Origin == (memory.Origin{}) {
+		return nil
+	}
+	return new(s.scope.Origin)
+}
+
+// earlier returns the totals from which limits count: those before the user's newest request.
+func (s *state) earlier() memory.Totals {
+	if s.scope.Origin == (memory.Origin{}) {
+		return s.log.Earlier
+	}
+	return s.log.StartOf(s.scope.Origin.Turn).Totals
+}

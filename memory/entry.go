@@ -49,6 +49,9 @@ type Entry struct {
 	Again  []int  `json:"again,omitempty"` // of a tool result: the results, since put aside, that it brings back
 	Clips  []Item `json:"clips,omitempty"` // shorter forms of results that no request has held yet
 
+	Origin  *Origin  `json:"origin,omitempty"`  // of a task or a user message that a team gives a member
+	Handoff *Handoff `json:"handoff,omitempty"` // of a tool result: it ends the work on the request
+
 	Spend      *Spend      `json:"spend,omitempty"`
 	Fact       *Fact       `json:"fact,omitempty"`
 	Peers      *Peers      `json:"peers,omitempty"`

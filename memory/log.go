@@ -143,5 +143,5 @@ func OutcomeOf(ctx context.Context, store Store, id LogID) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{Status: Running, Totals: log.Totals}, nil
+	return &Outcome{Status: Running, Totals: log.Totals, Origin: log.Origin, TurnStart: log.TurnStart}, nil
 }

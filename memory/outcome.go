@@ -50,6 +50,11 @@ type Outcome struct {
 	Error     string     `json:"error,omitempty"`
 	Totals    Totals     `json:"totals"`
 	Approvals []Approval `json:"approvals,omitempty"`
+
+	// In a team: the request that it is of, and the handoff that took the place of an answer.
+	Origin    Origin    `json:"origin,omitzero"`
+	TurnStart TurnStart `json:"turn_start,omitzero"`
+	Handoff   *Handoff  `json:"handoff,omitempty"`
 }
 
 // An Approval is a tool call that waits for a person's decision.

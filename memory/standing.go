@@ -72,6 +72,11 @@ type State struct {
 	// Earlier the totals at that moment.
 	Request int    `json:"request,omitempty"`
 	Earlier Totals `json:"earlier,omitzero"`
+
+	// In a team: the request that it last took up, and to whom it has passed that, if anyone.
+	Origin    Origin    `json:"origin,omitzero"`
+	TurnStart TurnStart `json:"turn_start,omitzero"`
+	Handoff   *Handoff  `json:"handoff,omitempty"`
 }
 
 // StandingMessage returns the facts and the peers' results as one message, or nil.

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -37,6 +38,9 @@ func (v *View) Apply(e *Entry) error {
 	v.Len, v.Outcome = e.Pos+1, e.Outcome
 	if e.Spend != nil {
 		v.Totals.Spend = v.Totals.Spend.Add(*e.Spend)
+	}
+	if e.Origin != nil {
+		v.takeUp(e)
 	}
 	switch e.Kind {
 	case KindSetup:
@@ -124,12 +128,13 @@ func (v *View) addMessage(e *Entry) {
 		at := v.lastAction()
 		v.Turns[at] = v.Turns[at].withResult(itemOf(e))
 		v.Totals.Refetches += len(e.Again)
+		v.Handoff = cmp.Or(v.Handoff, e.Handoff)
 		return
 	case llm.Assistant:
 		v.Totals.Steps++
 		v.started = v.started[:0]
 	case llm.User, llm.System:
-		v.Request, v.Earlier = e.Pos, v.Totals
+		v.Request, v.Earlier, v.Handoff = e.Pos, v.Totals, nil
 	}
 	v.Turns = append(v.Turns, append(make(Turn, 0, 1+len(e.Message.Calls)), itemOf(e)))
 }

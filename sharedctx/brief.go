@@ -48,6 +48,14 @@ func (b Brief) ForRewrite(draft *memory.Outcome, feedback string) Brief {
 	return b.With("Your last draft was not approved. Write it again, in full, as the review asks.")
 }
 
+// HandedOver returns the brief for the receiver of a handoff.
+func (b Brief) HandedOver(from, note string) Brief {
+	if note != "" {
+		b.Inputs = append(slices.Clip(b.Inputs), Input{Title: "the note from " + from, Text: note})
+	}
+	return b.With("[" + from + " has handed you the conversation at this message. Your answer goes to the user.]")
+}
+
 // cachedBytes is about the shortest text that a provider caches. A shorter prompt is left as it is.
 const cachedBytes = 4 << 10
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -55,7 +56,7 @@ func (d *driver) askInOrder(ctx context.Context, calls []memory.Approval) {
 
 // released returns the paths of the agents that a saved decision lets go on.
 func (t *AgentTeam) released(ctx context.Context, approval memory.Approval, d agent.Decision) ([]string, error) {
-	paths := []string{approval.Log.Agent}
+	paths := []string{logid.Path(approval.Log.Agent)}
 	if !d.Always {
 		return paths, nil
 	}
@@ -65,7 +66,7 @@ func (t *AgentTeam) released(ctx context.Context, approval memory.Approval, d ag
 	}
 	for _, other := range run.Approvals {
 		if other.Tool == approval.Tool && other.Log != approval.Log {
-			paths = append(paths, other.Log.Agent)
+			paths = append(paths, logid.Path(other.Log.Agent))
 		}
 	}
 	return paths, nil

@@ -46,13 +46,13 @@ func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) 
 func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, error) {
 	s, log := sending{role: logid.Role(name), step: logid.FirstStep(name)}, p.childLog(name)
 	var err error
-	if s.brief, err = host.BriefOf(ctx, a.run.team.store, log); err != nil {
+	if s.brief, err = host.BriefOf(ctx, a.run.store, log); err != nil {
 		return s, err
 	}
-	if a.outcomeAt(log.Agent).Status == memory.Pending {
-		refusal, err := host.RefusalOf(ctx, a.run.team.store, log)
+	if a.outcomeAt(logid.Path(log.Agent)).Status == memory.Pending {
+		refusal, err := host.RefusalOf(ctx, a.run.store, log)
 		if err != nil || refusal != "" {
-			s.gaps = []Gap{{Path: log.Agent, Work: s.brief, Status: memory.Skipped, Error: refusal}}
+			s.gaps = []Gap{{Path: logid.Path(log.Agent), Work: s.brief, Status: memory.Skipped, Error: refusal}}
 			return s, err
 		}
 	}
@@ -64,7 +64,7 @@ func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, 
 // off or malformed, that named an unknown role, or that a hook refused.
 func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err error) {
 	w, _ := p.node.(*worker)
-	if w == nil || len(w.delegates) == 0 {
+	if w == nil || len(w.delegates) == 0 || a.outcomeAt(p.path).Status == memory.Pending {
 		return nil, nil
 	}
 	begun := map[string]bool{}
@@ -72,8 +72,9 @@ func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err err
 		begun[name[len(logid.Role(name)):]] = true
 	}
 	var calls []llm.ToolCall
-	step := 0
-	for entry, err := range memory.Entries(ctx, a.run.team.store, p.log(), 0) {
+	start := a.outcomeAt(p.path).TurnStart
+	step := start.Totals.Steps
+	for entry, err := range memory.Entries(ctx, a.run.store, p.log(), start.Pos) {
 		switch m := entry.Message; {
 		case err != nil:
 			return nil, err

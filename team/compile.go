@@ -45,6 +45,7 @@ func compile(cfg Config) (g *group, err error) {
 	}
 	typeLists(cfg.Members)
 	if writer := answerWriter(&cfg, g.finals); writer != nil {
+		g.writer = writer.Role
 		g.typed = writer.Output != nil || writer.typed() && !writer.fansOut()
 	}
 
@@ -54,9 +55,11 @@ func compile(cfg Config) (g *group, err error) {
 		}
 	}
 	if cfg.Supervisor != nil {
-		g.supervisor, err = g.compileMember(&cfg, *cfg.Supervisor)
+		if g.supervisor, err = g.compileMember(&cfg, *cfg.Supervisor); err != nil {
+			return nil, err
+		}
 	}
-	return g, err
+	return g, g.planHandoffs(&cfg)
 }
 
 // arrange spells the process out as needs and delegates, on copies of the members.
@@ -113,11 +116,17 @@ func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
 
 // toolsIn returns the member's tools in a team.
 func (m *Member) toolsIn(cfg *Config) []tools.Tool {
-	if len(m.Delegates) == 0 {
+	var own []tools.Tool
+	if len(m.Delegates) > 0 {
+		own = append(own, delegateTool(cfg.everyone(), m.Delegates))
+	}
+	if len(m.Handoffs) > 0 {
+		own = append(own, handoffTool(cfg.everyone(), m.Handoffs))
+	}
+	if own == nil {
 		return m.Tools
 	}
-	// First, so that it stays loaded however many tools follow.
-	return slices.Insert(slices.Clip(m.Tools), 0, delegateTool(cfg.Members, m.Delegates))
+	return append(own, m.Tools...) // first, so that they stay loaded however many tools follow
 }
 
 func (g *group) compileMember(cfg *Config, m Member) (*member, error) {

@@ -87,7 +87,10 @@ type Member struct {
 
 	// Delegates are the roles that it may send a brief to, as a tool call.
 	Delegates []string
-	// OnCall keeps it from running unless another member delegates to it.
+	// Handoffs are the roles that it may pass the conversation to, as a tool call. The receiver
+	// answers in its place and, in a [Session], takes the next messages until it hands them on.
+	Handoffs []string
+	// OnCall keeps it from running unless another member delegates or hands off to it.
 	OnCall bool
 
 	// Items runs it once for each item, side by side. ItemsFrom takes the items

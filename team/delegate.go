@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/host"
-	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
@@ -21,16 +20,10 @@ type delegation struct {
 }
 
 // delegateTool returns the tool with which a member sends briefs to some roles.
-func delegateTool(members []Member, roles []string) tools.Tool {
+func delegateTool(members []*Member, roles []string) tools.Tool {
 	roles = slices.Clone(roles)
-	var description strings.Builder
-	description.WriteString("Send a member a brief and get its result. It sees nothing of your context. Several calls in one reply run at once. The roles:")
-	for _, m := range members {
-		if slices.Contains(roles, m.Role) {
-			description.WriteString("\n- " + m.Role + ": " + plain.Opening(m.Instructions, 200))
-		}
-	}
-	tool := tools.New(host.DelegateTool, description.String(), func(ctx context.Context, d delegation) (string, error) {
+	description := "Send a member a brief and get its result. It sees nothing of your context. Several calls in one reply run at once. The roles:" + describeRoles(members, roles)
+	tool := tools.New(host.DelegateTool, description, func(ctx context.Context, d delegation) (string, error) {
 		if !slices.Contains(roles, d.Role) {
 			return "", suggest.Unknown("role", d.Role, roles)
 		}
@@ -44,7 +37,7 @@ func delegateTool(members []Member, roles []string) tools.Tool {
 }
 
 func briefSent(ctx context.Context, sender *place, name string) (sharedctx.Brief, error) {
-	brief, err := host.BriefOf(ctx, sender.run.team.store, sender.childLog(name))
+	brief, err := host.BriefOf(ctx, sender.run.store, sender.childLog(name))
 	if err == nil && brief == "" {
 		err = fmt.Errorf("%w: %s has no brief", memory.ErrFormat, name)
 	}

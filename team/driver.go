@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
@@ -27,8 +28,12 @@ type driver struct {
 	causes
 }
 
-// drive takes a request to its result.
+// drive takes a request to its result, and then any message that waits behind it.
 func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*Result, error) {
+	return t.converse(ctx, req, func(ctx context.Context, req Request) (*Result, error) { return t.driveTurn(ctx, req, emit) })
+}
+
+func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)) (*Result, error) {
 	id, err := t.runID(req)
 	if err != nil {
 		return t.unstarted(id, err)
@@ -48,7 +53,10 @@ func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*
 		return t.unstarted(id, err)
 	}
 	if emit != nil {
-		r.emit = func(e agent.Event) { emit(Event{Event: e, RunID: id}) }
+		r.emit = func(e agent.Event) {
+			e.Agent = logid.Path(e.Agent)
+			emit(Event{Event: e, RunID: id})
+		}
 		r.emit(agent.Event{Kind: RunStarted})
 	}
 
@@ -62,7 +70,7 @@ func (t *AgentTeam) drive(ctx context.Context, req Request, emit func(Event)) (*
 	t.mu.Unlock()
 
 	result, err := r.close(ctx, d.schedule.Outcome(), d.cause())
-	keep = t.config.Store != nil || result.Status == memory.Paused
+	keep = t.config.Store != nil || result.Status == memory.Paused || result.Turn > 0
 	return result, err
 }
 

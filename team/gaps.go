@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
@@ -32,7 +31,7 @@ type audit struct {
 
 // gaps returns all the work that a run has not done.
 func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
-	logs, err := r.team.store.Logs(ctx, r.id)
+	logs, err := r.store.Logs(ctx, r.id)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +42,7 @@ func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
 	known := map[string]bool{"": true}
 	for _, log := range logs {
 		// A brief that never started has only its bookkeeping, and a team or a fan-out at work only what is below it.
-		for path, _, _ := strings.Cut(log, "#"); !known[path]; {
+		for path, _, _ := strings.Cut(logid.Path(log), "#"); !known[path]; {
 			name := logid.Base(path)
 			known[path] = true
 			path = strings.TrimSuffix(strings.TrimSuffix(path, name), "/")
@@ -112,16 +111,30 @@ func (a *audit) ofAll(ctx context.Context, p *place, names, works []string) (all
 	return all, nil
 }
 
-// inGroup looks at the members and the newest supervisor, whose answer replaces those of earlier rounds.
+// inGroup looks at the members, the newest supervisor, whose answer replaces those of
+// earlier rounds, and whoever was handed the conversation.
 func (a *audit) inGroup(ctx context.Context, p *place, g *group) ([]Gap, error) {
-	if g.supervisor == nil {
-		return a.ofAll(ctx, p, g.roles, nil)
+	names := []string{g.heldBy(p)}
+	if names[0] == "" {
+		names = slices.Clone(g.roles)
+		if g.supervisor != nil {
+			round, err := g.newestRound(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, round)
+		}
 	}
-	rounds, err := journal.All[string](ctx, a.run.team.store, roundsLog(p))
+	handoffs, err := g.handoffsAt(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	return a.ofAll(ctx, p, append(slices.Clip(g.roles), g.roundName(max(1, len(rounds)))), nil)
+	for _, h := range handoffs {
+		if !slices.Contains(names, h.To) {
+			names = append(names, h.To)
+		}
+	}
+	return a.ofAll(ctx, p, names, nil)
 }
 
 func (a *audit) inFanOut(ctx context.Context, p *place, f *fanOut) ([]Gap, error) {

@@ -31,7 +31,7 @@ func checkGraph(cfg *Config) error {
 		byRole[m.Role] = m
 	}
 
-	called := map[string]bool{}
+	called, handedTo := map[string]bool{}, map[string]bool{}
 	for _, m := range cfg.everyone() {
 		if err := checkMember(m, byRole); err != nil {
 			return fmt.Errorf("%s: %w", m.Role, err)
@@ -39,11 +39,17 @@ func checkGraph(cfg *Config) error {
 		for _, role := range m.Delegates {
 			called[role] = true
 		}
+		for _, role := range m.Handoffs {
+			handedTo[role] = true
+		}
+	}
+	if err := checkReceivers(cfg); err != nil {
+		return err
 	}
 	for _, m := range cfg.Members {
 		switch {
-		case m.OnCall && !called[m.Role]:
-			return fmt.Errorf("%s is on call, but nobody may delegate to it", m.Role)
+		case m.OnCall && !called[m.Role] && !handedTo[m.Role]:
+			return fmt.Errorf("%s is on call, but nobody may delegate to it or hand it the conversation", m.Role)
 		case called[m.Role] && len(m.after()) > 0:
 			return fmt.Errorf("%s can be sent a brief at any time, so it cannot need other members", m.Role)
 		}

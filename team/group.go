@@ -21,7 +21,9 @@ type group struct {
 	context  policy.Config
 	client   *llm.Client
 	failFast bool
-	typed    bool // its answer is JSON
+	typed    bool   // its answer is JSON
+	writer   string // the member whose result is its answer, unless several make that up
+	handsOff bool   // some member may hand the conversation on
 
 	members    map[string]*member
 	supervisor *member
@@ -69,6 +71,9 @@ func (g *group) child(name string) node {
 }
 
 func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
+	if rep, err := g.followHandoffs(ctx, p, ended); rep != nil || err != nil {
+		return rep, err
+	}
 	round, err := g.roundInProgress(ctx, p, ended)
 	if err != nil {
 		return nil, err
@@ -165,6 +170,15 @@ func (g *group) briefFor(ctx context.Context, p *place, name string) (sharedctx.
 		return brief, err
 	}
 	brief = brief.With(g.charge)
+	switch handoffs, err := g.handoffsAt(ctx, p); {
+	case err != nil:
+		return brief, err
+	case len(handoffs) > 0:
+		last := handoffs[len(handoffs)-1]
+		return brief.HandedOver(last.From, last.Note), nil
+	case g.heldBy(p) != "":
+		return brief, nil
+	}
 	m := g.member(name)
 	needs := m.needs
 	if m == g.supervisor {

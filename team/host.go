@@ -2,6 +2,8 @@ package team
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -10,7 +12,6 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
-	"github.com/agentteam/agentteam/team/internal/board"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
@@ -19,6 +20,7 @@ type memberHost struct {
 	place  *place
 	worker *worker
 	shared sharedState
+	origin memory.Origin
 	ended  map[string]memory.Status
 
 	mu      sync.Mutex
@@ -27,7 +29,10 @@ type memberHost struct {
 
 func (h *memberHost) Scope() host.Scope {
 	p := h.place
-	return host.Scope{Store: p.run.team.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets, Depth: p.depth, Timeout: h.worker.timeout}
+	return host.Scope{
+		Store: p.run.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets,
+		Depth: p.depth, Timeout: h.worker.timeout, Origin: h.origin,
+	}
 }
 
 func (h *memberHost) Brief(ctx context.Context) (*sharedctx.Brief, error) {
@@ -36,7 +41,17 @@ func (h *memberHost) Brief(ctx context.Context) (*sharedctx.Brief, error) {
 	return &brief, err
 }
 
-func (h *memberHost) Peers() host.Peers { return peers{h.shared.board, h.place, h.worker} }
+func (h *memberHost) History(ctx context.Context, last *memory.Origin) (sharedctx.History, error) {
+	p := h.place
+	history := sharedctx.History{Facts: p.run.header.factsSince(last)}
+	if p.depth > 0 || h.worker.member == nil { // a delegate has its brief, and a writer of digests its part
+		return history, nil
+	}
+	err := p.run.readHistory(ctx, p.path, last, &history)
+	return history, err
+}
+
+func (h *memberHost) Peers() host.Peers { return peers{h} }
 
 func (h *memberHost) Budget() host.Budget { return h.shared.budget }
 
@@ -65,14 +80,35 @@ func (h *memberHost) awaited() (children []schedule.Child) {
 	return children
 }
 
-// peers are the [host.Peers] of the worker at a place.
-type peers struct {
-	*board.Board
-	place  *place
-	worker *worker
+// peers are the [host.Peers] of a member.
+type peers struct{ *memberHost }
+
+func (t peers) News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, []memory.Fact, error) {
+	posts, facts, err := t.shared.board.News(ctx, told)
+	if err == nil && t.shared.facts != t.shared.board {
+		_, facts, err = t.shared.facts.News(ctx, told)
+	}
+	return posts, facts, err
+}
+
+func (t peers) PostFact(ctx context.Context, fact memory.Fact, admit func([]memory.Fact) error) error {
+	return t.shared.facts.PostFact(ctx, fact, admit)
+}
+
+func (t peers) CheckHandoff() error {
+	switch {
+	case logid.IsDelegated(t.place.name):
+		return errors.New("you are working on a member's brief, not talking to the user; answer the brief")
+	case t.origin.Handoffs >= MaxHandoffs:
+		return fmt.Errorf("this message has been handed on %d times, and goes no further; answer the user yourself", t.origin.Handoffs)
+	}
+	return nil
 }
 
 func (t peers) Knows(author string) bool {
+	if t.origin.Handoffs > 0 && t.shared.budget == nil {
+		return true // the results of its sender's delegates are its sender's
+	}
 	w, own := t.worker, t.place.path
 	if w.member == nil || w.member == w.group.supervisor || author == own || strings.HasPrefix(author, own+"/") {
 		return true
@@ -82,12 +118,20 @@ func (t peers) Knows(author string) bool {
 
 func (t peers) Logs(ctx context.Context) (map[string]memory.LogID, error) {
 	r, team := t.place.run, t.place.team()
-	paths, err := r.team.store.Logs(ctx, r.id)
+	paths, err := r.store.Logs(ctx, r.id)
 	if err != nil {
 		return nil, err
 	}
 	logs := map[string]memory.LogID{}
-	for _, path := range paths {
+	if team.parent == nil && r.header.Turn > 1 {
+		for _, m := range r.team.root.everyone { // who may last have worked in an earlier turn
+			if r.team.root.carriesOn(m.role) {
+				paths = append(paths, m.role)
+			}
+		}
+	}
+	for _, log := range paths {
+		path := logid.Path(log)
 		name, within := strings.CutPrefix(path, logid.Child(team.path, ""))
 		if !within || logid.IsBookkeeping(path) {
 			continue

@@ -30,6 +30,7 @@ type report struct {
 	output    string
 	err       error // why it is not done
 	approvals []memory.Approval
+	handedOff bool
 }
 
 func waitFor(children ...schedule.Child) *report {
@@ -66,7 +67,7 @@ func (r *run) locate(path string) (*place, error) {
 }
 
 func (p *place) log() memory.LogID {
-	log := memory.LogID{Run: p.run.id, Agent: p.path}
+	log := p.run.logAt(p.path)
 	if p.parent == nil {
 		return logid.Bookkeeping(log, "team")
 	}
@@ -74,11 +75,11 @@ func (p *place) log() memory.LogID {
 }
 
 func (p *place) childLog(name string) memory.LogID {
-	return memory.LogID{Run: p.run.id, Agent: logid.Child(p.path, name)}
+	return p.run.logAt(logid.Child(p.path, name))
 }
 
 func (p *place) outcomeOf(ctx context.Context, child string) (*memory.Outcome, error) {
-	return memory.OutcomeOf(ctx, p.run.team.store, p.childLog(child))
+	return outcomeIn(ctx, p.run.store, p.childLog(child), p.run.header.Turn)
 }
 
 // team returns the place of the team that p is a member of, or nil for the root.
@@ -110,11 +111,11 @@ func (p *place) conclude(ctx context.Context, status memory.Status, output strin
 }
 
 func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.Outcome) error {
-	log, err := memory.Open(ctx, r.team.store, id)
+	log, err := memory.Open(ctx, r.store, id)
 	if err != nil {
 		return err
 	}
-	outcome.Totals = log.Totals
+	outcome.Totals, outcome.Origin.Turn, outcome.TurnStart = log.Totals, r.header.Turn, log.StartOf(r.header.Turn)
 	if err := log.Append(ctx, memory.Entry{Kind: memory.KindOutcome, Outcome: outcome}); err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.O
 
 // concluded returns the report of a node that has ended for good, or nil.
 func (p *place) concluded(ctx context.Context) (*report, error) {
-	outcome, err := memory.OutcomeOf(ctx, p.run.team.store, p.log())
+	outcome, err := memory.OutcomeOf(ctx, p.run.store, p.log())
 	if err != nil || !outcome.Status.Answered() {
 		return nil, err
 	}

@@ -69,6 +69,11 @@ func (r *Remote) Result(ctx context.Context, runID string) (*Result, error) {
 	return result, stored.End.Fault.err()
 }
 
+// Converse takes a request through do, and then any message that waits behind it.
+func (r *Remote) Converse(ctx context.Context, req Request, do func(context.Context, Request) (*Result, error)) (*Result, error) {
+	return r.team.converse(ctx, req, do)
+}
+
 // Unstarted returns the result of a run of which nothing can be read.
 func (r *Remote) Unstarted(runID string, err error) (*Result, error) {
 	return r.team.unstarted(runID, err)

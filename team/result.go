@@ -27,6 +27,14 @@ type Result struct {
 	Agents    []AgentResult     `json:"agents"` // in the team's order, each followed by those below it
 	Approvals []memory.Approval `json:"approvals,omitempty"`
 
+	// Turn is the number of a session's turn, of which all the rest speaks; zero outside a session.
+	Turn int `json:"turn,omitempty"`
+	// Holder is the member that the conversation was last handed to, in this turn or before.
+	Holder   string    `json:"holder,omitempty"`
+	Handoffs []Handoff `json:"handoffs,omitempty"`
+	// Earlier has the turns that the same call finished first, because a message was waiting behind them.
+	Earlier []*Result `json:"earlier,omitempty"`
+
 	Task    string            `json:"task,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Started time.Time         `json:"started"`
@@ -47,7 +55,8 @@ func (r *Result) Agent(path string) *AgentResult {
 	return nil
 }
 
-// Load reads a run from a store. It needs no team, and may be called while the run goes on.
+// Load reads a run, or the newest turn of a session, from a store. It needs no team, and
+// may be called while the run goes on.
 func Load(ctx context.Context, store memory.Store, runID string) (*Result, error) {
 	stored, err := readRun(ctx, store, runID)
 	if err != nil {
@@ -56,14 +65,26 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
 	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing, Task: h.Task, Labels: h.Labels, Started: h.Started}
 
-	logs, err := store.Logs(ctx, runID)
+	r.Turn = h.Turn
+	if r.Handoffs, r.Holder, err = stored.handoffs(ctx, store, runID); err != nil {
+		return nil, err
+	}
+
+	logs, err := storeFor(store, runID, h.Turn, false).Logs(ctx, runID)
 	if err != nil {
 		return nil, err
 	}
-	paths := inOrder(h.Roster, slices.DeleteFunc(logs, logid.IsBookkeeping))
+	logs = slices.DeleteFunc(logs, logid.IsBookkeeping)
+	logAt := make(map[string]string, len(logs))
+	for i, name := range logs {
+		logs[i] = logid.Path(name)
+		logAt[logs[i]] = name
+	}
+	paths := inOrder(h, logs)
 	r.Agents = make([]AgentResult, len(paths))
 	for i, path := range paths {
-		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: runID, Agent: path})
+		log := memory.LogID{Run: runID, Agent: cmp.Or(logAt[path], logid.InTurn(h.Turn, path))}
+		outcome, err := outcomeIn(ctx, store, log, h.Turn)
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +93,7 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 			r.Agents[i].Status = memory.Running
 		}
 		for _, approval := range outcome.Approvals {
-			if approval.Log.Agent == path { // its callers list it too
+			if approval.Log == log { // its callers list it too
 				r.Approvals = append(r.Approvals, approval)
 			}
 		}
@@ -83,11 +104,12 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 
 // inOrder sorts the paths of a run's logs, adding members that have none yet. The
 // order does not depend on timing.
-func inOrder(roster []signature, logs []string) []string {
-	rank := make(map[string]int, len(roster))
+func inOrder(h *header, logs []string) []string {
+	rank := make(map[string]int, len(h.Roster))
 	paths := make([]string, 0, len(logs))
-	for i, s := range roster {
-		if rank[s.Role] = i; !s.OnCall {
+	for i, s := range h.Roster {
+		rank[s.Role] = i
+		if !s.OnCall && h.Holder == "" { // a holder answers without the others
 			paths = append(paths, s.Role)
 		}
 	}
@@ -146,7 +168,7 @@ func (r *Result) workSoFar() string {
 	var inputs []sharedctx.Input
 	within := ""
 	for i := range r.Agents {
-		if a := &r.Agents[i]; a.Status.Answered() && !logid.IsDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
+		if a := &r.Agents[i]; a.Status.Answered() && a.Handoff == nil && !logid.IsDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
 			inputs, within = append(inputs, sharedctx.InputOf(a.Path, &a.Outcome)), a.Path+"/"
 		}
 	}

@@ -97,7 +97,7 @@ func TestResumingAChangedTeamIsRefused(t *testing.T) {
 	cfg := team.Config{Model: script{"b": play(outOfQuota)}.model(), Members: members("a", "b"), Store: memory.NewInMemory()}
 	result, _ := newTeam(t, cfg).Run(t.Context(), "Go.")
 	for want, changed := range map[string][]team.Member{
-		"c is new": members("a", "b", "c"), "b is gone": members("a"), "of b differ": {{Role: "a"}, {Role: "b", Instructions: "Other."}},
+		"c is new": members("a", "b", "c"), "b is gone": members("a"), "of b differ": {{Role: "a"}, {Role: "b", Needs: []string{"a"}}},
 	} {
 		cfg.Members = changed
 		_, err := newTeam(t, cfg).Resume(t.Context(), result.RunID)

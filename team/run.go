@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,8 @@ import (
 type run struct {
 	team      *AgentTeam
 	id        string
-	header    *header
+	header    *header // of the request, which in a session is its newest turn
+	store     memory.Store
 	execution *execution        // nil unless other processes work on it too
 	emit      func(agent.Event) // nil if nobody listens
 	account   *account.Account
@@ -34,7 +36,8 @@ type run struct {
 }
 
 func (t *AgentTeam) newRun(id string, h *header, shared *execution) *run {
-	r := &run{team: t, id: id, header: h, execution: shared, secrets: secrets.Of(t.store, id, shared != nil)}
+	r := &run{team: t, id: id, header: h, execution: shared, store: storeFor(t.store, id, h.Turn, shared != nil)}
+	r.secrets = secrets.Of(r.store, id, shared != nil)
 	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
 }
@@ -49,7 +52,7 @@ func (r *run) ledgerAt(log memory.LogID) journal.Place {
 		return journal.Place{}
 	}
 	log.Agent += "-" + r.execution.ID
-	return journal.Place{Store: r.team.store, Log: log, Remote: true}
+	return journal.Place{Store: r.store, Log: log, Remote: true}
 }
 
 // runID returns the id that a request is for.
@@ -60,6 +63,8 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images)+len(req.Files) > 0; {
 	case req.Resume && (asks || len(req.Labels) > 0):
 		return req.RunID, errors.New("a resumed run keeps its task and labels; give only its id")
+	case req.Session && !req.Resume && !asks:
+		return req.RunID, errEmptyMessage
 	case !req.Resume && !asks && t.config.Objective == "":
 		return req.RunID, errors.New("there is nothing to do: give a task, or give the team an objective")
 	case !req.Resume && req.RunID == "":
@@ -72,15 +77,22 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *execution) (*run, error) {
 	stored, err := readRun(ctx, t.store, id)
 	switch {
-	case !req.Resume && err == nil:
+	case !req.Resume && !req.Session && err == nil:
 		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
-	case !req.Resume && errors.Is(err, ErrUnknownRun):
-		h := &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
-		return t.newRun(id, h, shared), journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Execution: shared})
+	case !req.Resume && !req.Session && errors.Is(err, ErrUnknownRun):
+		return t.begin(ctx, id, t.headerOf(req), shared)
+	case errors.Is(err, ErrUnknownRun):
+		return t.beginSession(ctx, id, req, shared, err)
 	case err != nil:
 		return nil, err
 	case stored.Execution != nil && shared == nil:
 		return nil, fmt.Errorf("%w: %s is with a distributed driver; wait for it, or cancel it there", memory.ErrBusy, id)
+	}
+	switch next, err := t.nextTurn(ctx, id, req, stored); {
+	case err != nil:
+		return nil, err
+	case next != nil:
+		return t.begin(ctx, id, next, shared)
 	}
 	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
 		return nil, err
@@ -89,10 +101,43 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 	if err := r.secrets.Sync(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.account.Restore(ctx, t.store, id, 0); err != nil {
+	if err := r.restoreAccount(ctx); err != nil {
 		return nil, err
 	}
 	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared})
+}
+
+func (t *AgentTeam) headerOf(req Request) *header {
+	return &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
+}
+
+// begin records a new request.
+func (t *AgentTeam) begin(ctx context.Context, id string, h *header, shared *execution) (*run, error) {
+	r := t.newRun(id, h, shared)
+	if h.Turn > 1 {
+		if err := r.secrets.Sync(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Execution: shared})
+}
+
+// restoreAccount counts what the request has spent and delegated so far.
+func (r *run) restoreAccount(ctx context.Context) error {
+	logs, err := r.store.Logs(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.DeleteFunc(logs, logid.IsBookkeeping) {
+		outcome, err := outcomeIn(ctx, r.store, memory.LogID{Run: r.id, Agent: name}, r.header.Turn)
+		if err != nil {
+			return err
+		}
+		if err := r.account.Count(ctx, name, outcome.Totals.Spend); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // visit does one job. Whatever keeps the runtime from doing it stops the run.
@@ -137,7 +182,7 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 	switch {
 	case rep.Status == memory.Failed && g.failFast:
 		return failedFast(p.path, rep.err)
-	case rep.Status.Answered() && (p.parent == team || logid.IsDelegated(p.name)):
+	case rep.Status.Answered() && !rep.handedOff && (p.parent == team || logid.IsDelegated(p.name)):
 		shared, err := p.run.sharedBy(ctx, team)
 		if err != nil {
 			return err
@@ -159,7 +204,7 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 	if err != nil {
 		return r.team.unstarted(r.id, errors.Join(cause, err))
 	}
-	root, err := memory.OutcomeOf(ctx, r.team.store, (&place{run: r}).log())
+	root, err := memory.OutcomeOf(ctx, r.store, (&place{run: r}).log())
 	if err != nil {
 		return r.team.unstarted(r.id, errors.Join(cause, err))
 	}
@@ -189,7 +234,9 @@ func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Re
 		result.Error = err.Error()
 	}
 	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Missing: result.Missing, Fault: r.faultOf(err)}
-	if saveErr := journal.Append(ctx, r.team.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
+	end.Holder, end.Handoffs, end.Spend = result.Holder, result.Handoffs, result.Spend
+	end.Answerer = r.team.root.answerer(result)
+	if saveErr := journal.Append(ctx, r.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
 		err = errors.Join(err, r.redactor().Error(saveErr))
 		result.Status, result.Error = memory.Partial, err.Error()
 	}
@@ -201,7 +248,7 @@ func pausedError(approvals []memory.Approval) error {
 		return fmt.Errorf("%w: a tool has no result yet", ErrPaused)
 	}
 	first := approvals[0]
-	return fmt.Errorf("%w: %s waits for approval to call %s (%d waiting in all)", ErrPaused, first.Log.Agent, first.Tool, len(approvals))
+	return fmt.Errorf("%w: %s waits for approval to call %s (%d waiting in all)", ErrPaused, logid.Path(first.Log.Agent), first.Tool, len(approvals))
 }
 
 // unstarted returns the result of a run of which nothing can be read.

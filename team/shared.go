@@ -17,7 +17,8 @@ import (
 // A sharedState is what the members of one team share in one run.
 type sharedState struct {
 	board  *board.Board
-	budget host.Budget // nil under the isolated policy
+	facts  *board.Board // the same, but in a session the first turn's, since facts outlast a turn
+	budget host.Budget  // nil under the isolated policy
 }
 
 // A sharer is an agent that draws on a shared budget.
@@ -29,9 +30,15 @@ type sharer struct {
 func (r *run) sharedBy(ctx context.Context, team *place) (sharedState, error) {
 	return r.shared.get(team.path, func() (sharedState, error) {
 		g, _ := team.node.(*group)
-		c := sharedState{board: board.New(journal.Place{Store: r.team.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.execution != nil})}
+		c := sharedState{board: board.New(journal.Place{Store: r.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.execution != nil})}
+		c.facts = c.board
 		if g.context.Policy != policy.Shared {
 			return c, nil
+		}
+		if r.header.Turn > 1 {
+			first := logid.Bookkeeping(team.log(), "board")
+			first.Agent = logid.Path(first.Agent)
+			c.facts = board.New(journal.Place{Store: r.store, Log: first, Remote: r.execution != nil})
 		}
 		budget, err := g.sharedBudget(func(model llm.Model) (llm.Info, error) { return g.client.Info(ctx, model) })
 		c.budget = pool.New(budget, g.context.CompactThreshold, r.ledgerAt(logid.Bookkeeping(team.log(), "pool")))

@@ -2,8 +2,8 @@ package team
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/agentteam/agentteam/internal/journal"
@@ -11,8 +11,8 @@ import (
 	"github.com/agentteam/agentteam/memory"
 )
 
-// A runRecord is an entry of a run's own log: its header, an ending, or, with
-// neither, a resume.
+// A runRecord is an entry of a run's own log: the header of a request, an ending, or,
+// with neither, a resume. A session has a header for each turn.
 type runRecord struct {
 	Header    *header    `json:"header,omitempty"`
 	End       *ending    `json:"end,omitempty"`
@@ -26,6 +26,12 @@ type header struct {
 	Labels  map[string]string `json:"labels,omitempty"`
 	Started time.Time         `json:"started"`
 	Roster  []signature       `json:"roster"`
+
+	// In a session:
+	Turn       int          `json:"turn,omitempty"`
+	Holder     string       `json:"holder,omitempty"` // as the turn began
+	Remembered []remembered `json:"remembered,omitempty"`
+	MailTaken  int          `json:"mail_taken,omitempty"` // how much of the inbox this turn and the earlier ones stand for
 }
 
 type ending struct {
@@ -34,66 +40,53 @@ type ending struct {
 	Error   string        `json:"error,omitempty"`
 	Missing []Gap         `json:"missing,omitempty"`
 	Fault   *fault        `json:"fault,omitempty"`
+
+	Answerer string       `json:"answerer,omitempty"` // the member whose result is the output, if one's is
+	Holder   string       `json:"holder,omitempty"`
+	Handoffs []Handoff    `json:"handoffs,omitempty"`
+	Spend    memory.Spend `json:"spend,omitzero"`
 }
 
 func runLog(id string) memory.LogID { return memory.RunLog(id) }
 
-// readRun returns a run's header, with the ending or the execution of its newest record.
-func readRun(ctx context.Context, store memory.Store, id string) (runRecord, error) {
-	records, err := journal.All[runRecord](ctx, store, runLog(id))
-	if err != nil {
-		return runRecord{}, err
-	}
-	if len(records) == 0 || records[0].Header == nil {
-		return runRecord{}, fmt.Errorf("%w: %q", ErrUnknownRun, id)
-	}
-	last := records[len(records)-1]
-	return runRecord{records[0].Header, last.End, last.Execution}, nil
+// A storedTurn is one request of a run, with the ending or the execution of its newest record.
+type storedTurn struct {
+	runRecord
+	paused bool // when it last ended, though it may have been resumed since
 }
 
-// A signature tells whether a member is the one that a run began with. It leaves
-// out what may change on a resume: models, context settings and limits.
-type signature struct {
-	Role   string `json:"role"`
-	Hash   string `json:"hash"`
-	OnCall bool   `json:"on_call,omitempty"`
+// readRun returns the newest request of a run.
+func readRun(ctx context.Context, store memory.Store, id string) (storedTurn, error) {
+	for turn, err := range turnsBackward(ctx, store, id) {
+		return turn, err
+	}
+	return storedTurn{}, fmt.Errorf("%w: %q", ErrUnknownRun, id)
 }
 
-// rosterOf returns the signatures of a team that compile has accepted.
-func rosterOf(cfg Config) []signature {
-	_ = arrange(&cfg)
-	roster := make([]signature, 0, len(cfg.Members)+1)
-	for _, m := range cfg.everyone() {
-		// This text is part of the stored format.
-		text := fmt.Appendf(nil, "%q %q %q %q %q %t %t", m.Instructions, m.Needs, m.Delegates, m.Items, m.ItemsFrom, m.OnCall, m.Review != nil)
-		if m.Team != nil {
-			for _, inner := range m.Team.roster {
-				text = fmt.Appendf(text, " %q %s", inner.Role, inner.Hash)
+// turnsBackward yields a run's requests, newest first.
+func turnsBackward(ctx context.Context, store memory.Store, id string) iter.Seq2[storedTurn, error] {
+	return func(yield func(storedTurn, error) bool) {
+		var turn storedTurn
+		newest, ended := true, false
+		for record, err := range journal.Backward[runRecord](ctx, store, runLog(id)) {
+			if err != nil {
+				yield(storedTurn{}, err)
+				return
 			}
-		}
-		roster = append(roster, signature{m.Role, fmt.Sprintf("%.8x", sha256.Sum256(text)), m.OnCall})
-	}
-	return roster
-}
-
-func compareRosters(then, now []signature) error {
-	hashes := make(map[string]string, len(then))
-	for _, s := range then {
-		hashes[s.Role] = s.Hash
-	}
-	for _, s := range now {
-		switch hash, ok := hashes[s.Role]; {
-		case !ok:
-			return fmt.Errorf("%w: %s is new", ErrChanged, s.Role)
-		case hash != s.Hash:
-			return fmt.Errorf("%w: the instructions, needs, delegates or items of %s differ", ErrChanged, s.Role)
-		}
-		delete(hashes, s.Role)
-	}
-	for _, s := range then {
-		if _, gone := hashes[s.Role]; gone {
-			return fmt.Errorf("%w: %s is gone", ErrChanged, s.Role)
+			if newest {
+				turn.runRecord, newest = record, false
+			}
+			if record.End != nil && !ended {
+				turn.paused, ended = record.End.Status == memory.Paused, true
+			}
+			if record.Header == nil {
+				continue
+			}
+			turn.Header = record.Header
+			if !yield(turn, nil) {
+				return
+			}
+			turn, newest, ended = storedTurn{}, true, false
 		}
 	}
-	return nil
 }

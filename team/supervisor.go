@@ -52,6 +52,12 @@ func (g *group) roundName(n int) string {
 	return g.supervisor.role + "@" + strconv.Itoa(n)
 }
 
+// newestRound returns the supervisor whose answer stands, or will.
+func (g *group) newestRound(ctx context.Context, p *place) (string, error) {
+	rounds, err := journal.All[string](ctx, p.run.store, roundsLog(p))
+	return g.roundName(max(1, len(rounds))), err
+}
+
 // roundFor returns the supervisor that is to answer from the results of some members.
 func (g *group) roundFor(ctx context.Context, p *place, answered []string) (string, error) {
 	inputs, err := inputsFrom(ctx, p, answered)
@@ -61,7 +67,7 @@ func (g *group) roundFor(ctx context.Context, p *place, answered []string) (stri
 	results := sharedctx.Fingerprint(inputs)
 
 	var rounds []string
-	place := journal.Place{Store: p.run.team.store, Log: roundsLog(p), Remote: true}
+	place := journal.Place{Store: p.run.store, Log: roundsLog(p), Remote: true}
 	err = journal.New(place, func(seen string) { rounds = append(rounds, seen) }).Update(ctx, func() (*string, error) {
 		if slices.Contains(rounds, results) {
 			return nil, nil
@@ -78,7 +84,7 @@ func (g *group) roundInProgress(ctx context.Context, p *place, ended map[string]
 	if g.supervisor == nil {
 		return "", nil
 	}
-	rounds, err := journal.All[string](ctx, p.run.team.store, roundsLog(p))
+	rounds, err := journal.All[string](ctx, p.run.store, roundsLog(p))
 	if err != nil || len(rounds) == 0 {
 		return "", err
 	}

@@ -71,10 +71,14 @@ type Request struct {
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
 	RunID  string
 	Resume bool
+	// Session makes it the next turn of the session that RunID names, which may be new.
+	// A turn without labels keeps those of the one before. See [AgentTeam.Session].
+	Session bool
 }
 
 // The kinds of event that a team adds to those of its agents.
 const (
+	HandedOff   agent.EventKind = "handed_off" // Agent is the sender, and Text the receiver
 	RunStarted  agent.EventKind = "run_started"
 	RunFinished agent.EventKind = "run_finished" // the last; Run is set
 )

@@ -38,7 +38,7 @@ func (w *worker) child(name string) node {
 
 func (w *worker) briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error) {
 	if logid.IsDigest(name) {
-		return host.AssignmentOf(ctx, p.run.team.store, p.childLog(name))
+		return host.AssignmentOf(ctx, p.run.store, p.childLog(name))
 	}
 	return briefSent(ctx, p, name)
 }
@@ -53,9 +53,13 @@ func (w *worker) visit(ctx context.Context, p *place, ended map[string]memory.St
 		return nil, err
 	}
 	h := &memberHost{place: p, worker: w, shared: shared, ended: ended}
+	if h.origin, err = p.origin(ctx); err != nil {
+		return nil, err
+	}
 	outcome, err := guest.Work(ctx, h, p.run.emit)
 
 	rep := &report{Report: schedule.Report{Status: outcome.Status}, output: outcome.Output, err: err, approvals: outcome.Approvals}
+	rep.handedOff = outcome.Handoff != nil
 	if outcome.Status == memory.Paused {
 		rep.Children = h.awaited()
 	}

@@ -232,19 +232,24 @@ func (a *Account) restore(ctx context.Context, store memory.Store, run string, c
 		}
 		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: run, Agent: name})
 		if err == nil {
-			err = a.settle(ctx, name, outcome.Totals.Spend)
-		}
-		if err == nil && logid.IsDelegated(name) {
-			err = a.journal.Update(ctx, func() (*posting, error) {
-				if a.delegated[name] {
-					return nil, nil
-				}
-				return &posting{Agent: name, Delegated: true}, nil
-			})
+			err = a.Count(ctx, name, outcome.Totals.Spend)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Count is [Account.Restore] for one agent, whose spending is known.
+func (a *Account) Count(ctx context.Context, agent string, spent memory.Spend) error {
+	if err := a.settle(ctx, agent, spent); err != nil || !logid.IsDelegated(agent) {
+		return err
+	}
+	return a.journal.Update(ctx, func() (*posting, error) {
+		if a.delegated[agent] {
+			return nil, nil
+		}
+		return &posting{Agent: agent, Delegated: true}, nil
+	})
 }

@@ -19,6 +19,8 @@ const DelegateTool = "delegate"
 type Caller interface {
 	// Delegate sends a brief to a member of the agent's team, and returns what the tool should.
 	Delegate(ctx context.Context, role, brief string) (string, error)
+	// HandOff ends the agent's work on the request, if the call succeeds, once all its calls are answered.
+	HandOff(h memory.Handoff) error
 }
 
 type callerKey struct{}

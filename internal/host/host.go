@@ -24,6 +24,9 @@ type Host interface {
 	Scope() Scope
 	// Brief returns what the agent is asked to do, or nil if its user tells it.
 	Brief(ctx context.Context) (*sharedctx.Brief, error)
+	// History returns what has been said in its team's session since it worked on an
+	// earlier request or, if last is nil, before it first does.
+	History(ctx context.Context, last *memory.Origin) (sharedctx.History, error)
 	// Peers returns the rest of its team, or nil if it has none.
 	Peers() Peers
 	// Budget returns the context budget that it shares with its peers, or nil if its window is its own.
@@ -42,6 +45,7 @@ type Scope struct {
 	Secrets *secrets.Run
 	Depth   int           // the delegations between it and the root
 	Timeout time.Duration // after which it has failed; zero for none
+	Origin  memory.Origin // if it is not the one in the log, the agent takes up its brief anew
 }
 
 // Child returns the log of one of the agent's children.
@@ -55,6 +59,8 @@ type Peers interface {
 	News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, []memory.Fact, error)
 	// Knows reports whether the agent has no use for an excerpt of an author's result.
 	Knows(author string) bool
+	// CheckHandoff returns why the agent may not hand the conversation on, for its model to read.
+	CheckHandoff() error
 
 	// Only an agent with a [Budget] uses the rest.
 
@@ -87,6 +93,10 @@ func (s solo) Scope() Scope                                    { return s.scope 
 func (s solo) Brief(context.Context) (*sharedctx.Brief, error) { return s.brief, nil }
 func (solo) Peers() Peers                                      { return nil }
 func (solo) Budget() Budget                                    { return nil }
+
+func (solo) History(context.Context, *memory.Origin) (sharedctx.History, error) {
+	return sharedctx.History{}, nil
+}
 
 func (solo) Await(context.Context, string) (*memory.Outcome, error) {
 	return nil, errors.ErrUnsupported

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -104,9 +103,9 @@ func (j *Journal[T]) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var change T
-		if err := json.Unmarshal(e.Data, &change); err != nil {
-			return fmt.Errorf("%w: entry %d of %s: %w", memory.ErrFormat, e.Pos, j.place.Log.Agent, err)
+		change, err := decode[T](j.place.Log, &e)
+		if err != nil {
+			return err
 		}
 		j.advance(change)
 	}

@@ -77,8 +77,12 @@ func (r *Runner) Resume(ctx context.Context, runID string) (*team.Result, error)
 	return r.Do(ctx, team.Request{RunID: runID, Resume: true})
 }
 
-// Do is Start followed by Result.
+// Do is Start followed by Result. In a session, it then takes any message that waits behind the turn.
 func (r *Runner) Do(ctx context.Context, req team.Request) (*team.Result, error) {
+	return r.remote.Converse(ctx, req, r.doTurn)
+}
+
+func (r *Runner) doTurn(ctx context.Context, req team.Request) (*team.Result, error) {
 	id, err := r.Start(ctx, req)
 	if err != nil {
 		return r.remote.Unstarted(id, err)

@@ -19,7 +19,10 @@ import (
 
 // Cases returns the table. Its models keep no state, so a case can be played many times.
 func Cases() []Case {
-	return []Case{graph(), fanOut(), supervised(), digests(), lostBrief(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast()}
+	return []Case{
+		graph(), fanOut(), supervised(), digests(), lostBrief(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast(),
+		session(), handoffs(), endlessHandoffs(), waitingMessage(),
+	}
 }
 
 // long is an answer whose end no excerpt shows.

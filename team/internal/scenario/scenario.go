@@ -31,6 +31,12 @@ type Case struct {
 
 // An End is how a run ends.
 type End struct {
+	// Message, if set, leads to this ending as the next turn of a session, in the place of a task or a resume.
+	Message string
+	// Undecided leaves this ending's approvals as they are.
+	Undecided bool
+
+	Holder string
 	Status memory.Status
 	Output string
 	Agents string           // each agent's path and status, in the result's order
@@ -44,6 +50,9 @@ func (c Case) Play(t *testing.T, d Driver) string {
 	var account strings.Builder
 	req := team.Request{Task: "Look into Tuesday's outage."}
 	for i, want := range c.Ends {
+		if want.Message != "" {
+			req = team.Request{RunID: req.RunID, Session: true, Task: want.Message}
+		}
 		result, err := d.Do(t.Context(), req)
 		agents := make([]string, len(result.Agents))
 		for i, a := range result.Agents {
@@ -51,6 +60,7 @@ func (c Case) Play(t *testing.T, d Driver) string {
 			fmt.Fprintf(&account, "%s, %d steps: %q\n", agents[i], a.Totals.Steps, a.Output)
 		}
 		fmt.Fprintf(&account, "%s: %v; %q\n", result.Status, err, result.Error)
+		fmt.Fprintf(&account, "turn %d, after %d others, handed on %q\n", result.Turn, len(result.Earlier), result.Handoffs)
 
 		if got := strings.Join(agents, " "); result.Status != want.Status || result.Output != want.Output || got != want.Agents {
 			t.Fatalf("ending %d (error: %v)\n got %s %q\n     %s\nwant %s %q\n     %s", i+1, err, result.Status, result.Output, got, want.Status, want.Output, want.Agents)
@@ -58,7 +68,13 @@ func (c Case) Play(t *testing.T, d Driver) string {
 		if want.Error == nil && err != nil || want.Error != nil && !want.Error(err) {
 			t.Fatalf("ending %d has the wrong error: %v", i+1, err)
 		}
+		if result.Holder != want.Holder {
+			t.Fatalf("ending %d leaves the conversation with %q, want %q", i+1, result.Holder, want.Holder)
+		}
 		for _, approval := range result.Approvals {
+			if want.Undecided {
+				break
+			}
 			if err := d.Decide(t.Context(), approval, agent.Decision{Approve: approval.Tool == "deploy", Reason: "not today"}); err != nil {
 				t.Fatal(err)
 			}

@@ -34,6 +34,7 @@ type Report struct {
 type Child struct {
 	Name  string   `json:"name"`
 	Needs []string `json:"needs,omitempty"`
+	Again bool     `json:"again,omitempty"` // it runs even if it has ended before
 }
 
 // State is a run's schedule. It marshals to JSON, and behaves the same afterwards.
@@ -124,6 +125,9 @@ func (s *State) spawn(parent string, p *node, children []Child) {
 	var fresh []Child
 	for _, child := range children {
 		path := logid.Child(parent, child.Name)
+		if child.Again {
+			delete(p.Ended, child.Name)
+		}
 		if _, ended := p.Ended[child.Name]; !ended && s.Nodes[path] == nil {
 			s.Nodes[path] = &node{Unmet: len(child.Needs)}
 			fresh = append(fresh, child)

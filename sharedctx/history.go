@@ -1,0 +1,45 @@
+package sharedctx
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/agentteam/agentteam/memory"
+)
+
+const historyHeading = "[Record of the conversation so far, which came before the message that you are to answer.]"
+
+// RecentTurns is how much of a session is shown to an agent that starts afresh at every
+// turn, such as a reviewer. A member with a log of its own is shown all that it has missed.
+const RecentTurns = 20
+
+// A History is what a member has not yet seen of its team's session.
+type History struct {
+	Exchanges []Exchange // oldest first
+	LeftOut   int        // the turns before them
+	Facts     []memory.Fact
+}
+
+// An Exchange is one turn of a session. It holds nothing of how the answer was found.
+type Exchange struct {
+	Turn     int
+	User     string // empty if the member has read it
+	Answerer string // a role; empty for the team as a whole
+	Answer   string
+}
+
+// Record returns the exchanges as the member reads them.
+func (h History) Record() Record {
+	var inputs []Input
+	if h.LeftOut > 0 {
+		inputs = append(inputs, Input{Title: "earlier", Text: fmt.Sprintf("The first %d turns are left out.", h.LeftOut)})
+	}
+	for _, e := range h.Exchanges {
+		if e.User != "" {
+			inputs = append(inputs, Input{Title: fmt.Sprintf("turn %d: the user", e.Turn), Text: e.User})
+		}
+		title := fmt.Sprintf("turn %d: the answer from %s", e.Turn, cmp.Or(e.Answerer, "the team"))
+		inputs = append(inputs, Input{Title: title, Text: cmp.Or(e.Answer, "There was none.")})
+	}
+	return record(historyHeading, inputs)
+}
