@@ -127,3 +127,8 @@ func (b *brief) allows(answer string) bool {
 }
 
 func (b *brief) reviews() bool { return strings.Contains(b.system, reviewRule) }
+
+// supervises reports whether the agent is a supervisor that has its members' results.
+func (b *brief) supervises() bool {
+	return strings.HasPrefix(b.role, "supervisor") && len(b.inputs) > 0
+}

@@ -123,6 +123,7 @@ func (w *work) plan() (stages []stage) {
 		stages = append(stages, w.delegate)
 	}
 	switch {
+	case w.supervises(): // the rules would only find again what its members have found
 	case w.has("list_tables", "describe_table", "query"):
 		stages = append(stages, w.profile)
 	case w.has("grep"):
