@@ -2,6 +2,7 @@ package team_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -36,6 +37,19 @@ func TestAnApproverIsAskedAboutOneAgentsCallsInOrder(t *testing.T) {
 	})
 	if deploys.Load() != 9 || len(asked) != 8 || !slices.IsSorted(asked) {
 		t.Errorf("%d deploys after the questions %v", deploys.Load(), asked)
+	}
+}
+
+func TestACallOfADeletedRunDoesNotWait(t *testing.T) {
+	store := memory.NewInMemory()
+	crew := newTeam(t, team.Config{Store: store, Members: []team.Member{deployer("ops", 1, new(atomic.Int32))}})
+	result, _ := crew.Run(t.Context(), "Go.")
+	if err := store.Delete(t.Context(), result.RunID); err != nil {
+		t.Fatal(err)
+	}
+	err := crew.Decide(t.Context(), result.Approvals[0], agent.Decision{Approve: true})
+	if !errors.Is(err, agent.ErrNotWaiting) || !errors.Is(err, team.ErrUnknownRun) {
+		t.Errorf("got %v", err)
 	}
 }
 

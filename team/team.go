@@ -6,6 +6,7 @@ package team
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"sync"
 
@@ -125,7 +126,10 @@ func (t *AgentTeam) DoStream(ctx context.Context, req Request) iter.Seq2[Event, 
 // Decide saves a decision on an approval. A run in progress here takes it up at
 // once; any other does when it is resumed.
 func (t *AgentTeam) Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error {
-	if _, err := readRun(ctx, t.store, approval.Log.Run); err != nil {
+	switch _, err := readRun(ctx, t.store, approval.Log.Run); {
+	case errors.Is(err, ErrUnknownRun):
+		return fmt.Errorf("%w: %w", agent.ErrNotWaiting, err)
+	case err != nil:
 		return err
 	}
 	if err := agent.Decide(ctx, t.store, approval, d); err != nil {
