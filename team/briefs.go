@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -14,15 +16,14 @@ import (
 
 // A sending is a brief with what came of it.
 type sending struct {
-	role  string // empty if it named none that its sender may send to
-	brief string
-	step  int
-	gaps  []Gap
+	delegation // its Role is empty if it named none that its sender may send to
+	step       int
+	gaps       []Gap
 }
 
 // inBriefs returns the gaps of an agent's briefs, but for those that it has made good.
 func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) {
-	sent, err := a.unsent(ctx, p)
+	sent, replaces, err := a.readCalls(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +35,7 @@ func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) 
 		if err != nil {
 			return nil, err
 		}
+		s.Replaces = replaces[callOf(name)]
 		sent = append(sent, s)
 	}
 	slices.SortStableFunc(sent, func(a, b sending) int { return a.step - b.step })
@@ -44,32 +46,36 @@ func (a *audit) inBriefs(ctx context.Context, p *place) (gaps []Gap, err error) 
 }
 
 func (a *audit) sendingOf(ctx context.Context, p *place, name string) (sending, error) {
-	s, log := sending{role: logid.Role(name), step: logid.FirstStep(name)}, p.childLog(name)
+	s, log := sending{delegation: delegation{Role: logid.Role(name)}, step: logid.FirstStep(name)}, p.childLog(name)
 	var err error
-	if s.brief, err = host.BriefOf(ctx, a.run.store, log); err != nil {
+	if s.Brief, err = host.BriefOf(ctx, a.run.store, log); err != nil {
 		return s, err
 	}
 	if a.outcomeAt(logid.Path(log.Agent)).Status == memory.Pending {
 		refusal, err := host.RefusalOf(ctx, a.run.store, log)
 		if err != nil || refusal != "" {
-			s.gaps = []Gap{{Path: logid.Path(log.Agent), Work: s.brief, Status: memory.Skipped, Error: refusal}}
+			s.gaps = []Gap{{Path: logid.Path(log.Agent), Work: s.Brief, Status: memory.Skipped, Error: refusal}}
 			return s, err
 		}
 	}
-	s.gaps, err = a.of(ctx, p, name, s.brief)
+	s.gaps, err = a.of(ctx, p, name, s.Brief)
 	return s, err
 }
 
-// unsent returns the briefs that never came as far as a member: calls that were cut
-// off or malformed, that named an unknown role, or that a hook refused.
-func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err error) {
+// callOf returns the part of a child's name that says which call started it.
+func callOf(name string) string { return name[len(logid.Role(name)):] }
+
+// readCalls returns what only a sender's own log tells. unsent are the briefs that never came as
+// far as a member: calls that were cut off or malformed, that named an unknown role, or that
+// a hook refused. replaces is what each of the others says that it replaces, by [callOf].
+func (a *audit) readCalls(ctx context.Context, p *place) (unsent []sending, replaces map[string]string, err error) {
 	w, _ := p.node.(*worker)
 	if w == nil || len(w.delegates) == 0 || a.outcomeAt(p.path).Status == memory.Pending {
-		return nil, nil
+		return nil, nil, nil
 	}
-	begun := map[string]bool{}
+	replaces = map[string]string{}
 	for _, name := range a.children[p.path] {
-		begun[name[len(logid.Role(name)):]] = true
+		replaces[callOf(name)] = ""
 	}
 	var calls []llm.ToolCall
 	start := a.outcomeAt(p.path).TurnStart
@@ -77,51 +83,41 @@ func (a *audit) unsent(ctx context.Context, p *place) (unsent []sending, err err
 	for entry, err := range memory.Entries(ctx, a.run.store, p.log(), start.Pos) {
 		switch m := entry.Message; {
 		case err != nil:
-			return nil, err
+			return nil, nil, err
 		case entry.Kind != memory.KindMessage:
 		case m.Role == llm.Assistant:
 			step, calls = step+1, m.Calls
-		case m.IsError:
+		case m.Role == llm.Tool:
 			at := slices.IndexFunc(calls, func(c llm.ToolCall) bool { return c.ID == m.CallID && c.Name == host.DelegateTool })
-			key := logid.CallKey(p.log(), step, at+1)
-			if at < 0 || begun[logid.Delegated("", key)] {
+			if at < 0 {
 				continue
 			}
 			var d delegation
 			_ = json.Unmarshal([]byte(calls[at].Arguments), &d) // they may be what was wrong
+			call := logid.Delegated("", logid.CallKey(p.log(), step, at+1))
+			if _, begun := replaces[call]; begun || !m.IsError {
+				replaces[call] = d.Replaces
+				continue
+			}
 			if !slices.Contains(w.delegates, d.Role) {
 				d.Role = ""
 			}
-			path := logid.Child(p.path, logid.Delegated(cmp.Or(d.Role, host.DelegateTool), key))
+			path := logid.Child(p.path, cmp.Or(d.Role, host.DelegateTool)+call)
 			gap := Gap{Path: path, Work: d.Brief, Status: memory.Skipped, Error: a.run.redactor().String(m.Text)}
-			unsent = append(unsent, sending{role: d.Role, brief: d.Brief, step: step, gaps: []Gap{gap}})
+			unsent = append(unsent, sending{delegation: d, step: step, gaps: []Gap{gap}})
 		}
 	}
-	return unsent, nil
+	return unsent, replaces, nil
 }
 
 // stillLost returns the briefs, of those that one agent sent in order, that are lost
-// and not made good. A brief is made good by one to the same role in a later step,
-// when its sender has read of the loss. Each stands in for one other at most: the one
-// that it repeats or, if its words are new and none repeats that one, the oldest.
+// and not made good. Only a brief of a later step, sent when the loss has been read,
+// makes one good, and each stands in for one at most.
 func stillLost(sent []sending) (lost []sending) {
-	type words struct{ role, brief string }
-	lastSent := map[words]int{}
 	for _, s := range sent {
-		lastSent[words{s.role, s.brief}] = s.step
-	}
-	said := map[words]bool{}
-	for _, s := range sent {
-		key := words{s.role, s.brief}
-		read := func(old sending) bool { return cmp.Or(old.role, s.role) == s.role && old.step < s.step }
-		at := slices.IndexFunc(lost, func(old sending) bool { return read(old) && old.brief == s.brief })
-		if at < 0 && !said[key] {
-			at = slices.IndexFunc(lost, func(old sending) bool { return read(old) && lastSent[words{old.role, old.brief}] == old.step })
-		}
-		said[key] = true
-		if at >= 0 {
+		if at := s.standsIn(lost); at >= 0 {
 			if old := lost[at]; s.gaps != nil { // until one of them is done, all are named
-				s.gaps = append(slices.DeleteFunc(old.gaps, func(g Gap) bool { return g.Work == s.brief }), s.gaps...)
+				s.gaps = append(slices.DeleteFunc(old.gaps, func(g Gap) bool { return g.Work == s.Brief }), s.gaps...)
 			}
 			lost = slices.Delete(lost, at, at+1)
 		}
@@ -130,4 +126,30 @@ func stillLost(sent []sending) (lost []sending) {
 		}
 	}
 	return lost
+}
+
+// standsIn returns the place of the lost brief whose work s takes over, or -1.
+// Likeness is no sign of that: "Audit a.go" is much like "Audit b.go".
+func (s sending) standsIn(lost []sending) int {
+	sameRole := func(old sending) bool { return cmp.Or(old.Role, s.Role) == s.Role }
+	for _, sign := range []func(old sending) bool{
+		func(old sending) bool { return sameRole(old) && old.Brief == s.Brief },
+		func(old sending) bool { return quotes(old.Brief, s.Replaces) },
+		func(old sending) bool { return sameRole(old) && quotes(s.Brief, old.Brief) },
+		// A call that was cut off has left no words to go by.
+		func(old sending) bool { return old.Brief == "" && s.Replaces != "" },
+	} {
+		if at := slices.IndexFunc(lost, func(old sending) bool { return old.step < s.step && sign(old) }); at >= 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// quotes reports whether text has all the words of part in a row, whatever their case and punctuation.
+func quotes(text, part string) bool {
+	words := func(s string) string {
+		return strings.Join(strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }), " ")
+	}
+	return words(part) != "" && strings.Contains(" "+words(text)+" ", " "+words(part)+" ")
 }

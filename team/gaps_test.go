@@ -44,13 +44,16 @@ func gapsOf(t *testing.T, cfg team.Config) string {
 	return missing(t, cfg.Store, result, err)
 }
 
-// briefing returns the replies of a sender. Each step is words such as "a:X", a role and its brief.
+// briefing returns the replies of a sender. Each step is words such as "a:X", a role and its brief,
+// or "a:X>W" for one that says it replaces W.
 func briefing(steps ...string) func(context.Context, *llm.Request) llmtest.Reply {
 	replies := make([]llmtest.Reply, len(steps))
 	for i, step := range steps {
 		for word := range strings.FieldsSeq(step) {
 			role, brief, _ := strings.Cut(word, ":")
-			replies[i].Calls = append(replies[i].Calls, llm.ToolCall{Name: "delegate", Arguments: fmt.Sprintf(`{"role":%q,"brief":%q}`, role, brief)})
+			brief, replaces, _ := strings.Cut(brief, ">")
+			arguments := fmt.Sprintf(`{"role":%q,"brief":%q,"replaces":%q}`, role, brief, replaces)
+			replies[i].Calls = append(replies[i].Calls, llm.ToolCall{Name: "delegate", Arguments: arguments})
 		}
 	}
 	return play(append(replies, llmtest.Say("final"))...)
@@ -70,10 +73,17 @@ func TestALostBriefIsMadeGoodOnlyByALaterOne(t *testing.T) {
 	for _, c := range []struct{ name, steps, failures, want string }{
 		{"siblings in one reply", "a:A a:B a:C", "1.1", "s/a@1.1:failed A"},
 		{"sent again", "a:A a:B | a:A", "1.1", ""},
-		{"in other words", "a:A a:B | a:A2", "1.1", ""},
-		{"at the third try", "a:A | a:A | a:A2", "1.1 2.1", ""},
+		{"in other words", "a:Audit-A a:B | a:A2>audit", "1.1", ""},
+		{"with more words", "a:Audit-A | a:Again,audit-A,briefly", "1.1", ""},
+		{"an unrelated one", "a:A | a:B", "1.1", "s/a@1.1:failed A"},
+		{"a like one", "a:Audit-1 | a:Audit-12", "1.1", "s/a@1.1:failed Audit-1"},
+		{"in place of one that was done", "a:A a:B | a:C>B", "1.1", "s/a@1.1:failed A"},
+		{"before the failure is read", "a:A a:B>A", "1.1", "s/a@1.1:failed A"},
+		{"handed to another role", "a:A | b:B>A", "1.1", ""},
+		{"with no words, and then with some", "a: | a:A>it", "", ""},
+		{"at the third try", "a:A | a:A | a:A2>A", "1.1 2.1", ""},
 		{"one of two", "a:A a:B | a:B", "1.1 1.2", "s/a@1.1:failed A"},
-		{"one new brief for two", "a:A a:B | a:C", "1.1 1.2", "s/a@1.2:failed B"},
+		{"one new brief for two", "a:A a:B | a:C>A", "1.1 1.2", "s/a@1.2:failed B"},
 		{"to another role", "a:A | b:A", "1.1", "s/a@1.1:failed A"},
 		{"one that was done is repeated", "a:A a:B | a:B", "1.1", "s/a@1.1:failed A"},
 		{"an earlier one", "a:A | a:A", "2.1", "s/a@2.1:failed A"},
@@ -81,7 +91,7 @@ func TestALostBriefIsMadeGoodOnlyByALaterOne(t *testing.T) {
 		{"to nobody", "a:A z:B", "", "s/delegate@1.2:skipped B"},
 		{"to nobody, and then to somebody", "a:A z:B | b:B", "", ""},
 		{"with no words", "a:", "", "s/a@1.1:skipped"},
-		{"its stand-in fails too", "a:A | a:B", "1.1 2.1", "s/a@1.1:failed A, s/a@2.1:failed B"},
+		{"its stand-in fails too", "a:A | a:B>A", "1.1 2.1", "s/a@1.1:failed A, s/a@2.1:failed B"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := gapsOf(t, team.Config{

@@ -68,7 +68,9 @@ func TestABadTeamFailsAtConstruction(t *testing.T) {
 }
 
 func TestASupervisorSendsBriefsInRounds(t *testing.T) {
-	model := script{"supervisor": play(send("a", "b", "nobody"), send("b", "c"), llmtest.Say("final"))}.model()
+	second := send("b", "c")
+	second.Calls[1].Arguments = `{"role":"c","brief":"Brief for c.","replaces":"for nobody"}`
+	model := script{"supervisor": play(send("a", "b", "nobody"), second, llmtest.Say("final"))}.model()
 	result := run(t, team.Config{Model: model, Process: team.Supervised, Members: members("a", "b", "c", "unused"), Limits: policy.Limits{Concurrency: 1}})
 	requireStatuses(t, result, memory.Done, "supervisor:done supervisor/a@1.1:done supervisor/b@1.2:done supervisor/b@2.1:done supervisor/c@2.2:done")
 	requireContains(t, lastSeenBy(model, "supervisor"), "a result", "b result", `unknown role "nobody"`)
