@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -162,7 +163,7 @@ func (b *inbox) entriesFor(d delivery) ([]memory.Entry, error) {
 		return b.preamble.factEntries([]memory.Fact{d.Fact})
 	}
 	b.progress.repairs, b.progress.repeats = 0, repeats{}
-	m := &llm.Message{Role: llm.User, Text: validText(d.Message.Text), Images: d.Message.Images, Files: d.Message.Files}
+	m := &llm.Message{Role: llm.User, Text: plain.Valid(d.Message.Text), Images: d.Message.Images, Files: d.Message.Files}
 	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}}, b.gate.Admit(&b.log.View, m)
 }
 

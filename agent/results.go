@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy/gate"
@@ -16,7 +17,7 @@ import (
 func (tr *toolRunner) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
 	text := j.result.Text
 	if j.err != nil {
-		text, j.result.Images, j.result.Files = validText(j.err.Error()), nil, nil
+		text, j.result.Images, j.result.Files = plain.Valid(j.err.Error()), nil, nil
 	}
 	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, Files: j.result.Files, IsError: j.err != nil}
 	shown := whole

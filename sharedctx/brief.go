@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -65,7 +66,7 @@ func (b Brief) Message() *llm.Message {
 	if b.Context != "" && text != "" {
 		text = "Task: " + text
 	}
-	task := &llm.Message{Role: llm.User, Text: strings.ToValidUTF8(paragraphs(b.Context, text), "\uFFFD"), Images: b.Images, Files: b.Files}
+	task := &llm.Message{Role: llm.User, Text: plain.Valid(paragraphs(b.Context, text)), Images: b.Images, Files: b.Files}
 	if b.Item == "" {
 		return task
 	}
