@@ -175,7 +175,7 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 	}
 	output, unread := l.output(ctx, err == nil)
 	err = cmp.Or(err, unread)
-	outcome := memory.Outcome{Status: statusAfter(ctx, err), Output: output, Totals: l.log.Totals}
+	outcome := memory.Outcome{Status: statusAfter(ctx, err), Output: output, Totals: l.log.Totals, Citations: l.log.Citations}
 	outcome.Totals.Spend = outcome.Totals.Spend.Add(l.meter.unlogged)
 	outcome.Origin, outcome.TurnStart = l.scope.Origin, l.log.StartOf(l.scope.Origin.Turn)
 	if err == nil {

@@ -3,9 +3,11 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,6 +148,31 @@ func TestAPausedSearchGoesOnAndItsSourcesAreKept(t *testing.T) {
 	last, err := store.Read(t.Context(), memory.LogID{Run: result.RunID, Agent: "agent"}, memory.Query{Kind: memory.KindMessage, Newest: true, Limit: 1})
 	if err != nil || result.Output != source.Text || !reflect.DeepEqual(last[0].Message.Citations, []llm.Citation{source}) {
 		t.Errorf("answered %q with %+v, %v", result.Output, last, err)
+	}
+}
+
+func TestAResultHasTheSourcesOfItsOwnRequest(t *testing.T) {
+	early, late := llm.Citation{URL: "https://example.com/1"}, llm.Citation{URL: "https://example.com/2"}
+	search := llmtest.Call("remember", `{"key":"a","value":"b"}`)
+	search.Citations = []llm.Citation{early}
+	a, err := agent.New(agent.Config{Model: llmtest.New(search, llmtest.Reply{Text: "It is so.", Citations: []llm.Citation{late}}, llmtest.Say("Bye."))})
+	must(t, err)
+	session, err := a.Session("s")
+	must(t, err)
+	for _, want := range [][]llm.Citation{{early, late}, nil} {
+		if result, err := session.Run(t.Context(), "Go on."); err != nil || !slices.Equal(result.Citations, want) {
+			t.Errorf("got %+v, %v; want %v", result, err, want)
+		}
+	}
+}
+
+func TestTheModelIsToldOfBytesThatWereNotUTF8(t *testing.T) {
+	const latin1 = "Gr\xf6\xdfe"
+	failing := tools.New("fail", "", func(context.Context, struct{}) (string, error) { return "", errors.New(latin1) })
+	model := llmtest.New(llmtest.Call("fail", "{}"), llmtest.Say("Done."))
+	run(t, agent.Config{Model: model, Tools: []tools.Tool{failing}}, latin1)
+	if read := llmtest.Text(model.Requests()[1]); strings.Count(read, "not valid UTF-8") != 2 {
+		t.Errorf("the model read %q", read)
 	}
 }
 

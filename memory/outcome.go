@@ -51,6 +51,9 @@ type Outcome struct {
 	Totals    Totals     `json:"totals"`
 	Approvals []Approval `json:"approvals,omitempty"`
 
+	// Citations are the sources from hosted tools that the replies to the newest request draw on.
+	Citations []llm.Citation `json:"citations,omitempty"`
+
 	// In a team: the request that it is of, and the handoff that took the place of an answer.
 	Origin    Origin    `json:"origin,omitzero"`
 	TurnStart TurnStart `json:"turn_start,omitzero"`

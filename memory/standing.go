@@ -72,6 +72,8 @@ type State struct {
 	// Earlier the totals at that moment.
 	Request int    `json:"request,omitempty"`
 	Earlier Totals `json:"earlier,omitzero"`
+	// Citations are those of the replies since.
+	Citations []llm.Citation `json:"citations,omitempty"`
 
 	// In a team: the request that it last took up, and to whom it has passed that, if anyone.
 	Origin    Origin    `json:"origin,omitzero"`

@@ -132,9 +132,11 @@ func (v *View) addMessage(e *Entry) {
 		return
 	case llm.Assistant:
 		v.Totals.Steps++
+		v.Citations = append(slices.Clip(v.Citations), e.Message.Citations...)
 		v.started = v.started[:0]
 	case llm.User, llm.System:
 		v.Request, v.Earlier, v.Handoff = e.Pos, v.Totals, nil
+		v.Citations = nil
 	}
 	v.Turns = append(v.Turns, append(make(Turn, 0, 1+len(e.Message.Calls)), itemOf(e)))
 }

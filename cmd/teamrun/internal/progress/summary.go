@@ -62,7 +62,25 @@ func (d *Display) Summary(run *team.Result) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.print("\n" + strings.Join(lines, "\n"))
+	d.print(sources(run) + "\n" + strings.Join(lines, "\n"))
+}
+
+// sources lists what hosted tools found for the agents, which an answer's own text may not name.
+func sources(run *team.Result) string {
+	var list strings.Builder
+	listed := map[string]bool{}
+	for _, a := range run.Agents {
+		for _, citation := range a.Citations {
+			if source := plain.Line(citation.Title + " " + citation.URL); !listed[source] {
+				listed[source] = true
+				list.WriteString("  " + source + "\n")
+			}
+		}
+	}
+	if list.Len() == 0 {
+		return ""
+	}
+	return "\nSources:\n" + list.String()
 }
 
 func weight(a team.AgentResult) int {

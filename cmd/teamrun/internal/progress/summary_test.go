@@ -1,9 +1,11 @@
 package progress_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
@@ -21,6 +23,15 @@ func TestTheClosingTableSaysWhyAgentsCompacted(t *testing.T) {
 	progress.New(progress.Config{Out: &out}).Summary(run)
 	wantAll(t, out.take(), "1 compaction: the prompt neared the window", "3 compactions: there was room, but a shorter prompt costs less",
 		"2 compactions: stored before", "5 results fetched again", "editor fetched the most")
+}
+
+func TestEachSourceIsListedOnce(t *testing.T) {
+	cited := memory.Outcome{Citations: []llm.Citation{{URL: "https://example.com", Title: "An\nexample"}}}
+	var out screen
+	progress.New(progress.Config{Out: &out}).Summary(&team.Result{Agents: []team.AgentResult{{Path: "a", Outcome: cited}, {Path: "b", Outcome: cited}}})
+	if got := out.take(); !strings.Contains(got, "Sources:\n  An example https://example.com\n\n") {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestNoCostIsRoundedToNothing(t *testing.T) {
