@@ -372,7 +372,7 @@ func TestTheVerbatimTailAndTheTriggerCanBeSet(t *testing.T) {
 		t.Fatalf("%v, %d compactions", err, len(ofKind(events, agent.Compacted)))
 	}
 	for _, e := range ofKind(events, agent.Compacted) {
-		if c := e.Compaction; c.Before < 30000 || c.After < 9000 || c.After > 12000 {
+		if c := e.Compaction; c.Before < 30000 || c.After < 9000 || c.After > c.Before*4/5 {
 			t.Errorf("%+v", c)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/episodic"
 	"github.com/agentteam/agentteam/memory/search"
 	"github.com/agentteam/agentteam/policy/gate"
 	"github.com/agentteam/agentteam/tools"
@@ -59,6 +60,18 @@ type recaller struct {
 	broughtBack []int // by the recall that is being answered
 }
 
+// room returns what one recall may take of the cap on a reply's results. Other tools'
+// results, whose sizes are not known yet, are left half of it at most.
+func (r *recaller) room() int {
+	calls, recalls := r.log.LastAction()[0].Message.Calls, 0
+	for _, call := range calls {
+		if call.Name == recallName {
+			recalls++
+		}
+	}
+	return r.gate.ResultCap() / min(len(calls), 2*recalls)
+}
+
 // recall reads or searches a log.
 func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, error) {
 	args, err := parseRecall(arguments)
@@ -69,7 +82,7 @@ func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, 
 	if err != nil {
 		return tools.Result{}, err
 	}
-	l := &lookup{recaller: r, from: log, room: r.gate.ResultCap() / len(r.log.LastAction()[0].Message.Calls)}
+	l := &lookup{recaller: r, from: log, room: r.room()}
 	switch {
 	case len(args.handles) > 0:
 		return l.readHandles(ctx, args.handles, args.offset)
@@ -108,7 +121,9 @@ func (l *lookup) index(ctx context.Context) (*search.Index, error) {
 		l.recalled.indexes = map[memory.LogID]*search.Index{}
 	}
 	if l.recalled.indexes[l.from] == nil {
-		l.recalled.indexes[l.from] = search.New(l.scope.Store, l.from, recallName)
+		index := search.New(l.scope.Store, l.from, recallName)
+		index.Reads = func(tool string) bool { return l.effectOf(tool) == episodic.Reads }
+		l.recalled.indexes[l.from] = index
 	}
 	l.fresh = l.recalled.indexes[l.from]
 	return l.fresh, l.fresh.Update(ctx)

@@ -117,3 +117,14 @@ func TestASearchGoesOnFromAnOffsetAndNeverFindsItself(t *testing.T) {
 	}
 	requireContains(t, recall(`{"query":"zeppelin"}`), "Nothing in the log")
 }
+
+func TestReadingOnIsNoChange(t *testing.T) {
+	open := tools.New("open", "", func(_ context.Context, arguments map[string]string) (string, error) {
+		return "Page " + arguments["page"], nil
+	})
+	open.Idempotent = true
+	model := llmtest.New(llmtest.Call("open", `{"path":"a.go","page":"1"}`), llmtest.Call("open", `{"path":"a.go","page":"2"}`),
+		llmtest.Call("recall", `{"handle":3}`), llmtest.Say("done"))
+	run(t, agent.Config{Model: model, Tools: []tools.Tool{open}}, "Read.")
+	requireContains(t, newest(lastStep(model)).Text, "steps ago]\nPage 1")
+}

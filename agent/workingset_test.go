@@ -75,10 +75,10 @@ func TestUnderTheFloorNothingLeavesThePrompt(t *testing.T) {
 }
 
 func TestWhatIsGatheredForAReportIsThereWhenItIsWritten(t *testing.T) {
-	for _, documents := range []int{10, 30} {
+	for remark, documents := range map[string]int{"Now the next one.": 10, "Next.": 30, strings.Repeat("Прочитано, перехожу дальше. ", 8): 30} {
 		model := worker(128000, func(n int, req *llm.Request) llmtest.Reply {
 			reply := reads(documents)(n, req)
-			reply.Text = "Now the next one."
+			reply.Text = remark
 			return reply
 		})
 		run(t, agent.Config{Model: model, Tools: documentsOf(2200)}, "Read them all, and write a report.")

@@ -37,6 +37,7 @@ func (m smart) Plan(s Situation) (Plan, error) { return m.plan(s), nil }
 // A candidate is a part that has not had its time yet, and goes only to make room.
 type candidate struct {
 	id        PartID
+	unread    bool
 	claim     claim
 	staleness float64 // the share of its patience that is used up
 }
@@ -59,7 +60,7 @@ func (m smart) plan(s Situation) Plan {
 			continue
 		}
 		for _, part := range turn.Parts {
-			c := candidate{id: part.ID, staleness: part.Idle / patience(part, turn)}
+			c := candidate{id: part.ID, unread: part.Unread(), staleness: part.Idle / patience(part, turn)}
 			switch {
 			case at >= recent:
 				c.claim = newest
@@ -121,15 +122,20 @@ func patience(part Part, turn Turn) float64 {
 }
 
 // makeRoom has p drop further parts, those with the weakest claim first, until it
-// reaches the target. The newest go only if the next compaction would come at once.
+// reaches the target. Of what the model is using or has yet to use, no more goes than puts
+// the next compaction some steps off, and the newest turns go only if it would come at once.
 func makeRoom(s Situation, p Plan, kept []candidate) {
 	slices.SortStableFunc(kept, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.claim, b.claim), cmp.Compare(b.staleness, a.staleness))
 	})
 	tokens := s.Tokens - s.Frees(p)
+	someStepsOff := s.Target + max(0, min(s.Threshold, s.Tokens)-s.Target)/2
 	for _, c := range kept {
-		if tokens <= s.Target || c.claim == newest && tokens <= s.Threshold*9/10 {
+		switch {
+		case tokens <= s.Target, c.claim != unused && tokens <= someStepsOff, c.claim == newest && tokens <= s.Threshold*9/10:
 			return
+		case c.unread && tokens <= someStepsOff:
+			continue
 		}
 		tokens += s.freesAt(p, c.id.Turn)
 		p.Parts[c.id] = Drop

@@ -91,11 +91,20 @@ func TestSmartLeavesTheSettledPartOfThePromptAlone(t *testing.T) {
 func TestWhenRoomIsNeededWhatIsInUseGoesLast(t *testing.T) {
 	s := situationOf(
 		result{tokens: 1000, use: memory.Use{Idle: 30, Quoted: true}},
-		result{tokens: 1000, use: memory.Use{Idle: 3}}, result{tokens: 1000, use: memory.Use{Idle: 2}},
+		result{tokens: 1000, use: memory.Use{Idle: 3, Concluded: true}}, result{tokens: 1000, use: memory.Use{Idle: 2, Concluded: true}},
 	)
-	for target, want := range map[int]string{2500: "-x-", 1500: "-xx", 500: "xxx"} {
+	for target, want := range map[int]string{2500: "-x-", 1500: "-xx", 0: "-xx"} {
 		if s.Target = target; dropped(t, s) != want {
 			t.Errorf("for %d tokens: %s", target, dropped(t, s))
 		}
+	}
+}
+
+func TestOfWhatIsStillToBeUsedNoMoreGoesThanMust(t *testing.T) {
+	unread := result{tokens: 1000, use: memory.Use{Idle: 1}}
+	s := situationOf(unread, unread, unread, unread, unread, unread, unread, unread)
+	s.Target = 4100
+	if got := dropped(t, s); got != "xx------" {
+		t.Error(got)
 	}
 }

@@ -57,13 +57,13 @@ func TestAListingKeepsItsPathsInAnyScriptAndAFileNotItsIdentifiers(t *testing.T)
 		}
 		text := record(t, episodic.Room{Total: 3000, Notes: 500, Names: 500},
 			action(3, "read", `{"path":"."}`, strings.Join(paths, "\n")),
-			action(5, "read", `{"path":"main.go"}`, strings.Repeat("func parseHeader() { max_retries = self.value }\n", 10)))
+			action(5, "read", `{"path":"main.go"}`, strings.Repeat("func parseHeader() { max_retries = self.value + l.Pos + reflect.Int8 } // 1-300\n", 10)))
 		for _, path := range paths {
 			if !strings.Contains(text, path) {
 				t.Fatalf("%s is missing from:\n%s", path, text)
 			}
 		}
-		if strings.Contains(text, "parseHeader") || strings.Contains(text, "self.value") {
+		if !strings.HasSuffix(text, "tokens") {
 			t.Errorf("the record is:\n%s", text)
 		}
 	}

@@ -134,17 +134,30 @@ func isName(word string) bool {
 	return camel || seen&joiner != 0 && len(word) > minLength
 }
 
+const digits = "0123456789"
+
 var longExtensions = []string{"json", "yaml", "toml", "html", "java", "docx", "xlsx", "pptx", "jpeg", "lock", "conf", "proto", "swift", "ipynb"}
 
 // isAddress reports whether a name is one that a tool might be given, a path or an id,
 // and not merely one of the identifiers in a file.
 func isAddress(name string) bool {
-	if strings.ContainsAny(name, "/@0123456789") {
+	stem, extension := strings.TrimSuffix(name, path.Ext(name)), strings.TrimPrefix(path.Ext(name), ".")
+	switch {
+	case strings.ContainsAny(name, "/@"):
 		return true
+	case extension == "":
+		return strings.ContainsAny(name, digits) && !isRange(name)
+	case strings.Trim(name, digits+".") == "":
+		return strings.Count(name, ".") > 1 // a version or an address, not a quantity
 	}
-	// A longer ending than a file's usual three letters is most often a field or a method.
-	extension := strings.TrimPrefix(path.Ext(name), ".")
-	return extension != "" && len(extension) <= 3 || slices.Contains(longExtensions, extension)
+	// Any other ending than a file's usual few small letters is most often a field or a method.
+	return len(stem) > 1 && extension == strings.ToLower(extension) && (len(extension) <= 3 || slices.Contains(longExtensions, extension))
+}
+
+// isRange reports whether a name is two small numbers, such as the lines of a page.
+func isRange(name string) bool {
+	const longest = len("1000-1200")
+	return len(name) <= longest && strings.Trim(name, digits) == "-"
 }
 
 // LooksLikeJSON reports whether text should be read with escapes.

@@ -43,8 +43,8 @@ const (
 
 // A Piece is a turn that leaves the prompt, or of which some parts do.
 type Piece struct {
-	Turn  memory.Turn
-	Stays bool // its calls stay in the prompt, so it needs no note
+	Turn memory.Turn
+	Rest memory.Turn // what stays of it, item for item; its calls then need no note
 	// Answers marks a reply that ended a request, unlike one that was cut off or sent back.
 	Answers bool
 }
@@ -73,7 +73,7 @@ func (x *Index) Record(pieces []Piece, effect func(tool string) Effect, summaris
 		switch first := piece.Turn[0]; {
 		case len(first.Message.Calls) > 0:
 			r.addCalls(piece)
-		case first.Note || piece.Stays:
+		case first.Note || piece.Rest != nil:
 			r.addWords(first, "a message", "")
 		case first.Message.Role == llm.Assistant && !piece.Answers:
 			r.addWords(first, "you", "")
@@ -93,11 +93,11 @@ func (r *recorder) addWords(item memory.Item, source, note string) {
 
 func (r *recorder) addCalls(piece Piece) {
 	words := piece.Turn[0].Message.Text
-	for _, call := range piece.Turn[0].Message.Calls {
-		result := piece.Turn.Result(call.ID)
+	for i, call := range piece.Turn[0].Message.Calls {
+		result := &piece.Turn[1+i]
 		trace := memory.Trace{Handle: result.Pos, Source: call.Name}
 		weight, text := weightShown, result.Message.Text
-		if !piece.Stays {
+		if piece.Rest == nil {
 			effect := r.effect(call.Name)
 			trace.Note, trace.Change = CallLine(call)+" "+r.outcome(result), effect == Changes
 			// A tool that may change things and only says that it has, probably did.
@@ -108,6 +108,13 @@ func (r *recorder) addCalls(piece Piece) {
 		}
 		r.episode.Traces = append(r.episode.Traces, trace)
 
+		// What the prompt still shows needs no place in the index.
+		if piece.Rest != nil && piece.Rest[1+i].Message == result.Message {
+			text = ""
+		}
+		if piece.Rest != nil && piece.Rest[0].Message.Calls[i] == call {
+			call.Arguments = ""
+		}
 		if len(text) > crowd {
 			weight = weightListed
 		}

@@ -22,6 +22,7 @@ type Age struct {
 
 const (
 	maxLater       = 3
+	maxLookedAt    = 12  // of the newest calls on a target
 	maxTargetBytes = 300 // a longer argument is content
 )
 
@@ -46,12 +47,19 @@ func (x *Index) AgeOf(ctx context.Context, e *memory.Entry) (*Age, error) {
 
 	age := &Age{Call: reply.Message.Calls[nth], Steps: x.totals.steps - passages[first].step}
 	for _, key := range targetsOf(age.Call) {
-		calls, err := newest(ctx, x, key, maxLater, decodePostings)
+		calls, err := newest(ctx, x, key, maxLookedAt, decodePostings)
 		if err != nil {
 			return nil, err
 		}
 		for _, call := range calls {
-			if call.compare(place{e.Reply, nth}) > 0 {
+			if call.compare(place{e.Reply, nth}) <= 0 {
+				continue
+			}
+			again, err := x.onlyReadsAgain(ctx, age.Call.Name, call.place)
+			if err != nil {
+				return nil, err
+			}
+			if !again {
 				age.Later = append(age.Later, call.pos)
 			}
 		}
@@ -60,6 +68,18 @@ func (x *Index) AgeOf(ctx context.Context, e *memory.Entry) (*Age, error) {
 	age.Later = slices.Compact(age.Later)
 	age.Later = age.Later[max(0, len(age.Later)-maxLater):]
 	return age, nil
+}
+
+// onlyReadsAgain reports whether a later call is one more of the same reading tool, as for the next page.
+func (x *Index) onlyReadsAgain(ctx context.Context, tool string, later place) (bool, error) {
+	if x.Reads == nil || !x.Reads(tool) {
+		return false, nil
+	}
+	reply, err := memory.At(ctx, x.store, x.log, later.pos)
+	if err != nil || reply == nil {
+		return false, err
+	}
+	return reply.Message.Calls[later.start].Name == tool, nil
 }
 
 // addTargets files each call of a reply under what it acts on. Its number in the reply serves as its start.

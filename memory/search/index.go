@@ -27,6 +27,9 @@ const (
 // An Index searches one log. It is not safe for concurrent use, but any number
 // of them, in any processes, may search the same log.
 type Index struct {
+	// Reads, if set, reports whether a tool can be repeated without changing anything.
+	Reads func(tool string) bool
+
 	store      memory.Store
 	log        memory.LogID
 	searchTool string

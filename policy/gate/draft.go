@@ -113,7 +113,7 @@ func (d *Draft) takeOut(p policy.Plan) departure {
 		if !folds && kept.Tokens == turn.Tokens {
 			continue
 		}
-		piece := episodic.Piece{Turn: turn.Turn, Stays: !folds, Answers: answers(d.view.Turns, at)}
+		piece := episodic.Piece{Turn: turn.Turn, Rest: kept.Turn, Answers: answers(d.view.Turns, at)}
 		for _, part := range turn.Parts {
 			if part.ID.Kind != policy.Result || p.FateOf(part.ID) != policy.Drop {
 				continue

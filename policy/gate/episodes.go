@@ -83,7 +83,7 @@ func (d *Draft) addEpisode(out departure, summary string) {
 
 // addMarker adds an episode that says only what has left, or extends the newest if it is one.
 func (d *Draft) addMarker(out departure) {
-	out.pieces = slices.DeleteFunc(out.pieces, func(p episodic.Piece) bool { return p.Stays })
+	out.pieces = slices.DeleteFunc(out.pieces, func(p episodic.Piece) bool { return p.Rest != nil })
 	if len(out.pieces) == 0 {
 		return
 	}

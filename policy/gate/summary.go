@@ -27,7 +27,8 @@ type Assignment struct {
 
 const (
 	pointsForm = "Write short points that let you finish the task without it: what each source says that bears on the task, " +
-		"with exact figures, names and errors; what you decided and changed; what failed, and why; what is still open."
+		"with exact figures, names and errors; what you decided and changed; what failed, and why; what is still open. " +
+		"Copy exactly any lines that you are about to edit or quote."
 	digestForm = "Write five lines that start with Topic:, Goal:, Progress:, Decisions: and Open items:."
 	usersForm  = " Begin with the user's standing rules, word for word, and the requests that are still open."
 	mergeForm  = "Join them into one list of short points. Keep the user's standing rules word for word, open requests, " +

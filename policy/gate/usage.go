@@ -1,6 +1,9 @@
 package gate
 
 import (
+	"slices"
+	"unicode/utf8"
+
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -32,6 +35,7 @@ type tracked struct {
 
 	hits               int // by the text that is being read
 	distinct, repeated int // bytes of its lines
+	repeatedLines      int
 }
 
 // describe gives each turn its parts. It reads only the turns that are new to it.
@@ -100,10 +104,13 @@ func textOf(turn memory.Turn, id policy.PartID) string {
 func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 	fresh, reply := turn[0].Pos > u.compacted, turn[0].Message
 	if fresh && turn.IsAction() {
-		u.tick(reply)
+		worked := writes(reply)
 		for _, i := range u.latest {
-			u.parts[i].Concluded = u.parts[i].Concluded || concludes(reply.Text, u.parts[i].text)
+			if concludes(reply.Text, u.parts[i].text) {
+				u.parts[i].Concluded, worked = true, true
+			}
 		}
+		u.tick(worked)
 	}
 	if turn.IsAction() {
 		u.latest = u.latest[:0]
@@ -141,18 +148,13 @@ func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 
 // tick ages the history by one step. An agent that has only fetched for a while is
 // gathering for work still to come, and what it gathers has had no chance to be used.
-func (u *usage) tick(reply *llm.Message) {
+func (u *usage) tick(worked bool) {
 	const (
-		fetchBytes    = 200 // a step that writes less than this only fetches
-		usualFetches  = 3   // in a row, in the course of any work
+		usualFetches  = 3 // in a row, in the course of any work
 		gatheringStep = 0.125
 	)
-	longest := len(reply.Text)
-	for _, call := range reply.Calls {
-		longest = max(longest, len(call.Arguments))
-	}
 	u.fetches++
-	if longest >= fetchBytes || len(reply.Calls) == 0 {
+	if worked {
 		u.fetches = 0
 	}
 	if u.fetches > usualFetches {
@@ -160,6 +162,13 @@ func (u *usage) tick(reply *llm.Message) {
 	} else {
 		u.clock++
 	}
+}
+
+// writes reports whether a reply says more than it takes to fetch something and move on.
+func writes(reply *llm.Message) bool {
+	const remark, fetch = 400, 200 // in characters
+	long := func(call llm.ToolCall) bool { return utf8.RuneCountInString(call.Arguments) > fetch }
+	return len(reply.Calls) == 0 || utf8.RuneCountInString(reply.Text) > remark || slices.ContainsFunc(reply.Calls, long)
 }
 
 // concludes reports whether words say something about a result, as "Now the next file." does not.
@@ -203,6 +212,9 @@ func (u *usage) readWritten(own int32, fresh bool) {
 	}
 }
 
+// leastRepeatedLines is how many different lines two results must share to be versions of one text.
+const leastRepeatedLines = 3
+
 // readLines notes how much of each older result a new one repeats.
 func (u *usage) readLines(result int32) {
 	newer := &u.parts[result]
@@ -218,6 +230,10 @@ func (u *usage) readLines(result int32) {
 		}
 		older := &u.parts[i]
 		older.repeated = min(older.repeated+len(line.Text), older.distinct)
+		older.repeatedLines++
+		if older.repeatedLines < leastRepeatedLines && older.repeated < older.distinct {
+			continue
+		}
 		older.Repeated = older.Tokens * older.repeated / older.distinct
 		older.Renewed = older.Renewed || older.call.Name == newer.call.Name && older.call.Arguments == newer.call.Arguments
 	}
