@@ -1,0 +1,118 @@
+package recording
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/agentteam/agentteam/internal/tape"
+)
+
+// A board matches the posts of a playback with the recorded ones, which may have come in another order.
+type board struct{ results, facts column }
+
+type column struct {
+	recorded []post
+	expected map[string]int // how many of the recorded have a name
+	places   map[string][]int
+	seen     int // of the real posts
+}
+
+// A post is the nth, from 0, by one author or for one key.
+type post struct {
+	name string
+	nth  int
+}
+
+func (p *Player) board(name string) *board {
+	if p.boards[name] == nil {
+		empty := func() column { return column{expected: map[string]int{}, places: map[string][]int{}} }
+		p.boards[name] = &board{empty(), empty()}
+	}
+	return p.boards[name]
+}
+
+func (b *board) expect(e *Event) {
+	c, name := &b.results, e.ResultOf
+	if name == "" {
+		c, name = &b.facts, string(e.Fact)
+	}
+	c.recorded = append(c.recorded, post{name, c.expected[name]})
+	c.expected[name]++
+}
+
+// see takes in the real posts from a place on.
+func (c *column) see(from int, names []string) {
+	for i, name := range names {
+		if from+i == c.seen {
+			c.places[name] = append(c.places[name], c.seen)
+			c.seen++
+		}
+	}
+}
+
+// find returns the real places of some recorded posts, or the name of one that has not come.
+func (c *column) find(from, to int) (places []int, missing string) {
+	if to > len(c.recorded) || to < from {
+		return nil, "another team's"
+	}
+	for _, p := range c.recorded[from:to] {
+		if p.nth >= len(c.places[p.name]) {
+			return nil, p.name
+		}
+		places = append(places, c.places[p.name][p.nth])
+	}
+	return places, ""
+}
+
+// Read gives the agent the posts that it read at this point of the recording, as their authors have now made them.
+func (t *playingTrack) Read(ctx context.Context, live tape.Board) (*tape.Reading, error) {
+	t.mu.Lock()
+	c := t.own.next()
+	t.mu.Unlock()
+	if c == nil || c.Read == nil {
+		return &tape.Reading{}, nil
+	}
+	reading, err := t.awaitPosts(ctx, c, live)
+	if err != nil {
+		return nil, err
+	}
+	return reading, t.agent.Log.PadTo(ctx, c.At)
+}
+
+func (t *playingTrack) awaitPosts(ctx context.Context, c *cue, live tape.Board) (*tape.Reading, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err := t.awaitTurn(ctx, c); err != nil {
+		return nil, err
+	}
+	b := t.board(t.runs.name(t.agent.Run, live.Name))
+	var reading tape.Reading
+	var result, fact string // that are missing
+	var unread error
+	posted := func() bool {
+		from := tape.Count{Results: b.results.seen, Facts: b.facts.seen}
+		results, facts, err := live.Posts(from)
+		for i, key := range facts {
+			facts[i] = t.agent.Redactor.String(key)
+		}
+		b.results.see(from.Results, results)
+		b.facts.see(from.Facts, facts)
+		reading.Results, result = b.results.find(live.Read.Results, c.Read.Results)
+		reading.Facts, fact = b.facts.find(live.Read.Facts, c.Read.Facts)
+		unread = err
+		return err != nil || result+fact == ""
+	}
+	reason := func() string {
+		if result != "" {
+			return fmt.Sprintf("in the recording %s reads the result of %s, and now there is none", c.Agent, result)
+		}
+		return fmt.Sprintf("in the recording %s reads the fact %q, and now there is none", c.Agent, fact)
+	}
+	if err := t.await(ctx, wait{part: t.own, over: posted, poll: true, reason: reason}); err != nil {
+		return nil, err
+	}
+	t.play(c)
+	next := t.own.next()
+	reading.More = next != nil && next.Read != nil
+	return &reading, unread
+}

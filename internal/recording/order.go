@@ -1,0 +1,165 @@
+package recording
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/agentteam/agentteam/internal/tape"
+)
+
+// An order holds all agents to one sequence of events. The player's lock guards it.
+type order struct {
+	queue    []*cue // the first is due
+	progress int    // counts whatever shows that the run is alive
+	working  map[*work]bool
+
+	err    error
+	failed chan struct{} // closed when err is set
+}
+
+// A work is a user's code that is running. It is idle while an agent that it has started waits.
+type work struct {
+	within  *work
+	waiting int
+}
+
+type workKey struct{}
+
+// Busy implements [tape.Tape].
+func (p *Player) Busy(ctx context.Context) (context.Context, func()) {
+	within, _ := ctx.Value(workKey{}).(*work)
+	w := &work{within: within}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.working[w] = true
+	return context.WithValue(ctx, workKey{}, w), func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.working, w)
+		p.progress++
+	}
+}
+
+func countWaiting(ctx context.Context, n int) {
+	for w, _ := ctx.Value(workKey{}).(*work); w != nil; w = w.within {
+		w.waiting += n
+	}
+}
+
+func (o *order) isBusy() bool {
+	for w := range o.working {
+		if w.waiting == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// fail ends the playback for every agent, and returns the first failure.
+func (o *order) fail(format string, args ...any) error {
+	if o.err == nil {
+		o.err = fmt.Errorf("%w: %s", tape.ErrDiffers, fmt.Sprintf(format, args...))
+		close(o.failed)
+	}
+	return o.err
+}
+
+// play marks an agent's cues as played, up to c, and wakes whoever is next.
+func (o *order) play(c *cue) {
+	for part := c.part; !c.played; part.cues = part.cues[1:] {
+		part.cues[0].played = true
+	}
+	for len(o.queue) > 0 && o.queue[0].played {
+		o.queue = o.queue[1:]
+	}
+	o.progress++
+	c.part.wake()
+	if len(o.queue) > 0 {
+		o.queue[0].part.wake()
+	}
+}
+
+func (p *part) wake() {
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// next returns the agent's next cue that is no observation, or nil.
+func (p *part) next() *cue {
+	for _, c := range p.cues {
+		if !c.isObservation() {
+			return c
+		}
+	}
+	return nil
+}
+
+func (o *order) isDue(c *cue) bool {
+	return c.part.next() == c && (c.part.delegates[c.Call] || o.queue[0] == c)
+}
+
+// A wait is for something that another agent has to do.
+type wait struct {
+	part   *part
+	over   func() bool
+	poll   bool          // nothing tells the player when it is over
+	reason func() string // for which it is not
+}
+
+// pollInterval is short, since a post follows its author's end at once.
+const pollInterval = 200 * time.Microsecond
+
+// await releases the player's lock while it waits. It fails the playback if nothing happens
+// for too long, which is the only sign of an agent that will never begin.
+func (p *Player) await(ctx context.Context, w wait) error {
+	countWaiting(ctx, 1)
+	defer countWaiting(ctx, -1)
+	patience := time.NewTimer(p.options.Patience)
+	defer patience.Stop()
+	for progress, pause := p.progress, pollInterval; p.err == nil && !w.over(); pause = min(2*pause, time.Second/10) {
+		var poll <-chan time.Time
+		if w.poll {
+			poll = time.After(pause)
+		}
+		changed, expired := w.part.changed, false
+		p.mu.Unlock()
+		select {
+		case <-changed:
+		case <-poll:
+		case <-p.failed:
+		case <-ctx.Done():
+		case <-patience.C:
+			expired = true
+		}
+		p.mu.Lock()
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case expired && progress == p.progress && !p.isBusy() && !w.over():
+			return p.fail("nothing has happened for %v: %s", p.options.Patience, w.reason())
+		case expired:
+			progress = p.progress
+			patience.Reset(p.options.Patience)
+		}
+	}
+	return p.err
+}
+
+// awaitTurn waits until a cue is due.
+func (p *Player) awaitTurn(ctx context.Context, c *cue) error {
+	return p.await(ctx, wait{part: c.part, over: func() bool { return c.played || p.isDue(c) }, reason: p.whoIsNext})
+}
+
+func (p *Player) whoIsNext() string {
+	if len(p.queue) == 0 {
+		return "a call that was answered in the recording has no result"
+	}
+	c := p.queue[0].part.next()
+	if c.part.decisions[c.Call] != nil && !p.takesApprovals() {
+		return fmt.Sprintf("call %s (%s) of %s waits for approval; decide on it, or take the approvals from the recording", c.Call, c.Tool, c.Agent)
+	}
+	return fmt.Sprintf("in the recording %s %s next, and now it does not", c.Agent, c)
+}
+
+func (p *Player) takesApprovals() bool { return p.options.Approvals || p.options.Tools }
