@@ -7,9 +7,15 @@ import (
 	"github.com/agentteam/agentteam/internal/tape"
 )
 
-// A board matches the posts of a playback with the recorded ones, which may have come in another order.
-type board struct{ results, facts column }
+// A columnID names the results or the facts of a board.
+type columnID struct {
+	board string
+	facts bool
+}
 
+func (e *Event) column() columnID { return columnID{e.Board, e.ResultOf == ""} }
+
+// A column matches the posts of a playback with the recorded ones, which may have come in another order.
 type column struct {
 	recorded []post
 	expected map[string]int // how many of the recorded have a name
@@ -23,19 +29,14 @@ type post struct {
 	nth  int
 }
 
-func (p *Player) board(name string) *board {
-	if p.boards[name] == nil {
-		empty := func() column { return column{expected: map[string]int{}, places: map[string][]int{}} }
-		p.boards[name] = &board{empty(), empty()}
+func (p *Player) column(id columnID) *column {
+	if p.columns[id] == nil {
+		p.columns[id] = &column{expected: map[string]int{}, places: map[string][]int{}}
 	}
-	return p.boards[name]
+	return p.columns[id]
 }
 
-func (b *board) expect(e *Event) {
-	c, name := &b.results, e.ResultOf
-	if name == "" {
-		c, name = &b.facts, string(e.Fact)
-	}
+func (c *column) expect(name string) {
 	c.recorded = append(c.recorded, post{name, c.expected[name]})
 	c.expected[name]++
 }
@@ -53,7 +54,7 @@ func (c *column) see(from int, names []string) {
 // find returns the real places of some recorded posts, or the name of one that has not come.
 func (c *column) find(from, to int) (places []int, missing string) {
 	if to > len(c.recorded) || to < from {
-		return nil, "another team's"
+		return nil, "a peer"
 	}
 	for _, p := range c.recorded[from:to] {
 		if p.nth >= len(c.places[p.name]) {
@@ -85,20 +86,21 @@ func (t *playingTrack) awaitPosts(ctx context.Context, c *cue, live tape.Board) 
 	if err := t.awaitTurn(ctx, c); err != nil {
 		return nil, err
 	}
-	b := t.board(t.runs.name(t.agent.Run, live.Name))
+	results := t.column(columnID{board: t.runs.name(t.agent.Run, live.Results)})
+	facts := t.column(columnID{board: t.runs.name(t.agent.Run, live.Facts), facts: true})
 	var reading tape.Reading
 	var result, fact string // that are missing
 	var unread error
 	posted := func() bool {
-		from := tape.Count{Results: b.results.seen, Facts: b.facts.seen}
-		results, facts, err := live.Posts(from)
-		for i, key := range facts {
-			facts[i] = t.agent.Redactor.String(key)
+		from := tape.Count{Results: results.seen, Facts: facts.seen}
+		authors, keys, err := live.Posts(from)
+		for i, key := range keys {
+			keys[i] = t.agent.Redactor.String(key)
 		}
-		b.results.see(from.Results, results)
-		b.facts.see(from.Facts, facts)
-		reading.Results, result = b.results.find(live.Read.Results, c.Read.Results)
-		reading.Facts, fact = b.facts.find(live.Read.Facts, c.Read.Facts)
+		results.see(from.Results, authors)
+		facts.see(from.Facts, keys)
+		reading.Results, result = results.find(live.Read.Results, c.Read.Results)
+		reading.Facts, fact = facts.find(live.Read.Facts, c.Read.Facts)
 		unread = err
 		return err != nil || result+fact == ""
 	}

@@ -15,6 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// ErrOther is the error for a file that is something else.
+var ErrOther = errors.New("not a recording")
+
 // Load reads a recording's file.
 func Load(path string) (*Recording, error) {
 	data, err := os.ReadFile(path)
@@ -28,7 +31,7 @@ func Load(path string) (*Recording, error) {
 	case r.Version > version:
 		return nil, fmt.Errorf("%s is a recording of version %d, and this release reads up to %d; upgrade it", path, r.Version, version)
 	case r.Version == 0 && !bytes.Contains(data, []byte("agentteam_recording:")):
-		return nil, fmt.Errorf("%s is not a recording", path)
+		return nil, fmt.Errorf("%s is %w", path, ErrOther)
 	case err != nil:
 		return nil, fmt.Errorf("the recording %s is damaged: %w", path, err)
 	case !r.Whole || len(r.Models) == 0 || slices.Contains(r.Events, nil):

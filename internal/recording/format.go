@@ -1,8 +1,8 @@
 // Package recording writes down what a run's agents were told by models, tools, peers and
 // people, and plays that back to a later run in the same order.
 //
-// A recording is a list of events. A [Recorder] makes one from a run at work, package
-// stored makes one from a store, and a [Player] plays either.
+// A recording is a list of events. A [Recorder] makes one, from a run at work or
+// through its [Writer]s from a stored run, and a [Player] plays it.
 package recording
 
 import (

@@ -155,7 +155,11 @@ func (p *Player) whoIsNext() string {
 	if len(p.queue) == 0 {
 		return "a call that was answered in the recording has no result"
 	}
-	c := p.queue[0].part.next()
+	return p.absence(p.queue[0].part.next())
+}
+
+// absence explains a cue that has not come.
+func (p *Player) absence(c *cue) string {
 	if c.part.decisions[c.Call] != nil && !p.takesApprovals() {
 		return fmt.Sprintf("call %s (%s) of %s waits for approval; decide on it, or take the approvals from the recording", c.Call, c.Tool, c.Agent)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentteam/agentteam/internal/tape"
@@ -21,7 +22,7 @@ type playingTrack struct {
 	*Player
 	agent tape.Agent
 	own   *part
-	ended bool // its end has been played ahead; the player's lock guards it
+	ended atomic.Bool // its end has been played ahead
 }
 
 func (t *playingTrack) Hooked() bool { return t.recording.Stored }
@@ -205,12 +206,10 @@ func (t *playingTrack) cutShort(ctx context.Context, end *cue, prepare func() (*
 	if end != nil && end.End != tape.Stopped {
 		return errors.New(string(end.Error))
 	}
-	t.mu.Lock()
 	if end != nil {
-		t.ended = true
-		t.play(end) // the others are not to wait while this one does
+		t.ended.Store(true)
+		t.done(end) // the others are not to wait while this one does
 	}
-	t.mu.Unlock()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -318,7 +317,7 @@ func (t *playingTrack) Settle(ctx context.Context, call tape.ToolCall, _ tape.Re
 func (t *playingTrack) End(ctx context.Context, ending tape.Ending) error {
 	c, err := t.upcoming()
 	switch {
-	case err != nil:
+	case err != nil || t.ended.Load():
 		return err
 	case c != nil && c.End == ending.Status && t.turn(ctx, c) == nil:
 		t.done(c)
@@ -336,9 +335,6 @@ func (t *playingTrack) End(ctx context.Context, ending tape.Ending) error {
 func (t *playingTrack) dropWork() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ended {
-		return
-	}
 	for len(t.own.cues) > 0 {
 		c := t.own.cues[0]
 		_ = t.own.conversation.follow(c.Event)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,7 +34,7 @@ type Player struct {
 	mu     sync.Mutex
 	runs   runNumbers
 	parts  map[string]*part
-	boards map[string]*board
+	columns map[columnID]*column
 	order
 }
 
@@ -62,12 +63,13 @@ type cue struct {
 // NewPlayer returns a player at the start of a recording.
 func NewPlayer(r *Recording, options Options) (*Player, error) {
 	options.Patience = cmp.Or(max(options.Patience, 0), defaultPatience)
-	p := &Player{recording: r, options: options, runs: runNumbers{}, parts: map[string]*part{}, boards: map[string]*board{}}
+	p := &Player{recording: r, options: options, runs: runNumbers{}, parts: map[string]*part{}, columns: map[columnID]*column{}}
 	p.failed, p.working = make(chan struct{}), map[*work]bool{}
 	for _, e := range r.Events {
-		if e.Agent != "" {
-			p.noteCallers(e.Agent)
-		}
+		p.part(e.Agent)
+	}
+	for path := range p.parts {
+		p.noteCallers(path)
 	}
 	checks := map[string]*conversation{}
 	for i, e := range r.Events {
@@ -93,20 +95,24 @@ func (e *Event) check() error {
 	return nil
 }
 
+var turnMark = regexp.MustCompile(`^(run \d+: )?@\d+/`)
+
 // noteCallers reads from a path such as "lead/reader@3.1" which calls started agents.
 func (p *Player) noteCallers(path string) {
 	for end := strings.LastIndexByte(path, '/'); end >= 0; end = strings.LastIndexByte(path, '/') {
 		_, place, _ := strings.Cut(path[end:], "@")
 		path = path[:end]
-		if numbers := strings.Split(place, "."); len(numbers) >= 2 {
-			p.part(path).delegates[numbers[0]+"."+numbers[1]] = true
+		// A member of a session keeps one log, while its children's are of one turn.
+		caller := cmp.Or(p.parts[path], p.parts[turnMark.ReplaceAllString(path, "$1")])
+		if numbers := strings.Split(place, "."); len(numbers) >= 2 && caller != nil {
+			caller.delegates[numbers[0]+"."+numbers[1]] = true
 		}
 	}
 }
 
 func (p *Player) load(e *Event) {
 	if e.Board != "" {
-		p.board(e.Board).expect(e)
+		p.column(e.column()).expect(cmp.Or(e.ResultOf, string(e.Fact)))
 		return
 	}
 	part := p.part(e.Agent)
@@ -208,7 +214,7 @@ func (p *Player) Err() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if c := p.firstLeft(); c != nil && p.err == nil {
-		return fmt.Errorf("%w: the run is over, and in the recording %s still %s", tape.ErrDiffers, c.Agent, c)
+		return fmt.Errorf("%w: %s", tape.ErrDiffers, p.absence(c))
 	}
 	return p.err
 }

@@ -67,7 +67,8 @@ func (t recordingTrack) Read(_ context.Context, board tape.Board) (*tape.Reading
 	if err != nil || len(results)+len(facts) == 0 {
 		return &tape.Reading{}, err
 	}
-	t.Posts(board.Name, board.Read, results, facts)
+	t.Results(board.Results, board.Read.Results, results...)
+	t.Facts(board.Facts, board.Read.Facts, facts...)
 	t.HasRead(t.log.Len(), tape.Count{Results: board.Read.Results + len(results), Facts: board.Read.Facts + len(facts)})
 	return &tape.Reading{Results: span(board.Read.Results, len(results)), Facts: span(board.Read.Facts, len(facts))}, nil
 }

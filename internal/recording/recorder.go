@@ -34,14 +34,14 @@ type Recorder struct {
 	agents    map[string]*Writer
 	events    []*Event
 	redactors []*redact.Redactor // of each event
-	posted    map[string]Count   // by board
+	posted    map[columnID]int
 	names     []string           // of the models, the team's own first
 	models    map[string]llm.Info
 }
 
 // NewRecorder returns a recorder with no events.
 func NewRecorder() *Recorder {
-	return &Recorder{runs: runNumbers{}, agents: map[string]*Writer{}, posted: map[string]Count{}, models: map[string]llm.Info{}}
+	return &Recorder{runs: runNumbers{}, agents: map[string]*Writer{}, posted: map[columnID]int{}, models: map[string]llm.Info{}}
 }
 
 // Model returns a model that answers as m does, and has the agents that use it recorded.

@@ -106,26 +106,29 @@ func (w *Writer) Decision(call tape.ToolCall, d tape.Decision) {
 	}
 }
 
-// Posts writes those of a board's posts, from some place on, that have not been written yet.
-func (w *Writer) Posts(board string, from tape.Count, results, facts []string) {
+// Results writes the authors of a board's results from some place on, unless they have been written.
+func (w *Writer) Results(board string, from int, authors ...string) {
+	for i, author := range authors {
+		w.post(from+i, &Event{Board: board, ResultOf: author})
+	}
+}
+
+// Facts is like Results, for the keys of facts.
+func (w *Writer) Facts(board string, from int, keys ...string) {
+	for i, key := range keys {
+		w.post(from+i, &Event{Board: board, Fact: Text(key)})
+	}
+}
+
+func (w *Writer) post(place int, e *Event) {
 	r := w.recorder
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	board = r.runs.name(w.run, board)
-	posted := r.posted[board]
-	for i, author := range results {
-		if from.Results+i == posted.Results {
-			r.add(&Event{Board: board, ResultOf: author}, w.redactor)
-			posted.Results++
-		}
+	e.Board = r.runs.name(w.run, e.Board)
+	if id := e.column(); place == r.posted[id] {
+		r.posted[id]++
+		r.add(e, w.redactor)
 	}
-	for i, key := range facts {
-		if from.Facts+i == posted.Facts {
-			r.add(&Event{Board: board, Fact: Text(key)}, w.redactor)
-			posted.Facts++
-		}
-	}
-	r.posted[board] = posted
 }
 
 // HasRead writes how far the agent has now read its board.

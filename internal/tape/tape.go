@@ -92,7 +92,9 @@ type ModelCall struct {
 
 // A Board is where a team's members post results and facts.
 type Board struct {
-	Name string
+	// The logs of its results and of its facts. They differ in a session, where facts outlast a turn.
+	Results, Facts string
+
 	Read Count // by the agent so far
 	// Posts returns the author of each result and the key of each fact from some count on, oldest first.
 	Posts func(from Count) (results, facts []string, err error)
