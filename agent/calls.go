@@ -181,6 +181,11 @@ func (tr *toolRunner) logStart(ctx context.Context, j *job) error {
 }
 
 func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
+	tr.onTrack(ctx, j, func(ctx context.Context) { tr.runTool(ctx, j) })
+	return j
+}
+
+func (tr *toolRunner) runTool(ctx context.Context, j *job) {
 	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
 	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
 	j.err = host.Recovered(func() (err error) {
@@ -195,7 +200,6 @@ func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
 	if versions := seen.Load(); versions != nil {
 		j.seen = *versions
 	}
-	return j
 }
 
 // settle logs what came of a job. A call that was cut short stays open.
@@ -223,7 +227,7 @@ func (tr *toolRunner) settle(ctx context.Context, j *job, waiting *pause) error 
 func (tr *toolRunner) answerOwn(ctx context.Context, j *job) error {
 	tr.events.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
 	var also []memory.Entry
-	j.result, j.err = tr.agent.aroundTool(ctx, j.call, func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
+	answer := func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
 		switch j.call.Name {
 		case recallName:
 			result, err = tr.recaller.recall(ctx, call.Arguments)
@@ -233,7 +237,11 @@ func (tr *toolRunner) answerOwn(ctx context.Context, j *job) error {
 			result.Text, also, err = tr.preamble.findTools(call.Arguments)
 		}
 		return result, err
-	})
+	}
+	tr.onTrack(ctx, j, func(ctx context.Context) { j.result, j.err = tr.agent.aroundTool(ctx, j.call, answer) })
+	if interruption, ok := errors.AsType[host.InterruptError](j.err); ok {
+		return interruption.Err
+	}
 	if j.err != nil && (ctx.Err() != nil || host.Halts(j.err)) {
 		return j.err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy/gate"
 )
@@ -29,13 +30,17 @@ func (gen *generator) generate(ctx context.Context, model llm.Model, g *gate.Gat
 		req.Settings = gen.summarySettings(g.Model, req)
 	}
 	call := ModelCall{Log: gen.scope.Log, Step: gen.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
-	resp, err := gen.agent.aroundModel(ctx, call, func(ctx context.Context, call ModelCall) (*llm.Response, error) {
+	answer := func(ctx context.Context, call ModelCall) (*llm.Response, error) {
 		resp, err := gen.send(ctx, model, g, call.Request, aside)
 		if err == nil && !aside && gen.draft.open && gen.agent.guardsReplies() {
 			resp = gen.withSeam(resp)
 		}
 		return resp, err
-	})
+	}
+	if !gen.track.Hooked() {
+		answer = gen.agent.withModelHooks(answer)
+	}
+	resp, err := answer(ctx, call)
 	switch {
 	case err != nil:
 		return nil, reply.Text{}, err
@@ -70,8 +75,9 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 			gen.meter.countLoss(g, reported, llm.Usage{Input: size.Tokens, Output: g.Counter.Count(written.String())})
 		},
 	}
-	client := gen.agent.config.Client
-	resp, err := client.Generate(ctx, model, req, options)
+	resp, err := gen.track.Generate(ctx, tape.ModelCall{
+		Step: gen.log.Totals.Steps + 1, Summary: aside, Client: gen.agent.config.Client, Model: model, Request: req, Options: options,
+	})
 	if err == nil {
 		gen.meter.unlogged = gen.meter.unlogged.Add(spendOf(resp, g, size.Tokens))
 	}
@@ -79,7 +85,7 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 	_ = gen.scope.Account.Charge(ctx, gen.scope.Log.Agent, gen.meter.spent())
 
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
-		if info, err := client.Info(ctx, model); err == nil && g.Resize(info) == nil {
+		if info, err := gen.info(ctx, model); err == nil && g.Resize(info) == nil {
 			g.Overflowed(req, size, refusal)
 		}
 	}
@@ -98,7 +104,7 @@ func (gen *generator) retrying(err error, wait time.Duration) {
 
 // resize gives the gate what is now known of the model.
 func (gen *generator) resize(ctx context.Context) error {
-	info, err := gen.agent.config.Client.Info(ctx, gen.model)
+	info, err := gen.info(ctx, gen.model)
 	if err != nil {
 		return err
 	}

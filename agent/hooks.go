@@ -62,13 +62,13 @@ func (a *Agent) guardsReplies() bool {
 	return slices.ContainsFunc(a.config.Hooks, func(h Hooks) bool { return h.Model != nil && !h.Streams })
 }
 
-func (a *Agent) aroundModel(ctx context.Context, call ModelCall, next ModelFunc) (*llm.Response, error) {
+func (a *Agent) withModelHooks(next ModelFunc) ModelFunc {
 	for _, hooks := range slices.Backward(a.config.Hooks) {
 		if inner := next; hooks.Model != nil {
 			next = func(ctx context.Context, call ModelCall) (*llm.Response, error) { return hooks.Model(ctx, call, inner) }
 		}
 	}
-	return next(ctx, call)
+	return next
 }
 
 func (a *Agent) aroundTool(ctx context.Context, call ToolCall, next ToolFunc) (tools.Result, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -30,7 +31,7 @@ type loop struct {
 }
 
 func newLoop(a *Agent) *loop {
-	s := &state{agent: a}
+	s := &state{agent: a, track: tape.None{}}
 	briefing := &briefing{state: s}
 	events := &reporter{state: s}
 	delegator := &delegator{state: s, events: events, settled: map[string]memory.Spend{}}
@@ -67,6 +68,7 @@ func (l *loop) work(ctx context.Context, emit func(Event)) (*Result, error) {
 		ctx = redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.scope.Secrets.Known))
 	}
 	l.events.emit, l.progress.repairs, l.progress.repeats = emit, 0, repeats{}
+	l.openTrack()
 	l.events.announce(Event{Kind: Started})
 
 	var result *Result
@@ -170,6 +172,7 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	err = l.endTrack(ctx, err)
 	if errors.Is(err, llm.ErrOverflow) {
 		l.gate = nil // what it has learnt may be what is wrong, and must not bar the next request
 	}

@@ -42,7 +42,10 @@ type judge struct {
 // accept logs a reply together with whatever follows from it at once, so that a
 // resumed agent never has to judge it again.
 func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text) error {
-	entry := memory.Entry{Kind: memory.KindMessage, Message: resp.Message, Reasoning: text.Reasoning}
+	entry := memory.Entry{Kind: memory.KindMessage, Message: resp.Message, Reasoning: text.Reasoning, Hosted: resp.Hosted}
+	if resp.Stop != llm.StopEnd {
+		entry.Stop = resp.Stop
+	}
 	hasCalls := len(resp.Message.Calls) > 0
 	var v verdict
 	if hasCalls {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy/gate"
@@ -20,6 +21,9 @@ func (tr *toolRunner) logResult(ctx context.Context, j *job, also ...memory.Entr
 		text, j.result.Images, j.result.Files = plain.Valid(j.err.Error()), nil, nil
 	}
 	whole := &llm.Message{Role: llm.Tool, CallID: j.call.ID, Text: cmp.Or(text, "(no output)"), Images: j.result.Images, Files: j.result.Files, IsError: j.err != nil}
+	if err := tr.track.Settle(ctx, tr.taped(j), tape.Result{Text: whole.Text, Images: whole.Images, Files: whole.Files, Failed: whole.IsError}); err != nil {
+		return err
+	}
 	shown := whole
 	if j.tool != nil {
 		shown = tr.shaped(j.tool, whole, tr.gate.ResultCap(), tr.log.Len)

@@ -31,7 +31,7 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 		return nil, err
 	}
 	name := m.scope.Log.Agent
-	if m.budget != nil {
+	if m.budget != nil && !m.agent.tape().Plays() {
 		if err := m.budget.Hold(ctx, name, size); err != nil {
 			return nil, err
 		}

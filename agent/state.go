@@ -5,6 +5,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
@@ -17,6 +18,7 @@ type state struct {
 	host   host.Host
 	scope  host.Scope
 	budget host.Budget // nil unless it shares one
+	track  tape.Track
 
 	log   *memory.Log
 	draft draft

@@ -78,7 +78,7 @@ func (s *stepper) canDropTools(ctx context.Context, req *llm.Request) bool {
 	if len(req.Tools) == 0 || len(s.agent.specs()) > 0 || s.gate.Model.NoTools {
 		return false
 	}
-	info, err := s.agent.config.Client.Info(ctx, s.model)
+	info, err := s.info(ctx, s.model)
 	return err == nil && info.NoTools
 }
 
@@ -87,7 +87,7 @@ func (s *stepper) fit(ctx context.Context) (err error) {
 	if err := s.generator.resize(ctx); err != nil {
 		return err
 	}
-	if logged, now := s.log.Setup.Model, s.gate.Model; logged.Name != now.Name || logged.Window != now.Window || logged.NoTools != now.NoTools {
+	if logged, now := s.log.Setup.Model, s.gate.Model; logged.Name != now.Name || logged.Window != now.Window || logged.NoTools != now.NoTools || logged.Reasons != now.Reasons {
 		if err := s.preamble.logSetup(ctx); err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (s *stepper) fit(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.compactor.compact(ctx, share)
+	return s.compactor.compact(ctx, s.track.Share(share))
 }
 
 // request returns the request for the next step.

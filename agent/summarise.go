@@ -51,7 +51,7 @@ func (c *compactor) writeSummary(ctx context.Context, a gate.Assignment) (string
 		config := c.agent.config.Context
 		config.OutputReserve, config.Segments = 0, policy.Segments{} // they are sized for the agent's model
 		model, g = other, gate.New(&config)
-		info, err := c.agent.config.Client.Info(ctx, model)
+		info, err := c.info(ctx, model)
 		if err != nil {
 			return "", err
 		}
@@ -154,6 +154,6 @@ func (c *compactor) thoughtTooLong(ctx context.Context, model llm.Model, resp *l
 	if resp.Stop != llm.StopLength {
 		return false
 	}
-	info, err := c.agent.config.Client.Info(ctx, model)
+	info, err := c.info(ctx, model)
 	return err == nil && info.Reasons
 }

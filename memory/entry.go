@@ -40,8 +40,10 @@ type Entry struct {
 	Full     string       `json:"full,omitempty"`     // the whole text, where Message shows a part
 	Critical bool         `json:"critical,omitempty"` // compaction keeps Message verbatim
 
-	Reasoning string `json:"reasoning,omitempty"` // of a reply: what led its text, and is in no prompt
-	Part      *Part  `json:"part,omitempty"`      // of a reply: the next goes on with it, and the last has the whole answer in Full
+	Reasoning string   `json:"reasoning,omitempty"` // of a reply: what led its text, and is in no prompt
+	Stop      llm.Stop `json:"stop,omitempty"`      // of a reply: why it ended, unless that is [llm.StopEnd]
+	Hosted    bool     `json:"hosted,omitempty"`    // of a reply: the provider ran tools of its own
+	Part      *Part    `json:"part,omitempty"`      // of a reply: the next goes on with it, and the last has the whole answer in Full
 
 	CallID string `json:"call_id,omitempty"`
 	Key    string `json:"key,omitempty"`

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"sync"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/stream"
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -55,11 +57,23 @@ func New(cfg Config) (*AgentTeam, error) {
 	if t.root, err = compile(cfg); err != nil {
 		return nil, err
 	}
+	if t.tape().Plays() { // its order keeps to the recorded limit, and whoever is next must never lack a slot
+		t.limits.Concurrency = math.MaxInt
+	}
 	t.roster = rosterOf(cfg)
 	if !cfg.Context.DisableRedaction {
 		t.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})
 	}
 	return t, err
+}
+
+// tape returns what records the team or plays it back, which is usually [tape.None].
+func (t *AgentTeam) tape() tape.Tape {
+	model := t.config.Model
+	for _, m := range t.config.Members {
+		model = firstModel(model, m.Model)
+	}
+	return tape.Of(model)
 }
 
 // A Request starts a run, or resumes one.

@@ -57,6 +57,10 @@ func (s Scope) Child(name string) memory.LogID {
 type Peers interface {
 	// News returns what they have posted since the agent was last told. The caller must not change it.
 	News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, []memory.Fact, error)
+	// Boards returns the names of the logs in which those results and facts are kept.
+	Boards() (results, facts string)
+	// Owns reports whether the agent's tool of a name is the team's own, and not a user's.
+	Owns(tool string) bool
 	// Knows reports whether the agent has no use for an excerpt of an author's result.
 	Knows(author string) bool
 	// CheckHandoff returns why the agent may not hand the conversation on, for its model to read.

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
@@ -24,7 +25,7 @@ func Halts(err error) bool {
 		return limit.Limit != "steps"
 	}
 	_, unsaved := errors.AsType[*memory.WriteError](err)
-	return unsaved
+	return unsaved || errors.Is(err, tape.ErrDiffers) || errors.Is(err, tape.ErrOver)
 }
 
 // WithinTime returns a context that ends at a run's resolved limit on time.

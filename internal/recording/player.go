@@ -31,9 +31,9 @@ type Player struct {
 	options   Options
 	stopped   bool // the recorded run was, so it may have left agents unstarted
 
-	mu     sync.Mutex
-	runs   runNumbers
-	parts  map[string]*part
+	mu      sync.Mutex
+	runs    runNumbers
+	parts   map[string]*part
 	columns map[columnID]*column
 	order
 }

@@ -35,7 +35,7 @@ type Recorder struct {
 	events    []*Event
 	redactors []*redact.Redactor // of each event
 	posted    map[columnID]int
-	names     []string           // of the models, the team's own first
+	names     []string // of the models, the team's own first
 	models    map[string]llm.Info
 }
 

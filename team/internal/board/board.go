@@ -14,6 +14,8 @@ import (
 
 // A Board only grows, so a reader's place on it is a number. It is safe for concurrent use.
 type Board struct {
+	Name string // of its log
+
 	journal *journal.Journal[post]
 	results []sharedctx.Post
 	posted  map[string]int // the place of each author's newest result
@@ -28,7 +30,7 @@ type post struct {
 
 // New returns the board kept at a place.
 func New(place journal.Place) *Board {
-	b := &Board{posted: map[string]int{}}
+	b := &Board{Name: place.Log.Agent, posted: map[string]int{}}
 	b.journal = journal.New(place, func(p post) {
 		if p.Result != nil {
 			b.add(*p.Result)
