@@ -30,7 +30,7 @@ type Known struct {
 	mu      sync.RWMutex
 	values  map[string]bool
 	lengths map[string][]int // of the values, by their first bytes
-	starts  *[1 << 16]bool   // by a value's first two bytes, which rules out most places in a text
+	starts  *pairSet         // by a value's first two bytes, which rules out most places in a text
 	edges   map[string]bool  // the first and last bytes of the values, which a cut may leave
 	unsaved map[string]bool
 }
@@ -77,10 +77,11 @@ func (k *Known) add(secret string) {
 		return
 	}
 	if k.values == nil {
-		k.starts, k.unsaved = new([1 << 16]bool), map[string]bool{}
+		k.starts, k.unsaved = new(pairSet), map[string]bool{}
 		k.values, k.lengths, k.edges = map[string]bool{}, map[string][]int{}, map[string]bool{}
 	}
-	k.values[secret], k.starts[pair(secret, 0)] = true, true
+	k.values[secret] = true
+	k.starts.add(pair(secret, 0))
 	for n := 1; n <= shortestKnown; n++ {
 		if head := secret[:n]; !slices.Contains(k.lengths[head], len(secret)) {
 			k.lengths[head] = append(k.lengths[head], len(secret))
@@ -90,6 +91,12 @@ func (k *Known) add(secret string) {
 		k.edges[secret[:n]], k.edges[secret[len(secret)-n:]] = true, true
 	}
 }
+
+// A pairSet has a bit for each pair of bytes. Every run in progress may have one.
+type pairSet [1 << 16 / 64]uint64
+
+func (s *pairSet) add(p uint16)      { s[p/64] |= 1 << (p % 64) }
+func (s *pairSet) has(p uint16) bool { return s[p/64]&(1<<(p%64)) != 0 }
 
 func pair(s string, i int) uint16 { return uint16(s[i])<<8 | uint16(s[i+1]) }
 
@@ -148,7 +155,7 @@ func (k *Known) find(s string, hide func(start, end int)) {
 		return
 	}
 	for i := 0; i+shortestKnown <= len(s); i++ {
-		if !k.starts[pair(s, i)] {
+		if !k.starts.has(pair(s, i)) {
 			continue
 		}
 		for _, n := range k.lengths[s[i:i+shortestKnown]] {
