@@ -33,7 +33,7 @@ var faultKinds = map[string]error{
 	"stuck": agent.ErrStuck, "no_answer": agent.ErrNoAnswer, "deadline": agent.ErrDeadline, "facts_full": agent.ErrFactsFull,
 	"overflow": llm.ErrOverflow, "rate_limit": llm.ErrRateLimit, "unavailable": llm.ErrUnavailable,
 	"quota": llm.ErrQuota, "auth": llm.ErrAuth, "rejected": llm.ErrRejected,
-	"format": memory.ErrFormat, "cancelled": context.Canceled, "timed_out": context.DeadlineExceeded,
+	"suspended": ErrSuspended, "format": memory.ErrFormat, "cancelled": context.Canceled, "timed_out": context.DeadlineExceeded,
 }
 
 func kindsOf(err error) []string {

@@ -83,9 +83,13 @@ func Summarise(run *team.Result) Summary {
 		s.Missing = append(s.Missing, Gap{gap.Path, gap.Work, gap.Status, gap.Error})
 	}
 	for _, a := range run.Approvals {
-		s.Approvals = append(s.Approvals, Approval{KeyOf(a), a.Log.Agent, a.Tool, a.Arguments, a.Preview})
+		s.Approvals = append(s.Approvals, approvalOf(a))
 	}
 	return s
+}
+
+func approvalOf(a memory.Approval) Approval {
+	return Approval{KeyOf(a), a.Log.Agent, a.Tool, a.Arguments, a.Preview}
 }
 
 func usageOf(s memory.Spend) Usage {

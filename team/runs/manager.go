@@ -1,0 +1,222 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// OwnerLabel is the label that holds the [Config.Name] under which a run was started.
+const OwnerLabel = "agentteam.owner"
+
+const defaultMaxRuns = 2000
+
+// Errors of a [Manager], for [errors.Is].
+var (
+	ErrFull   = errors.New("too many runs are in progress")
+	ErrClosed = errors.New("the process is shutting down")
+	ErrNoTeam = errors.New("the manager has no team")
+)
+
+// Config says whose runs a [Manager] manages.
+type Config struct {
+	// Team needs a Store.
+	Team *team.AgentTeam
+	// Name tells the team's runs from others in the store. All processes that
+	// run this team give the same one.
+	Name string
+	// Driver does the work, such as a temporal.Runner of the Team. By default,
+	// goroutines of this process do.
+	Driver Driver
+	// MaxRuns bounds the runs that this process has in progress, at work or queued
+	// for a model: 2,000. Paused runs do not count.
+	MaxRuns int
+
+	// Store stands in for all of the above in a process that starts no run. It watches
+	// runs, and leaves its decisions and cancellations to those that have the team.
+	Store memory.Store
+}
+
+// A Driver does the work of runs. Its methods are those of temporal.Runner.
+type Driver interface {
+	Start(ctx context.Context, req team.Request) (runID string, err error)
+	Result(ctx context.Context, runID string) (*team.Result, error)
+	Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error
+	Cancel(ctx context.Context, runID string) error
+}
+
+// A Manager starts, watches, decides and cancels runs. It keeps nothing that the
+// store does not, so any number of processes may each have one. It is safe for concurrent use.
+type Manager struct {
+	config Config
+	store  memory.Store
+	logger zerolog.Logger
+	feeds  *feeds
+
+	life       context.Context // ends at Close
+	end        context.CancelFunc
+	background sync.WaitGroup
+	recovering atomic.Bool
+
+	mu   sync.Mutex
+	held map[string]*hold // the runs whose end this process waits for
+}
+
+// New checks cfg and returns its manager, which the caller must close.
+func New(cfg Config) (*Manager, error) {
+	cfg.MaxRuns = cmp.Or(cfg.MaxRuns, defaultMaxRuns)
+	m := &Manager{config: cfg, store: cfg.Store, held: map[string]*hold{}}
+	var teamConfig team.Config
+	if cfg.Team != nil {
+		teamConfig = cfg.Team.Config()
+		m.store, m.logger = teamConfig.Store, teamConfig.Logger
+	}
+	switch {
+	case (cfg.Team == nil) == (cfg.Store == nil):
+		return nil, errors.New("a manager needs either a Team or a Store")
+	case m.store == nil:
+		return nil, errors.New("the team needs a Store to keep its runs in, such as that of package sqlite")
+	case cfg.Team != nil && cfg.Name == "":
+		return nil, errors.New("a manager needs a Name, which tells its team's runs from others in the store")
+	case cfg.MaxRuns < 0:
+		return nil, fmt.Errorf("MaxRuns is %d; make it positive, or leave it out", cfg.MaxRuns)
+	}
+	m.feeds = newFeeds(m.store, teamConfig.Context)
+	if cfg.Team != nil && cfg.Driver == nil {
+		m.config.Driver = &local{team: cfg.Team, feeds: m.feeds}
+	}
+	m.life, m.end = context.WithCancel(context.Background())
+	return m, nil
+}
+
+// Config returns what the manager was made from, with its Store set.
+func (m *Manager) Config() Config {
+	cfg := m.config
+	cfg.Store = m.store
+	return cfg
+}
+
+// Close saves the runs that this process works on, for another to take up, and ends
+// its watchers with [ErrClosed]. It leaves the store open.
+func (m *Manager) Close() {
+	m.mu.Lock()
+	m.end()
+	m.mu.Unlock()
+	m.background.Wait()
+}
+
+// Start saves a request and returns its run's id. The run goes on when ctx ends.
+// A session takes its next turn once the last has ended, and is [memory.ErrBusy] until then.
+func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, err error) {
+	if m.config.Team == nil {
+		return "", ErrNoTeam
+	}
+	if !req.Resume {
+		labels := map[string]string{}
+		maps.Copy(labels, req.Labels)
+		labels[OwnerLabel] = m.config.Name
+		req.Labels = labels
+	}
+	if err := m.awaitRelease(ctx, req.RunID); err != nil {
+		return "", err
+	}
+	if req.Session && !req.Resume {
+		if s, err := readEnding(ctx, m.store, req.RunID); err == nil && !s.ending.Final() {
+			return "", fmt.Errorf("%w: the session's last turn is at work or paused; see it through, or cancel it", memory.ErrBusy)
+		}
+	}
+	return m.launch(ctx, req)
+}
+
+// A Run is where a run stands. Its status is [memory.Running] also while it waits
+// for a process to take it up, and its approvals are those that can be decided.
+type Run struct {
+	team.Result
+	Cancelled bool
+}
+
+// Get returns where a run stands, or [team.ErrUnknownRun].
+func (m *Manager) Get(ctx context.Context, runID string) (*Run, error) {
+	for {
+		before, err := readState(ctx, m.store, runID)
+		if err != nil {
+			return nil, err
+		}
+		result, err := team.Load(ctx, m.store, runID)
+		if err != nil {
+			return nil, err
+		}
+		later, err := memory.At(ctx, m.store, memory.RunLog(runID), before.length)
+		if err != nil {
+			return nil, err
+		}
+		if later == nil { // otherwise it has ended or resumed meanwhile
+			return before.lay(result), nil
+		}
+	}
+}
+
+// Decide saves a decision on the approval with a key, as [KeyOf] gives it, and has the
+// run go on. Saying the same again is no error. A key that does not wait is [agent.ErrNotWaiting].
+func (m *Manager) Decide(ctx context.Context, runID, key string, d agent.Decision) error {
+	s, err := readState(ctx, m.store, runID)
+	if err != nil {
+		return err
+	}
+	if earlier := s.decisionOn(key); earlier != nil && earlier.Approve == d.Approve {
+		return nil
+	}
+	run, err := m.Get(ctx, runID)
+	if err != nil {
+		return err
+	}
+	approval := findApproval(run.Approvals, key)
+	if approval == nil {
+		return fmt.Errorf("%w: %q is not among the run's approvals", agent.ErrNotWaiting, key)
+	}
+	if err := agent.Decide(ctx, m.store, *approval, d); err != nil {
+		return err
+	}
+	return m.give(ctx, runID, order{Key: key, Agent: approval.Log.Agent, Decision: &d})
+}
+
+// Cancel asks a run to stop, and does not wait. It ends partial, with the work so far,
+// and can be resumed. A run that has ended stays as it is.
+func (m *Manager) Cancel(ctx context.Context, runID string) error {
+	s, err := readState(ctx, m.store, runID)
+	if err != nil || s.ending.Final() {
+		return err
+	}
+	return m.give(ctx, runID, order{Cancel: true})
+}
+
+// Delete removes a run. One in progress is [memory.ErrBusy].
+func (m *Manager) Delete(ctx context.Context, runID string) error {
+	if err := m.awaitRelease(ctx, runID); err != nil {
+		return err
+	}
+	if err := m.store.Delete(ctx, runID); err != nil {
+		return err
+	}
+	m.feeds.forget(runID)
+	return nil
+}
+
+func findApproval(approvals []memory.Approval, key string) *memory.Approval {
+	for i := range approvals {
+		if KeyOf(approvals[i]) == key {
+			return &approvals[i]
+		}
+	}
+	return nil
+}

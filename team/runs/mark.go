@@ -1,0 +1,175 @@
+package runs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// A mark gives an event its number, which is one more than its position in the run's log
+// of marks. It points to the entry that has the event's text, and holds none itself.
+type mark struct {
+	Kind agent.EventKind `json:"kind"`
+	Log  string          `json:"log"`
+	Pos  int             `json:"pos"`
+	Nth  int             `json:"nth,omitempty"` // which of the entry's calls or approvals
+
+	Turn   int    `json:"turn,omitempty"` // of the session
+	Step   int    `json:"step,omitempty"`
+	Key    string `json:"key,omitempty"`
+	CallID string `json:"call_id,omitempty"` // the model's own, by which the result is known
+	Tool   string `json:"tool,omitempty"`
+
+	// The agent's own rules for redaction, from its setup.
+	Patterns []string `json:"patterns,omitempty"`
+	Emails   bool     `json:"emails,omitempty"`
+
+	time time.Time // of the entry, by which logs are merged
+}
+
+// setupChanged is the kind of the event that comes when an agent's rules for redaction change.
+const setupChanged agent.EventKind = "setup"
+
+func marksOf(runID string) memory.LogID { return logid.Bookkeeping(memory.LogID{Run: runID}, "events") }
+
+func readMarks(ctx context.Context, store memory.Store, runID string, from, limit int) ([]mark, error) {
+	entries, err := store.Read(ctx, marksOf(runID), memory.Query{From: from, Limit: limit})
+	if err != nil {
+		return nil, err
+	}
+	marks := make([]mark, len(entries))
+	for i, e := range entries {
+		if err := json.Unmarshal(e.Data, &marks[i]); err != nil {
+			return nil, fmt.Errorf("%w: event %d: %w", memory.ErrFormat, e.Pos+1, err)
+		}
+	}
+	return marks, nil
+}
+
+// A cursor is what the marks so far say of one log.
+type cursor struct {
+	next    int // the first entry that has no mark
+	working bool
+	step    int
+	calls   map[string]call // those of the newest reply that have no result, by the model's id
+}
+
+type call struct {
+	key, tool string
+	asked     bool // about its approval, which every later pause lists again
+}
+
+func (c cursor) clone() *cursor {
+	c.calls = maps.Clone(c.calls)
+	return &c
+}
+
+func (c *cursor) apply(k *mark) {
+	c.next, c.working = k.Pos+1, k.Kind != agent.Finished
+	switch k.Kind {
+	case agent.Reply:
+		c.step, c.calls = k.Step, nil
+	case ToolCalled, agent.ApprovalNeeded:
+		if c.calls == nil {
+			c.calls = map[string]call{}
+		}
+		c.calls[k.CallID] = call{key: k.Key, tool: k.Tool, asked: k.Kind != ToolCalled}
+	case agent.ToolFinished:
+		delete(c.calls, k.CallID)
+	default:
+	}
+}
+
+// read returns the marks of a log's next entry, and moves past them.
+func (c *cursor) read(log memory.LogID, e *memory.Entry) (marks []mark, err error) {
+	switch log {
+	case memory.RunLog(log.Run):
+		marks, err = runMarks(e)
+	case ordersOf(log.Run):
+		marks, err = orderMarks(e)
+	default:
+		marks = c.agentMarks(log, e)
+	}
+	for i := range marks {
+		k := &marks[i]
+		k.Log, k.Pos, k.time = log.Agent, e.Pos, e.Time
+		c.apply(k)
+	}
+	return marks, err
+}
+
+func runMarks(e *memory.Entry) ([]mark, error) {
+	switch ending, err := team.EndingOf(e); {
+	case err != nil:
+		return nil, err
+	case ending == nil:
+		return []mark{{Kind: team.RunStarted, Turn: team.TurnOf(e)}}, nil
+	case ending.Status == memory.Paused:
+		return []mark{{Kind: RunPaused}}, nil
+	case errors.Is(ending.Err, team.ErrSuspended):
+		return []mark{{Kind: RunSuspended}}, nil
+	}
+	return []mark{{Kind: team.RunFinished}}, nil
+}
+
+func orderMarks(e *memory.Entry) ([]mark, error) {
+	var o order
+	if err := json.Unmarshal(e.Data, &o); err != nil || o.Decision == nil {
+		return nil, err
+	}
+	return []mark{{Kind: Decided, Key: o.Key}}, nil
+}
+
+func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
+	if !c.working && e.Outcome == nil {
+		marks = append(marks, mark{Kind: agent.Started})
+	}
+	switch {
+	case e.Setup != nil && (e.Setup.RedactEmails || len(e.Setup.RedactPatterns) > 0):
+		if marks == nil {
+			marks = []mark{{Kind: setupChanged}}
+		}
+		marks[0].Patterns, marks[0].Emails = e.Setup.RedactPatterns, e.Setup.RedactEmails
+	case e.Compaction != nil:
+		marks = append(marks, mark{Kind: agent.Compacted})
+	case e.Outcome != nil:
+		marks = append(c.approvalMarks(e.Outcome), mark{Kind: agent.Finished})
+	case e.Kind != memory.KindMessage || e.Message == nil:
+	case e.Message.Role == llm.Assistant:
+		step := c.step + 1
+		marks = append(marks, mark{Kind: agent.Reply, Step: step})
+		for i, call := range e.Message.Calls {
+			key := strings.TrimPrefix(logid.CallKey(log, step, i+1), log.Run+"/")
+			marks = append(marks, mark{Kind: ToolCalled, Nth: i, Step: step, Key: key, CallID: call.ID, Tool: call.Name})
+		}
+	case e.Message.Role == llm.Tool:
+		id := e.Message.CallID
+		marks = append(marks, mark{Kind: agent.ToolFinished, Step: c.step, Key: c.calls[id].key, CallID: id, Tool: c.calls[id].tool})
+		if e.Handoff != nil {
+			marks = append(marks, mark{Kind: team.HandedOff, Step: c.step})
+		}
+	}
+	return marks
+}
+
+// approvalMarks marks the approvals that are new and the log's own: its callers list them too.
+func (c *cursor) approvalMarks(o *memory.Outcome) (marks []mark) {
+	for i, a := range o.Approvals {
+		for id, call := range c.calls {
+			if call.key == KeyOf(a) && !call.asked {
+				marks = append(marks, mark{Kind: agent.ApprovalNeeded, Nth: i, Step: c.step, Key: call.key, CallID: id, Tool: call.tool})
+			}
+		}
+	}
+	return marks
+}

@@ -1,0 +1,108 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+)
+
+// A sweep reads an entry of each of the team's runs, so a large store is swept less often.
+const (
+	minSweepPause = 5 * time.Second
+	sweepShare    = 100 // the pause is this many times as long as the sweep
+)
+
+// Recover has this process take up, from now until Close, the team's runs that are left
+// to themselves: those of a process that died or closed its manager, and those that
+// a process with no team has decided or cancelled. It does not wait.
+func (m *Manager) Recover() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.config.Team == nil || m.life.Err() != nil || m.recovering.Swap(true) {
+		return
+	}
+	m.background.Go(func() {
+		for m.life.Err() == nil {
+			began := time.Now()
+			m.sweep(m.life)
+			sleep(m.life, max(minSweepPause, sweepShare*time.Since(began)))
+		}
+	})
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+func (m *Manager) sweep(ctx context.Context) {
+	query := memory.RunQuery{AllScopes: true, Labels: map[string]string{OwnerLabel: m.config.Name}, Limit: memory.MaxPage}
+	for {
+		page, err := memory.ListRuns(ctx, m.store, query)
+		m.warn("", err)
+		for _, id := range page.IDs {
+			if err := m.takeUp(ctx, id); !errors.Is(err, team.ErrUnknownRun) { // it was deleted just now
+				m.warn(id, err)
+			}
+		}
+		if page.Next == "" {
+			return
+		}
+		query.After = page.Next
+	}
+}
+
+// takeUp resumes or ends a run of this team, if it needs that and nobody works on it.
+func (m *Manager) takeUp(ctx context.Context, runID string) error {
+	if m.holdOf(runID) != nil {
+		return nil
+	}
+	s, due, err := m.due(ctx, runID)
+	if err != nil || !due {
+		return err
+	}
+	if s.cancelled() {
+		err = m.config.Driver.Cancel(ctx, runID)
+		if err == nil {
+			err = m.config.Team.Stop(ctx, runID, errCancelled)
+		}
+	} else {
+		_, err = m.launch(ctx, team.Request{RunID: runID, Resume: true})
+	}
+	if errors.Is(err, team.ErrChanged) { // its watchers would wait for ever
+		err = m.config.Team.Stop(ctx, runID, err)
+	}
+	if errors.Is(err, memory.ErrBusy) || errors.Is(err, ErrFull) || errors.Is(err, ErrClosed) {
+		return nil // another has it, or will
+	}
+	m.feeds.touch(runID, everyLog)
+	return err
+}
+
+// due reports whether a run is this team's, and should not rest as it is.
+func (m *Manager) due(ctx context.Context, runID string) (*state, bool, error) {
+	if s, err := readEnding(ctx, m.store, runID); err != nil || s.ending.Final() {
+		return nil, false, err
+	}
+	s, err := readState(ctx, m.store, runID)
+	if err != nil || s.ending.Final() {
+		return nil, false, err
+	}
+	if s.paused() && !s.cancelled() {
+		if !slices.ContainsFunc(s.orders, func(o order) bool { return o.At >= s.opened() }) {
+			return nil, false, nil
+		}
+		result, err := team.Load(ctx, m.store, runID)
+		if err != nil || !s.released(result.Approvals) {
+			return nil, false, err
+		}
+	}
+	info, err := memory.InfoOf(ctx, m.store, runID)
+	return s, info != nil && info.Labels[OwnerLabel] == m.config.Name, err
+}
