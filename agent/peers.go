@@ -27,7 +27,7 @@ func (b *briefing) readBoard(ctx context.Context) error {
 		}
 	}
 
-	reader := sharedctx.Reader{Counter: b.gate.Counter, Tokens: cmp.Or(b.agent.config.Context.PeerTokens, min(1000, b.gate.Usable()/20)), Knows: team.Knows}
+	reader := sharedctx.Reader{Counter: b.gate.Counter, Tokens: cmp.Or(b.agent.config.Context.PeerTokens, sharedctx.ExcerptTokens(b.gate.Usable())), Knows: team.Knows}
 	news, peers := reader.Read(results, b.log.Peers)
 	peers.FactsRead += len(facts)
 

@@ -70,8 +70,8 @@ type Config struct {
 	// SharedTokens is the one context budget under Shared. The default is the
 	// smallest usable budget among the members.
 	SharedTokens int
-	// PeerTokens bounds the excerpts of peers' results in one prompt: a twentieth
-	// of the usable budget, and at most 1,000.
+	// PeerTokens bounds the excerpts of peers' results in one prompt. The default
+	// is that of ExcerptTokens in package sharedctx.
 	PeerTokens int
 
 	// Reset names fields, such as "RedactEmails", that a member of a team does not

@@ -18,6 +18,12 @@ type Post struct {
 	Replaces string       `json:"-"` // the line of the one that it outdates
 }
 
+// ExcerptTokens returns the default budget for all the excerpts in one prompt, given its usable tokens.
+func ExcerptTokens(usable int) int {
+	const share, most = 20, 1000
+	return min(usable/share, most)
+}
+
 // A Reader is a member as it reads its peers' posts.
 type Reader struct {
 	Counter *tokens.Counter

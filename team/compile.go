@@ -27,8 +27,8 @@ func compile(cfg Config) (g *group, err error) {
 	if g.context, err = cfg.Context.Resolve(); err != nil {
 		return nil, err
 	}
-	if cfg.ExcerptLength < 0 {
-		return nil, errors.New("the excerpt length cannot be negative")
+	if cfg.ExcerptLength < sharedctx.NoExcerpts {
+		return nil, errors.New("the excerpt length cannot be negative, unless it is sharedctx.NoExcerpts")
 	}
 	if err := arrange(&cfg); err != nil {
 		return nil, err
@@ -40,6 +40,7 @@ func compile(cfg Config) (g *group, err error) {
 		return nil, err
 	}
 	g.plan(&cfg)
+	g.receivers = cfg.receivers()
 	if err := placeOutput(&cfg, g.finals); err != nil {
 		return nil, err
 	}
@@ -109,6 +110,16 @@ func placeOutput(cfg *Config, finals []string) error {
 		return errors.New("a team that has an Output, or that lists items for another member, needs a supervisor, or one last member, that has no Output or items of its own")
 	}
 	writer.Output = cfg.Output
+	receivers := cfg.receivers()
+	for _, m := range cfg.everyone() {
+		if m == writer || !receivers[m.Role] {
+			continue
+		}
+		if m.Output != nil {
+			return fmt.Errorf("%s may be handed the conversation and write the team's answer, so it cannot have an Output of its own", m.Role)
+		}
+		m.Output = cfg.Output
+	}
 	return nil
 }
 
@@ -142,6 +153,9 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 	if m.Team != nil {
 		compiled.node, err = compileNested(cfg, &m)
 	} else {
+		if g.isExcerpted(cfg, &m) {
+			m.Rules = append(slices.Clip(m.Rules), g.shared.ExcerptRule())
+		}
 		m.Settings = settingsOf(cfg.Settings, m.Settings, m.toolsIn(cfg))
 		compiled.node, err = g.compileWorker(cfg, &m, compiled, m.Role)
 	}
@@ -164,6 +178,16 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 		compiled.node = &fanOut{each: compiled.node, items: slices.Clone(m.Items), from: m.ItemsFrom, typed: m.Output != nil}
 	}
 	return compiled, nil
+}
+
+// isExcerpted reports whether some peer may see just the start of what a member writes, and the
+// member is free to choose that start. One that talks to the user writes for the user.
+func (g *group) isExcerpted(cfg *Config, m *Member) bool {
+	answersUser := m.Role == g.writer || len(m.Handoffs) > 0 || g.receivers[m.Role]
+	if !g.shared.HasExcerpts() || answersUser || m.Output != nil || m.fansOut() {
+		return false
+	}
+	return len(cfg.Members)-1 > len(g.dependants[m.Role])+len(m.after())
 }
 
 func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (*worker, error) {

@@ -33,6 +33,7 @@ type Config struct {
 	Constraints []string
 	Facts       []memory.Fact
 	// ExcerptLength is how many characters of a peer's result a member sees: 200.
+	// With [sharedctx.NoExcerpts] it sees only the results that it needs.
 	ExcerptLength int
 
 	Process string // [Parallel] by default

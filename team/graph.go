@@ -31,16 +31,13 @@ func checkGraph(cfg *Config) error {
 		byRole[m.Role] = m
 	}
 
-	called, handedTo := map[string]bool{}, map[string]bool{}
+	called, handedTo := map[string]bool{}, cfg.receivers()
 	for _, m := range cfg.everyone() {
 		if err := checkMember(m, byRole); err != nil {
 			return fmt.Errorf("%s: %w", m.Role, err)
 		}
 		for _, role := range m.Delegates {
 			called[role] = true
-		}
-		for _, role := range m.Handoffs {
-			handedTo[role] = true
 		}
 	}
 	if err := checkReceivers(cfg); err != nil {

@@ -16,14 +16,14 @@ import (
 
 // A group is the node of a team: its members as their needs allow, then its supervisor.
 type group struct {
-	shared   sharedctx.SharedContext
-	charge   string // what the outer team asks of it
-	context  policy.Config
-	client   *llm.Client
-	failFast bool
-	typed    bool   // its answer is JSON
-	writer   string // the member whose result is its answer, unless several make that up
-	handsOff bool   // some member may hand the conversation on
+	shared    sharedctx.SharedContext
+	charge    string // what the outer team asks of it
+	context   policy.Config
+	client    *llm.Client
+	failFast  bool
+	typed     bool            // its answer is JSON
+	writer    string          // the member whose result is its answer, unless several make that up
+	receivers map[string]bool // the roles that may be handed the conversation
 
 	members    map[string]*member
 	supervisor *member

@@ -64,6 +64,19 @@ func describeRoles(members []*Member, roles []string) string {
 	return lines.String()
 }
 
+// receivers returns the roles that some member may hand off to.
+func (cfg *Config) receivers() map[string]bool {
+	roles := map[string]bool{}
+	for _, m := range cfg.everyone() {
+		for _, role := range m.Handoffs {
+			roles[role] = true
+		}
+	}
+	return roles
+}
+
+func (g *group) handsOff() bool { return len(g.receivers) > 0 }
+
 // checkReceivers checks the roles that members may hand off to.
 func checkReceivers(cfg *Config) error {
 	everyone := cfg.everyone()
@@ -91,7 +104,7 @@ func (g *group) planHandoffs(cfg *Config) error {
 	receivers := map[string][]string{}
 	for _, m := range cfg.everyone() {
 		if len(m.Handoffs) > 0 {
-			receivers[m.Role], g.handsOff = m.Handoffs, true
+			receivers[m.Role] = m.Handoffs
 		}
 	}
 	reached := map[string]bool{}
@@ -124,7 +137,7 @@ func handoffsLog(team memory.LogID) memory.LogID { return logid.Bookkeeping(team
 
 // handoffsAt returns the handoffs of the request so far.
 func (g *group) handoffsAt(ctx context.Context, p *place) ([]Handoff, error) {
-	if !g.handsOff {
+	if !g.handsOff() {
 		return nil, nil
 	}
 	return journal.All[Handoff](ctx, p.run.store, handoffsLog(p.log()))
@@ -167,7 +180,7 @@ func (p *place) origin(ctx context.Context) (memory.Origin, error) {
 // followHandoffs visits a team whose conversation has been handed on. It returns nil if it has not.
 func (g *group) followHandoffs(ctx context.Context, p *place, ended map[string]memory.Status) (*report, error) {
 	handoffs, err := g.handoffsAt(ctx, p)
-	if err != nil || !g.handsOff {
+	if err != nil || !g.handsOff() {
 		return nil, err
 	}
 	holder := g.heldBy(p)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
@@ -90,5 +91,13 @@ func TestATeamWhoseHandoffsCannotWorkIsRefused(t *testing.T) {
 	} {
 		_, err := team.New(team.Config{Model: script{}.model(), Members: members})
 		requireContains(t, fmt.Sprint(err), want)
+	}
+}
+
+func TestAReceiverGivesTheTeamsTypedAnswer(t *testing.T) {
+	model := script{"a": play(handoff("b", "")), "b": play(llmtest.Say("Seven."), llmtest.Say(`{"n":7}`))}.model()
+	result := run(t, team.Config{Model: model, Output: agent.OutputOf[numberArgs](), Members: []team.Member{{Role: "a", Handoffs: []string{"b"}}, {Role: "b", OnCall: true}}})
+	if result.Output != `{"n":7}` {
+		t.Errorf("got %q", result.Output)
 	}
 }

@@ -182,7 +182,8 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 	switch {
 	case rep.Status == memory.Failed && g.failFast:
 		return failedFast(p.path, rep.err)
-	case rep.Status.Answered() && !rep.handedOff && (p.parent == team || logid.IsDelegated(p.name)):
+	case rep.handedOff || !g.shared.HasExcerpts():
+	case rep.Status.Answered() && (p.parent == team || logid.IsDelegated(p.name)):
 		shared, err := p.run.sharedBy(ctx, team)
 		if err != nil {
 			return err

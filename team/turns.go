@@ -94,7 +94,7 @@ func (t *AgentTeam) nextTurn(ctx context.Context, id string, req Request, newest
 		return nil, err
 	}
 	_, holder, err := newest.handoffs(ctx, t.store, id)
-	if t.root.handsOff && t.root.carriesOn(holder) { // the team may change between turns
+	if t.root.handsOff() && t.root.carriesOn(holder) { // the team may change between turns
 		next.Holder = holder
 	}
 	return next, err
