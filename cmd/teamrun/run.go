@@ -19,13 +19,14 @@ const maxTask = 16 << 20
 
 func runCommand() *cobra.Command {
 	r := &runner{settings: newSettings()}
-	var task string
+	var task, session string
 	var attachments []string
 	cmd := &cobra.Command{
 		Use:   "run NAME|FILE",
 		Short: "Run an example team or a team file",
 		Example: "  teamrun run code-review --model offline --dir .\n" +
 			"  teamrun run team.yaml --model qwen3 --base-url http://localhost:8080/v1\n" +
+			"  teamrun run support.yaml --session ticket-17 --task \"Where is my order?\"\n" +
 			"  git diff | teamrun run team.yaml --task - --json",
 		Args:              oneArgument("an example's name or a team file (a task goes in --task)"),
 		ValidArgsFunction: completeTeams,
@@ -39,6 +40,14 @@ func runCommand() *cobra.Command {
 			if task == "-" {
 				if task, err = readTask(os.Stdin); err != nil {
 					return err
+				}
+			}
+			if cmd.Flags().Changed("session") {
+				if err := checkSession(session); err != nil {
+					return err
+				}
+				if strings.TrimSpace(task) == "" {
+					return usagef("--session takes one turn, so give its message as --task; to go on with a turn, use: teamrun resume %s", shellWord(session))
 				}
 			}
 			attached, err := readAttachments(attachments)
@@ -56,11 +65,13 @@ func runCommand() *cobra.Command {
 				defer store.Close()
 				return r.execute(cmd.Context(), b, store, team.Request{
 					Task: strings.TrimSpace(task + attached.Text), Images: attached.Images, Files: attached.Files, Labels: r.settings.labels(),
+					RunID: session, Session: session != "",
 				})
 			})
 		},
 	}
 	cmd.Flags().StringVar(&task, "task", "", "what to do, as `text`; \"-\" reads it from stdin")
+	cmd.Flags().StringVar(&session, "session", "", "take the next turn of the conversation with this `ID`, or begin it")
 	cmd.Flags().StringArrayVar(&attachments, "attach", nil, "a PDF, picture or text `file` that goes with the task; may be repeated")
 	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
 	r.store.offer(cmd)

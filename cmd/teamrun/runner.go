@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -17,15 +18,25 @@ import (
 
 var errInterrupted = errors.New("the run was interrupted")
 
-// A runner is what run and resume have in common.
+// A runner is what run, chat and resume have in common.
 type runner struct {
 	settings *settings
 	store    storeFlag
 	output   outputFlags
+	chatting bool // so that a turn shows little more than its answer
 }
 
 // execute takes a request to its end, and reports it.
 func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, req team.Request) error {
+	display, t, err := r.build(b, store)
+	if err != nil {
+		return err
+	}
+	return r.follow(ctx, display, t, b, store, req)
+}
+
+// build returns the team, and the display that shows its work and asks for its approvals.
+func (r *runner) build(b *blueprint, store memory.Store) (*progress.Display, *team.AgentTeam, error) {
 	display, attended := r.output.display()
 	cfg := b.Config
 	cfg.Store, cfg.Logger = store, display.Logger()
@@ -34,9 +45,12 @@ func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, 
 	}
 	t, err := team.New(cfg)
 	if err != nil {
-		return usageError{err}
+		return nil, nil, usageError{err}
 	}
+	return display, t, nil
+}
 
+func (r *runner) follow(ctx context.Context, display *progress.Display, t *team.AgentTeam, b *blueprint, store memory.Store, req team.Request) error {
 	running, stop := interruptible(ctx, display)
 	defer stop()
 	defer display.Stop()
@@ -45,7 +59,7 @@ func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, 
 		switch event.Kind {
 		case team.RunStarted:
 			started = true
-			if err := r.begin(ctx, display, b, store, event.RunID, req.Resume); err != nil {
+			if err := r.begin(ctx, display, b, store, event.RunID, req); err != nil {
 				return err
 			}
 		case team.RunFinished:
@@ -56,6 +70,9 @@ func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, 
 				err = errInterrupted
 			}
 			display.Stop()
+			if req.Session && event.Run.Status == memory.Paused && !strings.HasSuffix(event.Run.Task, req.Task) {
+				display.Notice("The turn before this message is paused. The message is saved, and is answered after it.")
+			}
 			return r.conclude(display, event.Run, err)
 		default:
 			display.Event(event.Event)
@@ -65,10 +82,8 @@ func (r *runner) execute(ctx context.Context, b *blueprint, store memory.Store, 
 }
 
 // begin is called once the run is stored, and is this process's to work on.
-func (r *runner) begin(ctx context.Context, display *progress.Display, b *blueprint, store memory.Store, runID string, resumed bool) error {
-	verb := "Run"
-	if resumed {
-		verb = "Resuming"
+func (r *runner) begin(ctx context.Context, display *progress.Display, b *blueprint, store memory.Store, runID string, req team.Request) error {
+	if req.Resume || req.Session {
 		if err := r.settings.amend(ctx, store, runID); err != nil {
 			return err
 		}
@@ -77,11 +92,22 @@ func (r *runner) begin(ctx context.Context, display *progress.Display, b *bluepr
 	if err != nil {
 		return err
 	}
+	verb := "Run"
+	switch {
+	case run.Turn > 0:
+		verb = fmt.Sprintf("Turn %d of", run.Turn)
+	case req.Resume:
+		verb = "Resuming"
+	}
 	info := b.Model.Info()
 	title := fmt.Sprintf("%s %s: %s on %s", verb, runID, r.settings.source.title(), info.Name)
 	if strings.Contains(info.Endpoint, "://") {
 		title += " at " + info.Endpoint
 	}
+	if r.chatting {
+		title = ""
+	}
+	display.Stop() // a turn may have come before it
 	display.Start(run, title)
 	return nil
 }
@@ -126,12 +152,10 @@ func interruptible(ctx context.Context, display *progress.Display) (_ context.Co
 
 // conclude prints a run's answer, its table and what to do next, and returns its exit code.
 func (r *runner) conclude(display *progress.Display, run *team.Result, cause error) (err error) {
-	if r.output.json {
-		err = writeJSON(os.Stdout, runJSONOf(run))
-	} else if answer := strings.TrimRight(plain.Text(run.Output), "\n"); answer != "" {
-		_, err = fmt.Println(answer)
+	err = r.printAnswers(run)
+	if !r.chatting {
+		display.Summary(run)
 	}
-	display.Summary(run)
 
 	resume := "teamrun resume " + shellWord(run.RunID) + r.store.argument()
 	switch {
@@ -150,4 +174,19 @@ func (r *runner) conclude(display *progress.Display, run *team.Result, cause err
 	advice, code := r.settings.failureAdvice(run, cause, resume)
 	display.Notice(advice)
 	return code
+}
+
+// printAnswers prints a run's answer, after those of any turns that were finished on the way to it.
+func (r *runner) printAnswers(run *team.Result) error {
+	if r.output.json {
+		return writeJSON(os.Stdout, runJSONOf(run))
+	}
+	for _, turn := range append(slices.Clip(run.Earlier), run) {
+		if answer := strings.TrimRight(plain.Text(turn.Output), "\n"); answer != "" {
+			if _, err := fmt.Println(answer); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

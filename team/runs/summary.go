@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
@@ -25,6 +26,11 @@ type Summary struct {
 	Approvals []Approval    `json:"approvals,omitempty"`
 	Team      string        `json:"team,omitempty"`
 	Started   time.Time     `json:"started,omitzero"`
+
+	Turn     int            `json:"turn,omitempty"`
+	Holder   string         `json:"holder,omitempty"`
+	Handoffs []team.Handoff `json:"handoffs,omitempty"`
+	Earlier  []Summary      `json:"earlier,omitempty"` // the turns that were finished on the way to this one
 }
 
 // An Agent is where one agent of a run stands.
@@ -71,6 +77,10 @@ func Summarise(run *team.Result) Summary {
 	s := Summary{
 		RunID: run.RunID, Status: run.Status, Output: run.Output, Error: run.Error, Usage: usageOf(run.Spend),
 		Agents: make([]Agent, len(run.Agents)), Team: run.Labels[TeamLabel], Started: run.Started,
+		Turn: run.Turn, Holder: run.Holder, Handoffs: run.Handoffs,
+	}
+	for _, turn := range run.Earlier {
+		s.Earlier = append(s.Earlier, Summarise(turn))
 	}
 	for i, a := range run.Agents {
 		s.Agents[i] = Agent{
@@ -89,7 +99,7 @@ func Summarise(run *team.Result) Summary {
 }
 
 func approvalOf(a memory.Approval) Approval {
-	return Approval{KeyOf(a), a.Log.Agent, a.Tool, a.Arguments, a.Preview}
+	return Approval{KeyOf(a), logid.Path(a.Log.Agent), a.Tool, a.Arguments, a.Preview}
 }
 
 func usageOf(s memory.Spend) Usage {

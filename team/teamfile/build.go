@@ -16,6 +16,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/tools"
 	"github.com/agentteam/agentteam/tools/builtin"
@@ -126,6 +127,9 @@ func (b *builder) team(t *teamSpec, outer *modelSpec) team.Config {
 		Process: t.Process, Output: outputOf(t.Output), Context: b.context(&t.Context),
 		MemberTimeout: time.Duration(t.MemberTimeout), FailFast: t.FailFast,
 	}
+	if t.sets("excerpt_length") && t.ExcerptLength == 0 {
+		cfg.ExcerptLength = sharedctx.NoExcerpts
+	}
 	for _, m := range t.Members {
 		cfg.Members = append(cfg.Members, b.member(m, model))
 	}
@@ -140,7 +144,8 @@ func (b *builder) member(m *memberSpec, teamModel *modelSpec) team.Member {
 		Role: m.Role.text, Instructions: m.Instructions, Rules: slices.Clone(m.Rules), Facts: factsOf(m.Facts),
 		Tools: b.tools(m.Tools, m.AutoApprove), Output: outputOf(m.Output),
 		Model: b.model(m.Model), Settings: b.settings(&m.Settings), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
-		Needs: texts(m.Needs), Delegates: texts(m.Delegates), OnCall: m.OnCall, Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
+		Needs: texts(m.Needs), Delegates: texts(m.Delegates), Handoffs: texts(m.Handoffs), OnCall: m.OnCall,
+		Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Skills)) {
 		member.Skills = append(member.Skills, agent.Skill{Name: name, Text: m.Skills[name]})

@@ -72,7 +72,21 @@ func (c *checker) team(t *teamSpec, outer []*contextSpec) {
 				c.add(role.line, suggest.Unknown("role", role.text, slices.Sorted(maps.Keys(roles))))
 			}
 		}
+		c.handoffs(t, m, roles)
 		c.member(m, outer)
+	}
+}
+
+// handoffs checks a member's receivers, of which the supervisor may be one.
+func (c *checker) handoffs(t *teamSpec, m *memberSpec, roles map[string]int) {
+	supervisor := "supervisor"
+	if t.Supervisor != nil {
+		supervisor = cmp.Or(t.Supervisor.Role.text, supervisor)
+	}
+	for _, role := range m.Handoffs {
+		if roles[role.text] == 0 && role.text != supervisor && !c.full() {
+			c.add(role.line, suggest.Unknown("role", role.text, slices.Sorted(maps.Keys(roles))))
+		}
 	}
 }
 

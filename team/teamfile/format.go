@@ -61,7 +61,7 @@ type teamSpec struct {
 	Objective     string            `key:"objective" doc:"What the team is for. Every member sees it."`
 	Constraints   []string          `key:"constraints" max:"200" doc:"Every member sees them, verbatim."`
 	Facts         map[string]string `key:"facts" max:"200" doc:"Keyed facts that stay in every member's prompt."`
-	ExcerptLength int               `key:"excerpt_length" doc:"How many characters of a peer's result a member sees: 200."`
+	ExcerptLength int               `key:"excerpt_length" doc:"How many characters of a peer's result a member sees: 200, or 0 for none."`
 	Process       string            `key:"process" oneof:"process" doc:"How members are started: parallel."`
 	Members       []*memberSpec     `key:"members,required" doc:"The agents, or teams, that do the work."`
 	Supervisor    *memberSpec       `key:"supervisor" doc:"Writes the answer from the members' full results."`
@@ -90,7 +90,8 @@ type memberSpec struct {
 	Timeout      timeLimit         `key:"timeout" doc:"In place of the team's member_timeout."`
 	Needs        []name            `key:"needs" doc:"Roles that must finish first, and whose results it gets in full."`
 	Delegates    []name            `key:"delegates" doc:"Roles that it may send a brief to."`
-	OnCall       bool              `key:"on_call" doc:"It runs only when it is sent a brief."`
+	Handoffs     []name            `key:"handoffs" doc:"Roles that it may pass the conversation to."`
+	OnCall       bool              `key:"on_call" doc:"It runs only when it is sent a brief or handed the conversation."`
 	Items        []string          `key:"items" doc:"It runs once for each, side by side."`
 	ItemsFrom    name              `key:"items_from" doc:"The role whose result lists the items."`
 	Review       *reviewSpec       `key:"review" doc:"Its result is reviewed, and written again until that passes."`

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team"
 )
 
 const openingSize = 200
@@ -55,10 +57,17 @@ func (p *page) table(rows [][]string) {
 
 func (p *page) overview(run *history.Run) {
 	p.line("Run %s: %s, started %s", run.RunID, run.Status, run.Started.UTC().Format(time.RFC3339))
-	p.opening("Task", run.Task)
-	p.opening("Output", run.Output)
-	p.opening("Error", run.Error)
+	if run.Turns == nil {
+		p.opening("Task", run.Task)
+		p.handoffs("", run.Handoffs)
+		p.opening("Output", run.Output)
+		p.opening("Error", run.Error)
+	}
 	p.line("Spent: %s", spent(run.Spend))
+	p.opening("The conversation is with", run.Holder)
+	for _, turn := range run.Turns {
+		p.turn(turn)
+	}
 
 	p.heading("Agents")
 	rows := [][]string{{"agent", "status", "steps", "compactions", "fetched again", "input", "cached", "output", "cost"}}
@@ -83,6 +92,21 @@ func (p *page) overview(run *history.Run) {
 		p.line("  %s: %s", gap.Path, gap.Status)
 		p.opening("    Work", gap.Work)
 		p.opening("    Error", gap.Error)
+	}
+}
+
+func (p *page) turn(t team.Turn) {
+	p.heading("Turn %d: %s, %s tokens", t.Number, t.Status, plain.Number(t.Spend.Total()))
+	p.opening("  Message", t.Task)
+	p.handoffs("  ", t.Handoffs)
+	p.opening("  Answer from "+cmp.Or(t.Answerer, "the team"), t.Output)
+	p.opening("  Error", t.Error)
+}
+
+func (p *page) handoffs(indent string, handoffs []team.Handoff) {
+	for _, h := range handoffs {
+		p.line("%sHandoff from %s to %s", indent, h.From, h.To)
+		p.opening(indent+"  Note", h.Note)
 	}
 }
 

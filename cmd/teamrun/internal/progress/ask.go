@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ const settle = 100 * time.Millisecond
 type asker struct {
 	turn  chan struct{} // held for the length of a question
 	lines chan string   // nil until the first question; closed at the end of the input
+	err   error         // why the input has ended, once it has
 
 	allowed map[string]bool // tools, for the questions that were already waiting their turn
 }
@@ -34,10 +36,7 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 	if d.asker.allowed[approval.Tool] {
 		return agent.Decision{Approve: true}, nil
 	}
-	if d.asker.lines == nil {
-		d.asker.lines = make(chan string)
-		go d.readAnswers()
-	}
+	d.listen()
 	for still := false; !still; {
 		select {
 		case _, open := <-d.asker.lines:
@@ -85,11 +84,44 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 	}
 }
 
+// ReadLine returns the next line of the input, or [io.EOF]. It is for the time between runs,
+// when no question is open.
+func (d *Display) ReadLine(prompt bool) (string, error) {
+	d.listen()
+	if prompt {
+		fmt.Fprint(d.config.Out, "\n"+d.paint(bold, "> "))
+	}
+	line, open := <-d.asker.lines
+	if open {
+		return line, nil
+	}
+	if prompt {
+		fmt.Fprintln(d.config.Out)
+	}
+	return "", d.asker.err
+}
+
+func (d *Display) listen() {
+	if d.asker.lines == nil {
+		d.asker.lines = make(chan string)
+		go d.readAnswers()
+	}
+}
+
+// maxLine is more than any model's window holds.
+const maxLine = 16 << 20
+
 // readAnswers lasts as long as the input does: a read from a terminal cannot be called off.
 func (d *Display) readAnswers() {
 	defer close(d.asker.lines)
-	for scanner := bufio.NewScanner(d.config.Answers); scanner.Scan(); {
+	scanner := bufio.NewScanner(d.config.Answers)
+	scanner.Buffer(nil, maxLine)
+	for scanner.Scan() {
 		d.asker.lines <- scanner.Text()
+	}
+	d.asker.err = io.EOF
+	if err := scanner.Err(); err != nil {
+		d.asker.err = fmt.Errorf("reading a line of at most %d MiB: %w", maxLine>>20, err)
 	}
 }
 

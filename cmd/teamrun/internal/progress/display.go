@@ -6,6 +6,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -90,12 +91,14 @@ func (d *Display) silent() bool { return d.config.Quiet || d.config.JSON }
 func (d *Display) Start(run *team.Result, title string) {
 	if d.silent() {
 		logger := d.Logger()
-		logger.Info().Str("run", run.RunID).Msg(title)
+		logger.Info().Str("run", run.RunID).Msg(cmp.Or(title, "started"))
 		return
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.print(d.paint(bold, plain.Line(title)))
+	if title != "" {
+		d.print(d.paint(bold, plain.Line(title)))
+	}
 	if d.config.Size != nil {
 		d.board = newBoard(run)
 		d.frames = time.AfterFunc(0, d.draw)
@@ -121,7 +124,7 @@ func (d *Display) Event(e agent.Event) {
 		d.print(d.paint(yellow, "warning: "+plain.Line(e.Text)+" (--window)"))
 	case e.Kind == agent.Warning:
 		d.print(d.paint(yellow, plain.Line(e.Agent+": warning: "+e.Text)))
-	case text != "" && d.config.Size == nil:
+	case text != "" && (d.config.Size == nil || e.Kind == team.HandedOff):
 		d.print(plain.Line(e.Agent) + ": " + text)
 	case e.Failed && d.guarded[e.Tool]: // or the person would take what they approved for done
 		d.print(d.paint(yellow, plain.Line(e.Agent)+": "+text))

@@ -9,6 +9,7 @@ import (
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
 )
 
 // A style is a terminal's code for a colour or a weight.
@@ -60,6 +61,8 @@ func describe(e agent.Event) string {
 		}
 	case agent.ApprovalNeeded:
 		text = "needs approval to call " + e.Tool
+	case team.HandedOff:
+		text = "hands the conversation to " + e.Text
 	case agent.Retry:
 		text = "retrying: " + e.Text
 	case agent.Compacted:

@@ -16,6 +16,8 @@ import (
 // A Run is a stored run of a team or of a lone agent.
 type Run struct {
 	team.Result // without labels and approvals
+	// Turns are those of a session. Its agents and its spend are then those of all turns.
+	Turns []team.Turn `json:"turns,omitempty"`
 
 	store    memory.Store
 	redactor *redact.Redactor
@@ -33,6 +35,11 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 		return nil, err
 	}
 	r := &Run{Result: *result, store: store}
+	if r.Turn > 0 {
+		if err := r.readSession(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.learnSecrets(ctx); err != nil {
 		return nil, err
 	}
@@ -44,6 +51,12 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 	for i := range r.Agents {
 		a := &r.Agents[i]
 		a.Output, a.Error, a.Approvals = r.Redact(a.Output), r.Redact(a.Error), nil
+		a.Handoff = nil // the run has its note
+	}
+	r.Handoffs = r.redactNotes(r.Handoffs)
+	for i := range r.Turns {
+		t := &r.Turns[i]
+		t.Task, t.Output, t.Error, t.Handoffs = r.Redact(t.Task), r.Redact(t.Output), r.Redact(t.Error), r.redactNotes(t.Handoffs)
 	}
 	for i := range r.Missing {
 		gap := &r.Missing[i]
@@ -54,17 +67,9 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 
 // loadLone reads a run that no team made: one agent, and those that it called as tools.
 func loadLone(ctx context.Context, store memory.Store, id string, unknown error) (*team.Result, error) {
-	paths, err := store.Logs(ctx, id)
-	if err != nil {
-		return nil, err
-	}
 	r := &team.Result{RunID: id}
-	for _, path := range slices.DeleteFunc(paths, logid.IsBookkeeping) {
-		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: id, Agent: path})
-		if err != nil {
-			return nil, err
-		}
-		r.Agents, r.Spend = append(r.Agents, team.AgentResult{Path: path, Outcome: *outcome}), r.Spend.Add(outcome.Totals.Spend)
+	if err := readAgents(ctx, store, r); err != nil {
+		return nil, err
 	}
 	if len(r.Agents) == 0 {
 		return nil, unknown
@@ -76,6 +81,39 @@ func loadLone(ctx context.Context, store memory.Store, id string, unknown error)
 		r.Task, r.Started = task.Text(), task.Time
 	}
 	return r, err
+}
+
+// readAgents gives a result every agent's log in its run, and their spend.
+func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
+	paths, err := store.Logs(ctx, r.RunID)
+	if err != nil {
+		return err
+	}
+	r.Agents, r.Spend = nil, memory.Spend{}
+	for _, path := range slices.DeleteFunc(paths, logid.IsBookkeeping) {
+		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
+		if err != nil {
+			return err
+		}
+		r.Agents, r.Spend = append(r.Agents, team.AgentResult{Path: path, Outcome: *outcome}), r.Spend.Add(outcome.Totals.Spend)
+	}
+	return nil
+}
+
+// readSession widens the run from its newest turn to all of them.
+func (r *Run) readSession(ctx context.Context) (err error) {
+	if r.Turns, err = team.Turns(ctx, r.store, r.RunID); err != nil {
+		return err
+	}
+	r.Started = r.Turns[0].Started
+	return readAgents(ctx, r.store, &r.Result)
+}
+
+func (r *Run) redactNotes(handoffs []team.Handoff) []team.Handoff {
+	for i := range handoffs {
+		handoffs[i].Note = r.Redact(handoffs[i].Note)
+	}
+	return handoffs
 }
 
 func (r *Run) log(path string) memory.LogID { return memory.LogID{Run: r.RunID, Agent: path} }
