@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -114,5 +115,31 @@ func TestEachBriefOfOneCallGetsItsOwnAnswer(t *testing.T) {
 	resume(t, s)
 	if got := newest(lastStep(model)).Text; got != "About dogs; About cats; About cats" || len(echo.Requests()) != 3 {
 		t.Errorf("%q after %d requests", got, len(echo.Requests()))
+	}
+}
+
+func TestACallerReadsAllThatItsHelpersAnswer(t *testing.T) {
+	const helpers = 12
+	middleMark := regexp.MustCompile(`MARK-\d+`)
+	helper := newAgent(t, agent.Config{Name: "reader", Model: llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+		return llmtest.Say(prose(1, 700) + " MARK-" + newest(req).Text + " " + prose(2, 700))
+	})})
+	var calls llmtest.Reply
+	for n := range helpers {
+		calls.Calls = append(calls.Calls, llm.ToolCall{Name: "reader", Arguments: fmt.Sprintf(`{"brief":"%d"}`, n)})
+	}
+	for _, window := range []int{8192, 128000} { // the larger holds them whole
+		// The caller and the writers of its digests both answer with the marks that they have read.
+		model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+			if newest(req).Text == "Go." {
+				return calls
+			}
+			return llmtest.Say("Read: " + strings.Join(middleMark.FindAllString(llmtest.Text(req), -1), " "))
+		})
+		model.Spec.Window = window
+		result := run(t, agent.Config{Model: model, Tools: []tools.Tool{helper.Tool("")}}, "Go.")
+		if read := strings.Count(result.Output, "MARK-"); read != helpers || result.Totals.Spend.Input <= inputOf(model) {
+			t.Errorf("with a window of %d it read %d of %d answers, and the totals are %+v", window, read, helpers, result.Totals.Spend)
+		}
 	}
 }

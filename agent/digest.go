@@ -5,7 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
@@ -26,15 +30,22 @@ func (a *Agent) digester() (*Agent, error) {
 	config.Instructions, config.DisableMemoryTools = sharedctx.DigestInstructions(config.Instructions), true
 	config.Rules, config.Skills, config.Tools, config.Output = nil, nil, nil, nil
 	config.Settings.Stop, config.Settings.HostedTools, config.Settings.ToolChoice = nil, nil, ""
-	return New(config)
+	digester, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	digester.redactor = a.redactor // which may be its caller's
+	digester.prompt.RedactPatterns, digester.prompt.RedactEmails = a.prompt.RedactPatterns, a.prompt.RedactEmails
+	return digester, nil
 }
 
 // A stage is stored once all its parts are, so that a resume finds the same ones
 // whatever is then known of the window.
 type stage struct {
-	Of     string           `json:"of"` // the fingerprint of the results that it divides
-	Parts  []sharedctx.Span `json:"parts"`
-	Origin memory.Origin    `json:"origin,omitzero"` // digests serve one request
+	Of      string           `json:"of"` // the fingerprint of the results that it divides
+	Parts   []sharedctx.Span `json:"parts"`
+	Origin  memory.Origin    `json:"origin,omitzero"` // digests serve one request
+	Request int              `json:"request,omitempty"`
 }
 
 // recentStages is more than one request's results can go through, since each stage saves a fifth.
@@ -61,19 +72,20 @@ func (b *briefing) condense(ctx context.Context, inputs []sharedctx.Input, room 
 	if err != nil {
 		return nil, err
 	}
+	outcomes, err := b.awaitDigests(ctx, number, len(parts))
+	if err != nil {
+		return nil, err
+	}
 	digests := make([]sharedctx.Input, len(parts))
 	waiting := false
-	for i, part := range parts {
-		name := logid.Digest(number, i+1)
-		switch outcome, err := b.host.Await(ctx, name); {
-		case err != nil:
-			return nil, err
+	for i, outcome := range outcomes {
+		switch {
 		case outcome == nil:
 			waiting = true
 		case outcome.Status != memory.Done:
-			return nil, fmt.Errorf("it could not read all its results: %s failed: %s", name, outcome.Error)
+			return nil, fmt.Errorf("it could not read all its results: %s failed: %s", logid.Digest(number, i+1), outcome.Error)
 		default:
-			digests[i] = part.Digest(outcome.Output)
+			digests[i] = parts[i].Digest(outcome.Output)
 		}
 	}
 	switch {
@@ -85,6 +97,63 @@ func (b *briefing) condense(ctx context.Context, inputs []sharedctx.Input, room 
 	return digests, nil
 }
 
+// awaitDigests returns the outcomes of a stage's writers. Those that the host has yet to run are nil.
+func (b *briefing) awaitDigests(ctx context.Context, stage, parts int) ([]*memory.Outcome, error) {
+	outcomes := make([]*memory.Outcome, parts)
+	for i := range outcomes {
+		outcome, err := b.host.Await(ctx, logid.Digest(stage, i+1))
+		if errors.Is(err, errors.ErrUnsupported) {
+			return b.writeDigests(ctx, stage, parts)
+		}
+		if err != nil {
+			return nil, err
+		}
+		outcomes[i] = outcome
+	}
+	return outcomes, nil
+}
+
+// writeDigests runs a stage's writers side by side, as the agent would tools.
+func (b *briefing) writeDigests(ctx context.Context, stage, parts int) ([]*memory.Outcome, error) {
+	digester, err := b.agent.digester()
+	if err != nil {
+		return nil, err
+	}
+	outcomes := make([]*memory.Outcome, parts)
+	var writers errgroup.Group
+	writers.SetLimit(b.agent.config.ParallelTools)
+	for i := range outcomes {
+		writers.Go(func() error {
+			brief, err := host.AssignmentOf(ctx, b.scope.Store, b.scope.Child(logid.Digest(stage, i+1)))
+			if err != nil {
+				return err
+			}
+			scope := b.scope
+			scope.Log = b.scope.Child(logid.DigestAt(b.log.Totals.Steps, stage, i+1))
+			outcomes[i], err = guest{digester}.Work(ctx, host.Solo(scope, &brief), b.events.emit)
+			if outcomes[i].Status == memory.Stopped {
+				return err
+			}
+			return nil
+		})
+	}
+	return outcomes, writers.Wait()
+}
+
+// asked returns the request for which the agent reads its results.
+func (b *briefing) asked(ctx context.Context) (string, error) {
+	switch brief, err := b.host.Brief(ctx); {
+	case err != nil:
+		return "", err
+	case brief != nil:
+		return brief.Task, nil
+	}
+	if at := slices.IndexFunc(b.log.Turns, func(t memory.Turn) bool { return t[0].Pos == b.log.Request }); at >= 0 {
+		return b.log.Turns[at][0].Message.Text, nil
+	}
+	return b.log.Task.Text, nil
+}
+
 // stageOf returns the stage that condenses some results, planning it if it is new.
 func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room sharedctx.Room) (number int, parts []sharedctx.Span, err error) {
 	stagesLog := logid.Bookkeeping(b.scope.Log, "stages")
@@ -92,18 +161,18 @@ func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room s
 	if err != nil {
 		return 0, nil, err
 	}
-	planned := stage{Of: sharedctx.Fingerprint(inputs), Origin: b.scope.Origin}
+	planned := stage{Of: sharedctx.Fingerprint(inputs), Origin: b.scope.Origin, Request: b.log.Request}
 	for _, entry := range recent {
 		var old stage
 		if err := json.Unmarshal(entry.Data, &old); err != nil {
 			return 0, nil, fmt.Errorf("%w: stage %d: %w", memory.ErrFormat, entry.Pos+1, err)
 		}
-		if old.Of == planned.Of && old.Origin == planned.Origin {
+		if old.Of == planned.Of && old.Origin == planned.Origin && old.Request == planned.Request {
 			return entry.Pos + 1, old.Parts, nil
 		}
 	}
 
-	brief, err := b.host.Brief(ctx)
+	asked, err := b.asked(ctx)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -113,7 +182,7 @@ func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room s
 		number = recent[0].Pos + 2
 	}
 	for i, part := range divided {
-		task := sharedctx.DigestTask(words, i+1, len(divided), brief.Task)
+		task := sharedctx.DigestTask(words, i+1, len(divided), asked)
 		if err := b.scope.Assign(ctx, logid.Digest(number, i+1), task, part); err != nil {
 			return 0, nil, err
 		}

@@ -34,6 +34,7 @@ func (a *Agent) Tool(description string) tools.Tool {
 		}
 		return call.delegator.delegate(ctx, call.job.call.Key, a.config.Name, r.Brief, a)
 	})
+	tool.Shape = tools.Digest
 	tool.Idempotent, tool.Timeout = true, -1 // a second call goes on from the log of the first
 	return tool
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -19,6 +20,7 @@ const (
 // A briefing logs what the agent is to read of other agents: results, digests and excerpts.
 type briefing struct {
 	*state
+	events *reporter
 }
 
 func (b *briefing) roomForInputs(free int) int {
@@ -99,6 +101,9 @@ func (b *briefing) readAnswers(ctx context.Context) error {
 			return err
 		}
 		inputs[i] = sharedctx.Input{Title: plain.Opening(calls[i].Arguments, callWidth), Text: entry.Text()}
+		if calls[i].Name != host.DelegateTool { // whose arguments name the role
+			inputs[i].Title = calls[i].Name + " " + inputs[i].Title
+		}
 		answers[i].Message, answers[i].Cut = &llm.Message{Role: llm.Tool, CallID: calls[i].ID, Text: sharedctx.MovedAnswer}, true
 	}
 

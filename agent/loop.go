@@ -32,8 +32,8 @@ type loop struct {
 
 func newLoop(a *Agent) *loop {
 	s := &state{agent: a, track: tape.None{}}
-	briefing := &briefing{state: s}
 	events := &reporter{state: s}
+	briefing := &briefing{state: s, events: events}
 	delegator := &delegator{state: s, events: events, settled: map[string]memory.Spend{}}
 	meter := &meter{state: s}
 	generator := &generator{state: s, meter: meter, events: events}

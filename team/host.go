@@ -94,7 +94,7 @@ func (t peers) News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, [
 func (t peers) Boards() (results, facts string) { return t.shared.board.Name, t.shared.facts.Name }
 
 func (t peers) Owns(tool string) bool {
-	return tool == host.DelegateTool && len(t.worker.delegates) > 0 || tool == handoffToolName && t.worker.group.handsOff
+	return tool == host.DelegateTool && len(t.worker.delegates) > 0 || tool == handoffToolName && t.worker.group.handsOff()
 }
 
 func (t peers) PostFact(ctx context.Context, fact memory.Fact, admit func([]memory.Fact) error) error {

@@ -10,6 +10,10 @@ const digestForm = "digest@%d-%d"
 // Digest returns the name of the child that writes the digest of one part in one stage, both from 1.
 func Digest(stage, part int) string { return fmt.Sprintf(digestForm, stage, part) }
 
+// DigestAt is [Digest] for a writer that its reader runs itself. Like a helper's name, it ends
+// in the reader's step, which says for which of a session's requests it worked.
+func DigestAt(step, stage, part int) string { return fmt.Sprintf("digest-%d-%d@%d", stage, part, step) }
+
 // DigestPlace returns the stage and the part that a child's name stands for, or zeros if it is no digest's.
 func DigestPlace(name string) (stage, part int) {
 	if !strings.Contains(name, "@") {
