@@ -151,7 +151,7 @@ func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 func (u *usage) tick(worked bool) {
 	const (
 		usualFetches  = 3 // in a row, in the course of any work
-		gatheringStep = 0.125
+		gatheringStep = 0.25
 	)
 	u.fetches++
 	if worked {
