@@ -71,7 +71,7 @@ func newRoot() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(listCommand(), runCommand(), runsCommand(), resumeCommand(), scopeCommand(), validateCommand(), checkCommand(),
+	root.AddCommand(listCommand(), runCommand(), chatCommand(), runsCommand(), resumeCommand(), scopeCommand(), validateCommand(), checkCommand(),
 		inspectCommand(), reportCommand(), replayCommand())
 	return root
 }
