@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/wording"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
@@ -44,6 +45,7 @@ type Agent struct {
 	CompactionReasons  []wording.Cause `json:"compaction_reasons,omitempty"`
 	FetchedAgain       int             `json:"fetched_again"`
 	EmergencyTruncated bool            `json:"emergency_truncated"`
+	Citations          []llm.Citation  `json:"citations,omitempty"`
 	Usage              Usage           `json:"usage"`
 }
 
@@ -86,7 +88,7 @@ func Summarise(run *team.Result) Summary {
 		s.Agents[i] = Agent{
 			Role: a.Path, Status: a.Status, Output: a.Output, Error: a.Error, Steps: a.Totals.Steps,
 			Compactions: a.Totals.Compactions, CompactionReasons: wording.Causes(a.Totals), FetchedAgain: a.Totals.Refetches,
-			EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageOf(a.Totals.Spend),
+			EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageOf(a.Totals.Spend), Citations: a.Citations,
 		}
 	}
 	for _, gap := range run.Missing {
