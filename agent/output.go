@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -80,7 +81,7 @@ func (o *Output) rules() []string {
 	if o == nil {
 		return nil
 	}
-	return []string{"Your final answer must be only JSON that matches this schema: " + string(o.schema)}
+	return []string{phrase.Schema + string(o.schema)}
 }
 
 // read returns the value in an answer, without the fence or the words that models

@@ -4,6 +4,8 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
+
+	"github.com/agentteam/agentteam/internal/phrase"
 )
 
 // An action that is one of the last few again has brought nothing new. So many in
@@ -57,7 +59,7 @@ func (p *progress) checkProgress(ctx context.Context) error {
 
 	switch r.streak {
 	case repeatsToNudge:
-		return p.log.Append(ctx, noteEntry("You are repeating calls and getting the same results. Try something else, or answer with what you have."))
+		return p.log.Append(ctx, noteEntry(phrase.Repeating+" and getting the same results. Try something else, or answer with what you have."))
 	case repeatsToStop:
 		return ErrStuck
 	}

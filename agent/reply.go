@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
 	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -115,7 +116,7 @@ func (j *judge) vetAnswer(entry *memory.Entry, text reply.Text, resp *llm.Respon
 		v.follow = []memory.Entry{draft{text: answer}.request("Your reply was cut off before its end.")}
 	}
 	if v.flaw != nil {
-		v.follow = []memory.Entry{noteEntry("That is not a usable answer: " + v.flaw.Error() + ". Answer again, in full.")}
+		v.follow = []memory.Entry{noteEntry(phrase.Unusable + v.flaw.Error() + ". Answer again, in full.")}
 	}
 	return v
 }

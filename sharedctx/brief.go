@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -32,13 +33,13 @@ func (b Brief) With(paragraph string) Brief {
 
 // ForItem returns the brief for one item of a fan-out.
 func (b Brief) ForItem(item string) Brief {
-	b.Item, b.SharedInputs = "Your item: "+item, len(b.Inputs)
+	b.Item, b.SharedInputs = phrase.Item+item, len(b.Inputs)
 	return b.With(b.Item)
 }
 
 // ForReview returns the brief for the reviewer of a draft.
 func (b Brief) ForReview(draft *memory.Outcome) Brief {
-	b.Inputs = append(slices.Clip(b.Inputs), InputOf("the draft to review", draft))
+	b.Inputs = append(slices.Clip(b.Inputs), InputOf(phrase.Draft, draft))
 	return b
 }
 
@@ -46,7 +47,7 @@ func (b Brief) ForReview(draft *memory.Outcome) Brief {
 func (b Brief) ForRewrite(draft *memory.Outcome, feedback string) Brief {
 	review := Input{Title: "its review", Text: cmp.Or(feedback, "The reviewer gave no reason.")}
 	b.Inputs = append(slices.Clip(b.Inputs), InputOf("your last draft", draft), review)
-	return b.With("Your last draft was not approved. Write it again, in full, as the review asks.")
+	return b.With(phrase.Rewrite + " Write it again, in full, as the review asks.")
 }
 
 // HandedOver returns the brief for the receiver of a handoff.
@@ -64,7 +65,7 @@ const cachedBytes = 4 << 10
 func (b Brief) Message() *llm.Message {
 	text := b.Task
 	if b.Context != "" && text != "" {
-		text = "Task: " + text
+		text = phrase.Task + text
 	}
 	task := &llm.Message{Role: llm.User, Text: plain.Valid(paragraphs(b.Context, text)), Images: b.Images, Files: b.Files}
 	if b.Item == "" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
@@ -34,7 +35,7 @@ func DigestInstructions(readers string) string {
 
 // DigestTask asks for a digest of one of so many parts, for a reader who has a task.
 func DigestTask(words, part, parts int, readers string) string {
-	return fmt.Sprintf("Write a digest of the results below, in at most %d words. They are part %d of %d.", words, part, parts) +
+	return phrase.Digest + fmt.Sprintf("%d words. They are part %d of %d.", words, part, parts) +
 		"\n\nThe reader's task:\n" + cmp.Or(readers, "The team's objective.")
 }
 

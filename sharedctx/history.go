@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/memory"
 )
 
-const historyHeading = "[Record of the conversation so far, which came before the message that you are to answer.]"
+const historyHeading = phrase.Record + "the conversation so far, which came before the message that you are to answer.]"
 
 // RecentTurns is how much of a session is shown to an agent that starts afresh at every
 // turn, such as a reviewer. A member with a log of its own is shown all that it has missed.

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/phrase"
 )
 
 // DefaultExcerptLength is how many characters of a peer's result a member is shown.
@@ -35,11 +37,11 @@ type SharedContext struct {
 func (c SharedContext) For(role string) string {
 	var b strings.Builder
 	if c.Objective != "" {
-		b.WriteString("Team objective: " + c.Objective + "\n")
+		b.WriteString(phrase.Objective + c.Objective + "\n")
 	}
-	b.WriteString("Your role: " + role)
+	b.WriteString(phrase.Role + role)
 	if len(c.Constraints) > 0 {
-		b.WriteString("\nConstraints:")
+		b.WriteString("\n" + phrase.Constraints)
 	}
 	for _, constraint := range c.Constraints {
 		b.WriteString("\n- " + constraint)
@@ -54,7 +56,7 @@ func (c SharedContext) excerptLength() int { return cmp.Or(c.ExcerptLength, Defa
 
 // ExcerptRule returns the rule for a member whose result some peer sees only as an excerpt.
 func (c SharedContext) ExcerptRule() string {
-	return fmt.Sprintf("Some peers see only the first %d characters of your result, so lead with your finding.", c.excerptLength())
+	return phrase.Excerpted + fmt.Sprintf("%d characters of your result, so lead with your finding.", c.excerptLength())
 }
 
 // Excerpt returns the line that peers are shown of a role's result. It ends at a word, and

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
 const (
-	reviewRule = "You review a draft. Approve it if it does the task well; otherwise say exactly what must change."
+	reviewRule = phrase.Reviewer + " Approve it if it does the task well; otherwise say exactly what must change."
 
 	draftPrefix, reviewPrefix = "draft-", "review-"
 )

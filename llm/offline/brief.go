@@ -2,26 +2,17 @@ package offline
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 )
 
-// How the runtime words the parts of a prompt.
-const (
-	summariserOpening = "You summarise the record"
-	resultsOpening    = "[Record of other agents' results"
-	recordOpening     = "[Record of earlier work"
-	schemaRule        = "JSON that matches this schema: "
-	reviewRule        = "You review a draft."
-	movedResult       = "[… The result is in the record below.]"
-	draftTitle        = "the draft to review"
-)
-
 var (
-	noteOpenings = []string{"[Record of ", "[Remembered facts]", "You are repeating calls", "That is not a usable answer"}
-	digestTask   = lazy(`^Write a digest of the results below, in at most (\d+) words`)
+	noteOpenings = []string{phrase.Record, phrase.Facts, phrase.Repeating, phrase.Unusable}
+	digestTask   = lazy(`^` + regexp.QuoteMeta(phrase.Digest) + `(\d+)`)
 	pathLike     = lazy(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
 )
 
@@ -48,17 +39,18 @@ func readBrief(req *llm.Request) *brief {
 			b.system = m.Text
 		case m.Role != llm.User:
 			b.since, replied, b.answers = append(b.since, m), true, nil
-		case !asked && !begins(resultsOpening): // results that many items have come before the task
+		case !asked && !begins(phrase.Results): // results that many items have come before the task
 			b.readTask(m.Text)
 			asked = true
-		case begins(resultsOpening) && replied:
+		case begins(phrase.Results) && replied:
 			b.answers = append(b.answers, sectionsOf(m.Text)...)
-		case begins(resultsOpening):
+		case begins(phrase.Results):
 			b.inputs = append(b.inputs, sectionsOf(m.Text)...)
-		case begins(recordOpening):
+		case begins(phrase.EarlierWork):
 			b.records += m.Text + "\n"
 		case !slices.ContainsFunc(noteOpenings, begins):
-			b.task, b.item, b.since = m.Text, "", nil
+			b.readRequest(m.Text)
+			b.since, b.inputs, b.answers, b.records, replied = nil, nil, nil, "", false
 		}
 	}
 	if replied {
@@ -69,16 +61,20 @@ func readBrief(req *llm.Request) *brief {
 
 // readTask takes a team's shared context apart. A lone agent's task has none.
 func (b *brief) readTask(text string) {
-	if !strings.HasPrefix(text, "Team objective: ") && !strings.HasPrefix(text, "Your role: ") {
+	if !strings.HasPrefix(text, phrase.Objective) && !strings.HasPrefix(text, phrase.Role) {
 		b.task = text
 		return
 	}
-	shared, task, _ := strings.Cut(text, "\n\nTask: ")
-	shared, b.constraints, _ = strings.Cut(shared, "\nConstraints:")
-	shared, b.role, _ = strings.Cut(shared, "Your role: ")
-	b.objective = strings.TrimSpace(strings.TrimPrefix(shared, "Team objective: "))
-	task, _, _ = strings.Cut(task, "Your last draft was not approved.")
-	b.task, b.item, _ = strings.Cut(task, "Your item: ")
+	shared, task, _ := strings.Cut(text, "\n\n"+phrase.Task)
+	shared, b.constraints, _ = strings.Cut(shared, "\n"+phrase.Constraints)
+	shared, b.role, _ = strings.Cut(shared, phrase.Role)
+	b.objective = strings.TrimSpace(strings.TrimPrefix(shared, phrase.Objective))
+	b.readRequest(task)
+}
+
+func (b *brief) readRequest(task string) {
+	task, _, _ = strings.Cut(task, phrase.Rewrite)
+	b.task, b.item, _ = strings.Cut(task, phrase.Item)
 }
 
 func sectionsOf(text string) (sections []section) {
@@ -89,9 +85,10 @@ func sectionsOf(text string) (sections []section) {
 	return sections
 }
 
-// instructions returns the system prompt without the output's schema.
+// instructions returns the system prompt without the rules that the runtime adds.
 func (b *brief) instructions() string {
-	text, _, _ := strings.Cut(b.system, "- Your final answer must be only "+schemaRule)
+	text, _, _ := strings.Cut(b.system, "- "+phrase.Schema)
+	text, _, _ = strings.Cut(text, "- "+phrase.Excerpted)
 	return text
 }
 
@@ -126,7 +123,7 @@ func (b *brief) allows(answer string) bool {
 	return limit == nil || len(answer)-len(notice) <= number(limit[1])*bytesPerWord
 }
 
-func (b *brief) reviews() bool { return strings.Contains(b.system, reviewRule) }
+func (b *brief) reviews() bool { return strings.Contains(b.system, phrase.Reviewer) }
 
 // supervises reports whether the agent is a supervisor that has its members' results.
 func (b *brief) supervises() bool {

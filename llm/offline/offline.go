@@ -17,6 +17,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
 )
@@ -54,7 +55,7 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 	fits := func(text string) bool { return req.MaxOutput <= 0 || counter.Count(text) < req.MaxOutput }
 
 	reply := &llm.Message{Role: llm.Assistant}
-	if b := readBrief(req); req.TextOnly || strings.HasPrefix(b.system, summariserOpening) {
+	if b := readBrief(req); req.TextOnly || strings.HasPrefix(b.system, phrase.Summariser) {
 		reply.Text = summarise(req, fits)
 	} else {
 		w := resume(b, m.window)

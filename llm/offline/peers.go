@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -22,7 +23,7 @@ var (
 // delegate passes the question to each role that the tool's description lists.
 func (w *work) delegate(round int, last []exchange) (calls []llm.ToolCall) {
 	for _, e := range last {
-		if e.text != movedResult {
+		if e.text != phrase.MovedAnswer {
 			w.merge(e.args.Role, e.text)
 		}
 	}
@@ -62,7 +63,7 @@ func (w *work) merge(author, text string) {
 // for, or cites a line that is not there. It takes one round, so the draft is still in view.
 func (w *work) review(round int, last []exchange) (calls []llm.ToolCall) {
 	var text strings.Builder
-	if at := slices.IndexFunc(w.inputs, func(s section) bool { return strings.HasPrefix(s.title, draftTitle) }); at >= 0 {
+	if at := slices.IndexFunc(w.inputs, func(s section) bool { return strings.HasPrefix(s.title, phrase.Draft) }); at >= 0 {
 		for _, s := range w.inputs[at:] { // the draft's own headings make sections too
 			text.WriteString(s.text + "\n")
 		}

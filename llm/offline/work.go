@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -175,7 +176,7 @@ func (w *work) readNotes(text string) {
 
 func (w *work) answer(fits func(string) bool) string {
 	w.trim(w.keep)
-	if _, schema, typed := strings.Cut(w.system, schemaRule); typed {
+	if _, schema, typed := strings.Cut(w.system, phrase.Schema); typed {
 		return w.within(fits, func() string { return w.fill(schema) })
 	}
 	return w.within(func(text string) bool { return fits(text) && (len(w.findings) == 1 || w.allows(text)) }, w.prose)

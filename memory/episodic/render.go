@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -14,18 +15,16 @@ const headingTokens = 50
 
 const namesPerLine = 25
 
-const recordOpening = "[Record of earlier work, "
-
 // IsRecord reports whether m shows an episode.
 func IsRecord(m *llm.Message) bool {
-	return m.Role == llm.User && strings.HasPrefix(m.Text, recordOpening)
+	return m.Role == llm.User && strings.HasPrefix(m.Text, phrase.EarlierWork)
 }
 
 // render words an episode as a record, so that a model does not take it for a task.
 func (x *Index) render(e *memory.Episode, names []candidate) *llm.Message {
 	var b strings.Builder
 	b.Grow(len(e.Summary) + 16*len(names) + 200)
-	fmt.Fprintf(&b, recordOpening+"#%d-#%d: %d tokens put aside", e.From, e.To, e.Tokens)
+	fmt.Fprintf(&b, phrase.EarlierWork+"#%d-#%d: %d tokens put aside", e.From, e.To, e.Tokens)
 	if !x.NoRecall {
 		b.WriteString("; recall reads any #handle")
 	}
