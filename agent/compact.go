@@ -38,6 +38,7 @@ func (c *compactor) compact(ctx context.Context, share int) error {
 		return err
 	}
 	if verdict.Compaction != nil {
+		verdict.Compaction.Compaction.Report.Share = share
 		if err := c.log.Append(ctx, *verdict.Compaction); err != nil {
 			return err
 		}

@@ -144,8 +144,11 @@ func (c *compactor) aside(ctx context.Context, model llm.Model, g *gate.Gate, re
 }
 
 func (c *compactor) askAside(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request) (*llm.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.agent.config.Context.SummaryTimeout)
-	defer cancel()
+	if !c.agent.tape().Plays() { // where the wait is for other agents
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, c.agent.config.Context.SummaryTimeout)
+		defer cancel()
+	}
 	resp, _, err := c.generator.generate(ctx, model, g, req, true)
 	return resp, err
 }

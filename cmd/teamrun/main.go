@@ -23,6 +23,7 @@ const (
 	exitFailed      exitCode = 1 // or partial
 	exitUsage       exitCode = 2
 	exitPaused      exitCode = 3
+	exitDiffers     exitCode = 4
 	exitInterrupted exitCode = 130
 )
 
@@ -60,7 +61,7 @@ func newRoot() *cobra.Command {
 		Short: "Run teams of LLM agents, and see what each one saw and spent",
 		Long: "Run teams of LLM agents, and see what each one saw and spent.\n\n" +
 			"The answer goes to stdout and progress to stderr. Exit codes: 0 done, 1 failed or\n" +
-			"partial, 2 bad usage or configuration, 3 paused, 130 interrupted.",
+			"partial, 2 bad usage or configuration, 3 paused, 4 a playback differs, 130 interrupted.",
 		Example: "  teamrun run code-review --model offline --dir .\n" +
 			"  teamrun run team.yaml --task \"Why did the build break?\"\n" +
 			"  teamrun report last",
@@ -72,7 +73,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(listCommand(), runCommand(), chatCommand(), runsCommand(), resumeCommand(), scopeCommand(), validateCommand(), checkCommand(),
-		inspectCommand(), reportCommand(), replayCommand())
+		inspectCommand(), reportCommand(), replayCommand(), recordCommand())
 	return root
 }
 

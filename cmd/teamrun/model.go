@@ -80,13 +80,18 @@ func (s *settings) openModel(own modelChoice) (llm.Model, error) {
 		own.api = "" // or a file would choose which vendor gets the flags' model and key
 	}
 	c := flags.over(own)
+	return s.tape.model(cmp.Or(c.name, defaultModel), func() (llm.Model, error) { return s.connect(c, flags.keyVar != "") })
+}
+
+// connect returns a model with its key. keyFromFlag says that --api-key-env has named that.
+func (s *settings) connect(c modelChoice, keyFromFlag bool) (llm.Model, error) {
 	if c.isOffline() {
 		return offline.New(offline.Config{Window: c.window}), nil
 	}
 	if s.dry {
 		return c.open(llm.NewSecret("unused"))
 	}
-	if flags.keyVar != "" {
+	if keyFromFlag {
 		if s.keyServer = cmp.Or(s.keyServer, c.server()); s.keyServer != c.server() {
 			return nil, errors.New("the key of --api-key-env would go to a second vendor; name the key for this one, with that flag or as api_key_env in the file")
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/team"
 )
@@ -50,12 +51,19 @@ func runCommand() *cobra.Command {
 					return usagef("--session takes one turn, so give its message as --task; to go on with a turn, use: teamrun resume %s", shellWord(session))
 				}
 			}
+			tape := &r.settings.tape
+			if err := tape.open(cmd); err != nil {
+				return err
+			}
+			if tape.session {
+				session = logid.NewRun()
+			}
 			attached, err := readAttachments(attachments)
 			if err != nil {
 				return err
 			}
 			return r.settings.withTeam(cmd.Context(), func(b *blueprint) error {
-				if task = cmp.Or(strings.TrimSpace(task), b.task); task == "" && b.Objective == "" {
+				if task = cmp.Or(strings.TrimSpace(task), tape.nextTask(), b.task); task == "" && b.Objective == "" {
 					return usagef("there is nothing to do: give --task, or give the team an objective")
 				}
 				store, err := r.store.create(cmd.Context())
@@ -63,10 +71,11 @@ func runCommand() *cobra.Command {
 					return err
 				}
 				defer store.Close()
-				return r.execute(cmd.Context(), b, store, team.Request{
+				err = r.execute(cmd.Context(), b, store, team.Request{
 					Task: strings.TrimSpace(task + attached.Text), Images: attached.Images, Files: attached.Files, Labels: r.settings.labels(),
 					RunID: session, Session: session != "",
 				})
+				return tape.save(task, err)
 			})
 		},
 	}
@@ -74,6 +83,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&session, "session", "", "take the next turn of the conversation with this `ID`, or begin it")
 	cmd.Flags().StringArrayVar(&attachments, "attach", nil, "a PDF, picture or text `file` that goes with the task; may be repeated")
 	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
+	r.settings.tape.offer(cmd)
 	r.store.offer(cmd)
 	r.output.offer(cmd)
 	return finishFlags(cmd)

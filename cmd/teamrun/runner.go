@@ -43,6 +43,7 @@ func (r *runner) build(b *blueprint, store memory.Store) (*progress.Display, *te
 	if attended {
 		cfg.Approver = display.Ask
 	}
+	r.settings.tape.attend(&cfg)
 	t, err := team.New(cfg)
 	if err != nil {
 		return nil, nil, usageError{err}
@@ -70,6 +71,9 @@ func (r *runner) follow(ctx context.Context, display *progress.Display, t *team.
 				err = errInterrupted
 			}
 			display.Stop()
+			if r.settings.tape.player != nil && running.Err() == nil {
+				return r.followPlayback(display, event.Run, func(next team.Request) error { return r.follow(ctx, display, t, b, store, next) })
+			}
 			if req.Session && event.Run.Status == memory.Paused && !strings.HasSuffix(event.Run.Task, req.Task) {
 				display.Notice("The turn before this message is paused. The message is saved, and is answered after it.")
 			}
@@ -101,7 +105,9 @@ func (r *runner) begin(ctx context.Context, display *progress.Display, b *bluepr
 	}
 	info := b.Model.Info()
 	title := fmt.Sprintf("%s %s: %s on %s", verb, runID, r.settings.source.title(), info.Name)
-	if strings.Contains(info.Endpoint, "://") {
+	if path := r.settings.tape.playback; path != "" {
+		title += ", played back from " + path
+	} else if strings.Contains(info.Endpoint, "://") {
 		title += " at " + info.Endpoint
 	}
 	if r.chatting {

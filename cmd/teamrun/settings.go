@@ -52,6 +52,7 @@ type settings struct {
 
 	envURLs map[string]string // the base URLs that the environment gave, by variable
 
+	tape      tapeFlags
 	flags     *pflag.FlagSet
 	dry       bool          // the team will only be described, so it needs no key and no MCP server
 	opened    []openedModel // the team's own first

@@ -18,11 +18,13 @@ type Recording struct {
 	Version int `yaml:"agentteam_recording"`
 	// Stored says that it was made from a store. That has the requests as they were before
 	// any hook and the replies as they were after, and has neither settings nor the requests for summaries.
-	Stored bool               `yaml:"from_store,omitempty"`
-	Task   Text               `yaml:"task,omitempty"`
-	Models []inline[llm.Info] `yaml:"models"`
-	Events []*Event           `yaml:"events"`
-	Whole  bool               `yaml:"whole"` // comes last, so that a file which was cut short is known
+	Stored bool `yaml:"from_store,omitempty"`
+	// Tasks has the task of a run, or the message of each turn of a session. A recorder in Go does not know them.
+	Tasks   []Text             `yaml:"tasks,omitempty"`
+	Session bool               `yaml:"session,omitempty"`
+	Models  []inline[llm.Info] `yaml:"models"`
+	Events  []*Event           `yaml:"events"`
+	Whole   bool               `yaml:"whole"` // comes last, so that a file which was cut short is known
 }
 
 // An Event is one thing that happened to an agent, or on a board. The first field that is set after At says which.

@@ -162,8 +162,14 @@ func (e *Event) String() string {
 	return "ends as " + e.End
 }
 
-// Task returns the task that the recording was given, if any.
-func (p *Player) Task() string { return string(p.recording.Task) }
+// Tasks returns the recorded run's task, or its turns' messages, as far as they are known.
+func (p *Player) Tasks() []string {
+	var tasks []string
+	for _, task := range p.recording.Tasks {
+		tasks = append(tasks, string(task))
+	}
+	return tasks
+}
 
 // ModelNames returns the names of the recorded models, the team's own first.
 func (p *Player) ModelNames() []string {

@@ -69,16 +69,19 @@ func (m recordedModel) Discover(ctx context.Context) error {
 }
 
 // ErrEmpty says that there is nothing to save.
-var ErrEmpty = errors.New("nothing was recorded: no agent began to work")
+var ErrEmpty = errors.New("nothing was recorded: no agent with a recorded model began to work")
 
 // Finish returns the recording without its secrets. Only now are all of those known.
-func (r *Recorder) Finish(task string) (*Recording, error) {
+func (r *Recorder) Finish(tasks ...string) (*Recording, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.events) == 0 || len(r.models) == 0 {
 		return nil, ErrEmpty
 	}
-	recording := &Recording{Task: Text(r.redactors[0].String(task)), Events: r.events}
+	recording := &Recording{Events: r.events}
+	for _, task := range tasks {
+		recording.Tasks = append(recording.Tasks, Text(r.redactors[0].String(task)))
+	}
 	for i, e := range r.events {
 		e.hide(r.redactors[i])
 	}
