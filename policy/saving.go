@@ -20,7 +20,7 @@ const (
 // Repays weighs what the idle parts would cost from the cache over the next steps
 // against a summary and sending what stays again at the full price.
 func (m smart) Repays(s Situation) bool {
-	if s.Tokens < s.Floor || s.Foldable == 0 {
+	if s.Tokens < s.Floor || float64(spent(s)) <= leastBatch*float64(s.Tokens) {
 		return false
 	}
 	price, p := pricesOf(s.Price), m.plan(s)
@@ -35,6 +35,21 @@ func (m smart) Repays(s Situation) bool {
 	}
 	steps := min(horizon, float64(s.Steps)/2)
 	return steps*t.saving > t.cost && t.saving > leastBatch*price.cached*float64(s.Tokens)
+}
+
+// spent returns the most that could go with no limit passed. It spares most steps a plan.
+func spent(s Situation) int {
+	tokens := 0
+	for _, turn := range s.Turns[:s.Foldable] {
+		for _, part := range turn.Parts {
+			if part.Idle >= patience(part, turn) {
+				tokens += part.Tokens
+			} else {
+				tokens += part.Repeated
+			}
+		}
+	}
+	return tokens
 }
 
 // A trade is what a plan costs once, and what it saves at every later step.

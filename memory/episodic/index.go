@@ -47,10 +47,10 @@ func (x *Index) meet(e *memory.Episode, text string, escaped bool, weight int) {
 	at := len(e.Traces) - 1
 	trace := &e.Traces[at]
 	for word := range Names(text, escaped) {
-		where, known := x.places[word]
-		if !known && weight <= weightShown && !isAddress(word) {
+		if weight <= weightShown && !isAddress(word) {
 			continue
 		}
+		where, known := x.places[word]
 		if where.fold == x.fold {
 			list := e.Again
 			if where.trace >= 0 {

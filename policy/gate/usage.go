@@ -24,7 +24,8 @@ type usage struct {
 	written map[overlap.Hash]int32 // a phrase, in the model's words or calls
 	lines   map[overlap.Hash]int32 // a pair of lines, in a result
 
-	latest []int32 // the results of the newest action
+	unindexed []int32 // what is not in shown yet: that waits until the model writes enough to be quoting
+	latest    []int32 // the results of the newest action
 }
 
 type tracked struct {
@@ -41,9 +42,16 @@ type tracked struct {
 // describe gives each turn its parts. It reads only the turns that are new to it.
 func (g *Gate) describe(v *memory.View, turns []policy.Turn) {
 	u := g.usage
-	if u == nil || u.compacted != v.Compacted {
+	if u == nil {
 		u = &usage{compacted: v.Compacted, shown: map[overlap.Hash]int32{}, written: map[overlap.Hash]int32{}, lines: map[overlap.Hash]int32{}}
 		g.usage = u
+	}
+	if u.compacted != v.Compacted {
+		// The maps keep their room, since growing them again would take longer than filling them.
+		clear(u.shown)
+		clear(u.written)
+		clear(u.lines)
+		*u = usage{compacted: v.Compacted, shown: u.shown, written: u.written, lines: u.lines}
 	}
 	for at := len(u.turns); at < len(turns); at++ {
 		u.read(turns[at].Turn, g.partsOf(at, turns[at].Turn))
@@ -131,9 +139,7 @@ func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 		if turn.IsAction() && u.parts[i].ID.Kind != policy.Result {
 			continue
 		}
-		for phrase := range overlap.Phrases(u.parts[i].text) {
-			u.shown[phrase] = i
-		}
+		u.unindexed = append(u.unindexed, i)
 		if !turn.IsAction() {
 			continue
 		}
@@ -182,6 +188,17 @@ const quotedPhrases = 6
 
 // readWritten credits the parts from which the model has taken a text of its own.
 func (u *usage) readWritten(own int32, fresh bool) {
+	phrases := slices.Collect(overlap.Phrases(u.parts[own].text))
+	if len(phrases) < quotedPhrases {
+		return
+	}
+	for _, i := range u.unindexed {
+		for phrase := range overlap.Phrases(u.parts[i].text) {
+			u.shown[phrase] = i
+		}
+	}
+	u.unindexed = u.unindexed[:0]
+
 	var sources []*tracked
 	hit := func(i int32) {
 		p := &u.parts[i]
@@ -190,7 +207,7 @@ func (u *usage) readWritten(own int32, fresh bool) {
 		}
 		p.hits++
 	}
-	for phrase := range overlap.Phrases(u.parts[own].text) {
+	for _, phrase := range phrases {
 		earlier, wrote := u.written[phrase]
 		if wrote && earlier == own {
 			continue

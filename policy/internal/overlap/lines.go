@@ -38,7 +38,10 @@ func Lines(text string) []Line {
 const noNumber = -3
 
 func cutNumber(line string) (number int, rest string) {
-	rest = strings.TrimLeft(line, "0123456789")
+	rest = strings.TrimLeftFunc(line, func(r rune) bool { return '0' <= r && r <= '9' })
+	if len(rest) == len(line) {
+		return noNumber, line
+	}
 	number, err := strconv.Atoi(line[:len(line)-len(rest)])
 	content := strings.TrimLeft(rest, " \t:|→")
 	if err != nil || rest != "" && content == rest {
