@@ -33,7 +33,7 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 	tool.Run = func(ctx context.Context, call Call) (Result, error) {
 		var in In
 		if err := decode(schema, call.Arguments, &in); err != nil {
-			return Result{}, fmt.Errorf("invalid arguments: %w; correct them and call the tool again", err)
+			return Result{}, invalidArguments(err)
 		}
 		out, err := fn(ctx, in)
 		if err != nil {
@@ -42,6 +42,26 @@ func New[In, Out any](name, description string, fn func(context.Context, In) (Ou
 		return resultOf(out)
 	}
 	return tool
+}
+
+// If makes a [Tool.ApproveIf] of a function of the tool's arguments. In is the type
+// that the tool itself takes, so both read a call alike.
+func If[In any](approve func(context.Context, In) bool) func(context.Context, Call) (bool, error) {
+	schema, err := SchemaFor[In]()
+	return func(ctx context.Context, call Call) (bool, error) {
+		if err != nil {
+			return false, err
+		}
+		var in In
+		if err := decode(schema, call.Arguments, &in); err != nil {
+			return false, invalidArguments(err)
+		}
+		return approve(ctx, in), nil
+	}
+}
+
+func invalidArguments(err error) error {
+	return fmt.Errorf("invalid arguments: %w; correct them and call the tool again", err)
 }
 
 func decode(schema *Schema, arguments []byte, in any) error {

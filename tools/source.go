@@ -30,7 +30,7 @@ func (s *Source) Apply(given, now []Tool) []Tool {
 			updated = append(updated, tool)
 			continue
 		}
-		guarded = guarded || tool.NeedsApproval && !was.NeedsApproval
+		guarded = guarded || tool.Guarded() && !was.Guarded()
 		if is == nil {
 			continue
 		}

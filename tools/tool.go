@@ -24,6 +24,14 @@ type Tool struct {
 	// changes nothing. Its error answers the call, and then nobody is asked.
 	Preview func(ctx context.Context, call Call) (Result, error)
 
+	// ApproveIf, if set, approves the calls for which it is true, and a person decides on
+	// the rest. Its error answers the call. [If] makes one of a typed function.
+	ApproveIf func(ctx context.Context, call Call) (bool, error)
+
+	// WaitsFor names who decides on its calls and answers its questions, such as "manager",
+	// if that is not the user. The user's next message then waits too, and cancels nothing.
+	WaitsFor string
+
 	Shape     Shape         // how a result that is too long is cut
 	MaxTokens int           // a cap on its results, below the agent's own
 	Timeout   time.Duration // zero for two minutes, negative for none
@@ -51,7 +59,10 @@ func (t Tool) Spec() *llm.ToolSpec {
 
 // MayChange reports whether the tool's calls are treated as changing things: it
 // sets Changes, or it needs approval.
-func (t Tool) MayChange() bool { return t.Changes || t.NeedsApproval }
+func (t Tool) MayChange() bool { return t.Changes || t.Guarded() }
+
+// Guarded reports whether some or all of the tool's calls need a person's approval.
+func (t Tool) Guarded() bool { return t.NeedsApproval || t.ApproveIf != nil }
 
 // A Call is one use of a tool.
 type Call struct {

@@ -1,6 +1,6 @@
 // Package builtin has ready-made tools that work in one folder: list_files,
 // read_file and grep, which only read, and edit_file, write_file and shell, which
-// need a person's approval for each call.
+// need a person's approval for each call. With ask_user, a model asks its user a question.
 package builtin
 
 import (
@@ -37,10 +37,13 @@ const (
 	editName  = "edit_file"
 	writeName = "write_file"
 	shellName = "shell"
+	askName   = "ask_user"
 )
 
 // Names returns the names that [Named] knows.
-func Names() []string { return []string{listName, readName, grepName, editName, writeName, shellName} }
+func Names() []string {
+	return []string{listName, readName, grepName, editName, writeName, shellName, askName}
+}
 
 // Named returns the tools of those names, in that order and each once. Names
 // ignore case, outer spaces and the difference between "-" and "_".
@@ -51,7 +54,7 @@ func Named(dir string, names ...string) ([]tools.Tool, error) {
 	}
 	makers := map[string]func() tools.Tool{
 		listName: f.listTool, readName: f.readTool, grepName: f.grepTool,
-		editName: f.editTool, writeName: f.writeTool, shellName: f.shellTool,
+		editName: f.editTool, writeName: f.writeTool, shellName: f.shellTool, askName: AskUser,
 	}
 	var named []tools.Tool
 	for _, given := range names {
