@@ -55,6 +55,10 @@ type Config struct {
 	Context policy.Config
 	Limits  policy.Limits
 
+	// Approver is asked about the calls that wait for a person, its helpers' too. Without
+	// one the agent pauses. An agent that is another's tool goes by its caller's.
+	Approver Approver
+
 	Store  memory.Store   // by default each session has one of its own, in memory
 	Client *llm.Client    // share one to share retries and rate limits
 	Hooks  []Hooks        // the first is outermost
@@ -204,6 +208,11 @@ var (
 // Run does a task in a new session. See [Session.Run].
 func (a *Agent) Run(ctx context.Context, task string) (*Result, error) {
 	return a.session(logid.NewRun()).Run(ctx, task)
+}
+
+// Do is Run with all that a [Message] can say.
+func (a *Agent) Do(ctx context.Context, m Message) (*Result, error) {
+	return a.session(logid.NewRun()).Do(ctx, m)
 }
 
 // Stream does a task in a new session. See [Session.Stream].

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -15,14 +16,30 @@ import (
 	"github.com/agentteam/agentteam/tools"
 )
 
-// A Decision answers a [memory.Approval]. The zero value denies it.
+// A Decision answers a [memory.Approval]. The zero value denies the call, or declines its question.
 type Decision struct {
 	Approve bool   `json:"approve"`
 	Reason  string `json:"reason,omitempty"` // the model reads it if the call is denied
 
+	Answer string `json:"answer,omitempty"` // to the approval's Question
+
 	// Always, with Approve, allows every undecided call of that tool, by any agent,
 	// for the rest of the run.
 	Always bool `json:"always,omitempty"`
+}
+
+func (d Decision) check(approval memory.Approval) error {
+	switch isQuestion := approval.Question != ""; {
+	case d.Always && !d.Approve:
+		return errors.New("a decision with Always must approve the call")
+	case approval.Key == "":
+		return errors.New("the approval names no call")
+	case !isQuestion && d.Answer != "":
+		return fmt.Errorf("the call %s has asked no question; approve it or deny it", approval.Key)
+	case isQuestion && (d.Always || strings.TrimSpace(d.Answer) == "" && (d.Approve || d.Answer != "")):
+		return fmt.Errorf("the call %s has asked a question; give it an answer, or decline it", approval.Key)
+	}
+	return nil
 }
 
 // A ruling is a decision as it is stored. Rulings have a log of their own, so that
@@ -39,18 +56,25 @@ func callOf(a memory.Approval) string {
 	return fmt.Sprintf("%s %x", a.Key, sha256.Sum256([]byte(shown)))
 }
 
+// matterOf is [callOf] for a call, and tells each of its questions from the others.
+func matterOf(a memory.Approval) string {
+	if a.Question == "" {
+		return callOf(a)
+	}
+	return fmt.Sprintf("%s %d %x", callOf(a), a.Number, sha256.Sum256([]byte(a.Question)))
+}
+
 func rulingsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "decisions") }
 
 // Decide saves a decision, which takes effect when the run goes on. A call is
 // decided once: a different second decision is an error. If the call no longer waits,
 // the error is [ErrNotWaiting].
 func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d Decision) error {
-	if d.Always && !d.Approve {
-		return errors.New("a decision with Always must approve the call")
+	if err := d.check(approval); err != nil {
+		return err
 	}
-	if approval.Key == "" {
-		return errors.New("the approval names no call")
-	}
+	d.Answer = validText(d.Answer)
+	d.Approve = d.Approve || d.Answer != ""
 	if err := checkWaiting(ctx, store, approval); err != nil {
 		return err
 	}
@@ -62,6 +86,8 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 		return fmt.Errorf("%w: %s was cancelled by a newer message", ErrNotWaiting, approval.Key)
 	case standing.Approve != d.Approve:
 		return fmt.Errorf("the call %s has already been decided the other way", approval.Key)
+	case standing.Answer != d.Answer:
+		return fmt.Errorf("the question of %s already has another answer", approval.Key)
 	case d.Always:
 		return Allow(ctx, store, approval.Log.Run, approval.Tool)
 	}
@@ -70,7 +96,7 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 
 // rule saves r unless the call has a ruling already, and returns the one that stands.
 func rule(ctx context.Context, store memory.Store, approval memory.Approval, r ruling) (ruling, error) {
-	r.Call = callOf(approval)
+	r.Call = matterOf(approval)
 	var standing ruling
 	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(saved ruling) {
 		if saved.Call == r.Call {
@@ -102,29 +128,49 @@ func (s *Session) Decide(ctx context.Context, approval memory.Approval, d Decisi
 }
 
 func (j *job) approval() memory.Approval {
-	return memory.Approval{Log: j.call.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments)}
+	return memory.Approval{Log: j.call.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments), WaitsFor: j.tool.WaitsFor}
 }
 
 // decision returns what has been decided about a call, or nil if it must wait for a person.
 func (tr *toolRunner) decision(ctx context.Context, j *job) (*Decision, error) {
-	if !j.tool.NeedsApproval {
+	if !j.tool.Guarded() {
 		return &Decision{Approve: true}, nil
 	}
-	rulings, err := journal.All[ruling](ctx, tr.scope.Store, rulingsOf(tr.scope.Log))
+	if decision, err := rulingOn(ctx, tr.scope.Store, j.approval()); decision != nil || err != nil {
+		return decision, err
+	}
+	allowed, err := journal.All[string](ctx, tr.scope.Store, allowancesOf(tr.scope.Log.Run))
 	if err != nil {
 		return nil, err
 	}
-	call := callOf(j.approval())
-	for _, r := range rulings {
-		if r.Call == call {
-			return &r.Decision, nil
-		}
-	}
-	allowed, err := journal.All[string](ctx, tr.scope.Store, allowancesOf(tr.scope.Log.Run))
-	if err != nil || !slices.Contains(allowed, j.call.Name) {
-		return nil, err
+	if !slices.Contains(allowed, j.call.Name) && !j.approvedByRule(ctx) {
+		return nil, ctx.Err()
 	}
 	return &Decision{Approve: true}, nil
+}
+
+// rulingOn returns what a person has decided or answered, or nil.
+func rulingOn(ctx context.Context, store memory.Store, approval memory.Approval) (*Decision, error) {
+	rulings, err := journal.All[ruling](ctx, store, rulingsOf(approval.Log))
+	matter := matterOf(approval)
+	if at := slices.IndexFunc(rulings, func(r ruling) bool { return r.Call == matter }); at >= 0 {
+		return &rulings[at].Decision, err
+	}
+	return nil, err
+}
+
+// approvedByRule asks the tool's ApproveIf, within the tool's timeout. If that fails, so does the job.
+func (j *job) approvedByRule(ctx context.Context) bool {
+	if j.tool.ApproveIf == nil {
+		return false
+	}
+	approved := false
+	rule := tools.Tool{Timeout: j.tool.Timeout, Run: func(ctx context.Context, call tools.Call) (_ tools.Result, err error) {
+		approved, err = j.tool.ApproveIf(ctx, call)
+		return tools.Result{}, err
+	}}
+	_, j.err = rule.Invoke(ctx, j.call.Call)
+	return j.err == nil && approved
 }
 
 // checkApproval reports whether a call has been decided, and fails its job if it was
@@ -134,6 +180,9 @@ func (tr *toolRunner) checkApproval(ctx context.Context, j *job, waiting *pause)
 	switch {
 	case err != nil:
 		return false, err
+	case j.err != nil:
+		tr.refuse(ctx, j, j.err)
+		return true, ctx.Err()
 	case decision == nil:
 		preview, refusal := j.preview(ctx)
 		if refusal == nil {
@@ -158,7 +207,7 @@ func (j *job) preview(ctx context.Context) (tools.Result, error) {
 	return tools.Tool{Run: j.tool.Preview, Timeout: j.tool.Timeout}.Invoke(ctx, j.call.Call)
 }
 
-// refuse fails a job with its preview's error. That may quote what the tool has read,
+// refuse fails a job with the error of its preview or its ApproveIf. That may quote what the tool has read,
 // so it passes the hooks like any other result.
 func (tr *toolRunner) refuse(ctx context.Context, j *job, refusal error) {
 	_, err := tr.agent.aroundTool(ctx, j.call, func(context.Context, ToolCall) (tools.Result, error) {
@@ -177,9 +226,14 @@ func (tr *toolRunner) ask(ctx context.Context, j *job, preview tools.Result, wai
 	}
 	approval := j.approval()
 	approval.Preview = preview.Text
-	waiting.approvals = append(waiting.approvals, approval)
-	tr.events.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
+	tr.await(approval, waiting)
 	return nil
+}
+
+func (tr *toolRunner) await(approval memory.Approval, waiting *pause) {
+	waiting.approvals = append(waiting.approvals, approval)
+	waiting.waitsFor = cmp.Or(waiting.waitsFor, approval.WaitsFor)
+	tr.events.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
 }
 
 // askAhead asks about the calls that are held back, so that one pause serves a whole
@@ -202,7 +256,7 @@ func (tr *toolRunner) askAhead(ctx context.Context, jobs []*job, waiting *pause)
 			continue // it has had its turn
 		}
 		decision, err := tr.decision(ctx, j)
-		if err == nil && decision == nil {
+		if err == nil && decision == nil && j.err == nil {
 			err = tr.ask(ctx, j, preview, waiting)
 		}
 		if err != nil {

@@ -82,6 +82,9 @@ func (l *loop) start(ctx context.Context) error {
 	if len(history.Exchanges) > 0 { // the message comes after them
 		task, brief.Context = sharedctx.Brief{Context: brief.Context}, ""
 	}
+	if first >= 0 {
+		history.Facts = slices.Concat(history.Facts, l.inbox.items[first].Message.Facts)
+	}
 	entries, view, err := l.opening(task, history.Facts)
 	switch {
 	case errors.Is(err, llm.ErrOverflow) && first >= 0:

@@ -27,6 +27,8 @@ type job struct {
 	seen   map[string]string // the tool's own Result.Seen, whatever a hook made of the result
 	err    error
 
+	question *memory.Approval // that the tool waits on
+
 	handedOff bool                           // before the call began
 	handoff   atomic.Pointer[memory.Handoff] // a hook may call the tool from any goroutine
 }
@@ -34,11 +36,14 @@ type job struct {
 func (j *job) changes() bool { return j.tool != nil && j.tool.MayChange() }
 
 // A pause is the error of an agent whose calls cannot all be answered yet.
-type pause struct{ approvals []memory.Approval }
+type pause struct {
+	approvals []memory.Approval
+	waitsFor  string // if any call waits for someone other than the user
+}
 
 func (p *pause) Error() string {
 	if len(p.approvals) > 0 {
-		return ErrPaused.Error() + ": a call of " + p.approvals[0].Tool + " waits for approval"
+		return ErrPaused.Error() + ": the agent " + p.approvals[0].Need()
 	}
 	return ErrPaused.Error() + ": a tool has no result yet"
 }
@@ -131,7 +136,7 @@ func (tr *toolRunner) triage(ctx context.Context, j *job, waiting *pause) (runna
 		j.err = suggest.Unknown("tool", j.call.Name, tr.agent.toolNames())
 	case tr.log.Started(j.call.ID) && !j.tool.Idempotent:
 		j.err = errors.New(unknownOutcome) //nolint:staticcheck // a sentence for the model
-	case j.tool.NeedsApproval:
+	case j.tool.Guarded():
 		if decided, err := tr.checkApproval(ctx, j, waiting); err != nil || !decided {
 			return false, err
 		}
@@ -188,6 +193,8 @@ func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
 func (tr *toolRunner) runTool(ctx context.Context, j *job) {
 	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
 	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
+	questions := &interview{store: tr.scope.Store, call: j.approval()}
+	ctx = tools.WithAsker(ctx, questions.ask)
 	j.err = host.Recovered(func() (err error) {
 		j.result, err = tr.agent.aroundTool(host.WithCaller(ctx, caller{tr.delegator, j}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {
 			call.Seen = j.call.Seen
@@ -197,6 +204,7 @@ func (tr *toolRunner) runTool(ctx context.Context, j *job) {
 		})
 		return err
 	})
+	j.question, j.err = questions.close(j.err)
 	if versions := seen.Load(); versions != nil {
 		j.seen = *versions
 	}
@@ -211,6 +219,11 @@ func (tr *toolRunner) settle(ctx context.Context, j *job, waiting *pause) error 
 	case errors.Is(j.err, tools.ErrPending):
 		if inner, ok := errors.AsType[*pause](j.err); ok {
 			waiting.approvals = append(waiting.approvals, inner.approvals...)
+			waiting.waitsFor = cmp.Or(waiting.waitsFor, inner.waitsFor)
+		}
+		waiting.waitsFor = cmp.Or(waiting.waitsFor, j.tool.WaitsFor)
+		if j.question != nil {
+			tr.await(*j.question, waiting)
 		}
 		if j.tool.Idempotent {
 			return nil

@@ -49,6 +49,11 @@ func (p *preamble) admitFacts(facts []memory.Fact) error {
 	return nil
 }
 
+// unknown returns those of some facts that the log does not have.
+func (p *preamble) unknown(facts []memory.Fact) []memory.Fact {
+	return slices.DeleteFunc(slices.Clone(facts), func(f memory.Fact) bool { return slices.Contains(p.log.Facts, f) })
+}
+
 // factEntries returns the entries that add facts, if there is room for them.
 func (p *preamble) factEntries(facts []memory.Fact) (entries []memory.Entry, err error) {
 	if len(facts) == 0 {

@@ -44,6 +44,7 @@ func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief s
 	scope := d.scope
 	scope.Log, scope.Timeout, scope.Origin = d.scope.Child(child), 0, memory.Origin{}
 	scope.Depth++
+	scope.Steps = min(helper.config.Limits.Steps, d.stepLimit())
 	scope.Account = d.scope.Account.Within(helper.ownLimits, scope.Depth)
 	if resumed {
 		if err := scope.Account.RestoreBelow(ctx, scope.Store, scope.Log); err != nil {
@@ -122,7 +123,6 @@ func setLimits(l policy.Limits) (policy.Limits, error) {
 func (a *Agent) under(outer *Agent) *Agent {
 	bound := *a
 	bound.config.Hooks, bound.config.Client = slices.Concat(outer.config.Hooks, a.config.Hooks), outer.config.Client
-	bound.config.Limits.Steps = min(a.config.Limits.Steps, outer.config.Limits.Steps)
 	if len(a.prompt.RedactPatterns) == 0 && !a.prompt.RedactEmails {
 		bound.redactor = cmp.Or(outer.redactor, a.redactor)
 		bound.prompt.RedactPatterns, bound.prompt.RedactEmails = outer.prompt.RedactPatterns, outer.prompt.RedactEmails

@@ -24,6 +24,7 @@ type inbox struct {
 
 	open    bool // false if the agent works for another, so that nobody can post to it
 	items   []delivery
+	terms   terms   // of the newest message that has been taken
 	fetched int     // the length of the inbox's log when it was last read
 	taken   receipt // the newest
 	checked int     // how much of the agent's log has been searched for receipts
@@ -56,11 +57,10 @@ func isMessage(d delivery) bool { return d.Message != nil }
 func (b *inbox) empty() bool      { return len(b.items) == 0 }
 func (b *inbox) hasMessage() bool { return slices.ContainsFunc(b.items, isMessage) }
 
-// add takes the message of a Run. If that is a retry of one that could not be logged, it is there already.
+// add takes the message of a Run. If that is a retry of one that could not be logged, it takes that one's place.
 func (b *inbox) add(m *Message) {
-	if !slices.ContainsFunc(b.items, func(d delivery) bool { return d.number == 0 && d.Message.Text == m.Text }) {
-		b.items = append(b.items, delivery{Message: m})
-	}
+	b.items = slices.DeleteFunc(b.items, func(d delivery) bool { return d.number == 0 && d.Message.Text == m.Text })
+	b.items = append(b.items, delivery{Message: m})
 }
 
 func inboxOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "inbox") }
@@ -72,6 +72,21 @@ func (s *Session) deliver(d delivery) error {
 		return err
 	}
 	return journal.Append(ctx, s.store, inboxOf(s.log), d)
+}
+
+// keepMessages saves the messages of Runs that the agent, being paused, has not taken.
+func (s *Session) keepMessages() error {
+	box := s.loop.inbox
+	for {
+		at := slices.IndexFunc(box.items, func(d delivery) bool { return d.number == 0 })
+		if at < 0 {
+			return nil
+		}
+		if err := s.deliver(box.items[at]); err != nil {
+			return err
+		}
+		box.items = slices.Delete(box.items, at, at+1)
+	}
 }
 
 // fetchMail adds to the inbox what has been saved for the session, by any process.
@@ -121,7 +136,13 @@ func (b *inbox) loadReceipt(ctx context.Context) error {
 
 // take logs the entries that stand for an item of the inbox, and only then removes it.
 func (b *inbox) take(ctx context.Context, at int, entries ...memory.Entry) error {
-	taken := b.taken
+	taken, terms := b.taken, b.terms
+	if len(entries) > 0 {
+		terms = terms.after(b.items[at])
+	}
+	if err := terms.stamp(entries); err != nil {
+		return err
+	}
 	if number := b.items[at].number; number > 0 {
 		taken.Messages = max(taken.Messages, number)
 		if at == 0 {
@@ -135,7 +156,7 @@ func (b *inbox) take(ctx context.Context, at int, entries ...memory.Entry) error
 			return err
 		}
 	}
-	b.items, b.taken = slices.Delete(b.items, at, at+1), taken
+	b.items, b.taken, b.terms = slices.Delete(b.items, at, at+1), taken, terms
 	return nil
 }
 
@@ -164,7 +185,11 @@ func (b *inbox) entriesFor(d delivery) ([]memory.Entry, error) {
 	}
 	b.progress.repairs, b.progress.repeats = 0, repeats{}
 	m := &llm.Message{Role: llm.User, Text: plain.Valid(d.Message.Text), Images: d.Message.Images, Files: d.Message.Files}
-	return []memory.Entry{{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}}, b.gate.Admit(&b.log.View, m)
+	facts, err := b.preamble.factEntries(b.preamble.unknown(d.Message.Facts))
+	if err != nil {
+		return nil, err
+	}
+	return append(facts, memory.Entry{Kind: memory.KindMessage, Message: m, Critical: d.Message.Critical}), b.gate.Admit(&b.log.View, m)
 }
 
 // hasMail reports whether the inbox has something that can be read now. Nothing

@@ -89,7 +89,7 @@ func (l *loop) iterate(ctx context.Context) error {
 		return err
 	}
 	crashed := l.log.Outcome == nil && l.awaitsModel() && !l.hasNewBrief()
-	if err := l.begin(ctx); err != nil {
+	if err := l.begin(l.inbox.labelled(ctx)); err != nil {
 		return err
 	}
 	if err := l.meter.countCrash(ctx, crashed); err != nil {
@@ -99,6 +99,7 @@ func (l *loop) iterate(ctx context.Context) error {
 		l.draft = draft{} // the user has moved on
 	}
 	for {
+		ctx := l.inbox.labelled(ctx)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -119,7 +120,7 @@ func (l *loop) iterate(ctx context.Context) error {
 		if !l.awaitsModel() {
 			return nil
 		}
-		if limit := l.agent.config.Limits.Steps; l.log.Totals.Steps-l.earlier().Steps >= limit {
+		if limit := l.stepLimit(); l.log.Totals.Steps-l.earlier().Steps >= limit {
 			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
 		}
 		if err := l.briefing.readAnswers(ctx); err != nil {
@@ -185,7 +186,7 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 		outcome.Handoff = l.log.Handoff
 	} else {
 		if p, ok := errors.AsType[*pause](err); ok {
-			outcome.Approvals = p.approvals
+			outcome.Approvals, outcome.WaitsFor = p.approvals, p.waitsFor
 		}
 		err = l.redactor().Error(err)
 		outcome.Error = err.Error()

@@ -18,6 +18,8 @@ import (
 	"github.com/agentteam/agentteam/internal/stream"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/tools"
 )
 
 // A Session is one conversation with an agent. It does one thing at a time, and
@@ -38,13 +40,30 @@ type Message struct {
 	Images   []llm.Image `json:"images,omitempty"`
 	Files    []llm.File  `json:"files,omitempty"`
 	Critical bool        `json:"critical,omitempty"` // compaction keeps it verbatim
+
+	// Facts stay in the prompt from this message on.
+	Facts []memory.Fact `json:"facts,omitempty"`
+	// Labels are what tools read with [tools.Labels]. A message without any keeps those of the last.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Limits bound the work on this message. Each that is set overrides the agent's.
+	Limits policy.Limits `json:"limits,omitzero"`
+}
+
+// isResume reports whether the message says nothing, though it may set limits.
+func (m *Message) isResume() bool {
+	return m.Text == "" && len(m.Images)+len(m.Files)+len(m.Facts)+len(m.Labels) == 0
 }
 
 func (m *Message) check() error {
 	if strings.TrimSpace(m.Text) == "" && len(m.Images)+len(m.Files) == 0 {
 		return errors.New("the message is empty")
 	}
-	return llm.CheckFiles(m.Files)
+	for _, fact := range m.Facts {
+		if err := checkFact(fact); err != nil {
+			return err
+		}
+	}
+	return errors.Join(m.Limits.Check(), llm.CheckFiles(m.Files))
 }
 
 // Session returns the conversation with an id, which goes on from whatever the
@@ -76,6 +95,9 @@ func (s *Session) ID() string { return s.log.Run }
 func (s *Session) Post(m Message) error {
 	if err := m.check(); err != nil {
 		return err
+	}
+	if m.Limits != (policy.Limits{}) {
+		return errors.New("a posted message joins the work under way, so it cannot set limits; give them to Do")
 	}
 	return s.deliver(delivery{Message: &m})
 }
@@ -109,45 +131,62 @@ func (s *Session) checkOwner(ctx context.Context) error {
 // Run gives the agent a message and returns its answer. Limits count from that
 // message on. The error is nil only if the status is [memory.Done]; with any
 // other, the result holds the work so far, and [Session.Resume] goes on from there.
+//
+// If a question waits for the user, text is its answer. If a call waits for someone
+// else, the result is still paused, and the message is saved until that call has ended.
 func (s *Session) Run(ctx context.Context, text string) (*Result, error) {
-	return s.run(ctx, &Message{Text: text}, nil)
+	return s.run(ctx, &Message{Text: text}, policy.Limits{}, nil)
 }
 
 // Resume goes on from the log and from what was posted. It repeats no finished
 // model call or tool call.
-func (s *Session) Resume(ctx context.Context) (*Result, error) { return s.run(ctx, nil, nil) }
+func (s *Session) Resume(ctx context.Context) (*Result, error) { return s.Do(ctx, Message{}) }
+
+// Do is Run with all that a [Message] can say. One that has only Limits resumes under those.
+func (s *Session) Do(ctx context.Context, m Message) (*Result, error) { return s.do(ctx, m, nil) }
 
 // Stream is like Run, or like Resume if text is empty, and yields events as they
 // happen. The last is [Finished], with the result and Run's error. Leaving the
 // loop stops the agent.
 func (s *Session) Stream(ctx context.Context, text string) iter.Seq2[Event, error] {
-	var message *Message
-	if text != "" {
-		message = &Message{Text: text}
-	}
+	return s.DoStream(ctx, Message{Text: text})
+}
+
+// DoStream is to Do as Stream is to Run.
+func (s *Session) DoStream(ctx context.Context, m Message) iter.Seq2[Event, error] {
 	return stream.Of(ctx, func(ctx context.Context, emit func(Event)) (Event, error) {
-		result, err := s.run(ctx, message, emit)
+		result, err := s.do(ctx, m, emit)
 		return s.loop.events.finished(result), err
 	})
 }
 
-func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (result *Result, err error) {
-	ctx, cancel := host.WithinTime(ctx, s.agent.config.Limits)
-	defer cancel()
+func (s *Session) do(ctx context.Context, m Message, emit func(Event)) (*Result, error) {
+	if m.isResume() {
+		return s.run(ctx, nil, m.Limits, emit)
+	}
+	return s.run(ctx, &m, m.Limits, emit)
+}
+
+// run works on a message, or resumes if there is none, with some limits overridden.
+func (s *Session) run(ctx context.Context, message *Message, override policy.Limits, emit func(Event)) (result *Result, err error) {
 	err = s.exclusively(ctx, func() error {
-		if err := s.loop.inbox.fetchMail(ctx); err != nil {
+		if err := s.receive(ctx, message); err != nil {
 			return err
 		}
-		if message != nil {
-			if err := message.check(); err != nil {
-				return err
-			}
-			s.loop.inbox.add(message)
-		}
-		if err := s.openAccount(ctx); err != nil {
+		terms := s.loop.inbox.comingTerms()
+		limits, err := override.Over(terms.Limits).Over(s.agent.config.Limits).Resolve()
+		if err != nil {
 			return err
 		}
-		result, err = s.loop.work(ctx, emit)
+		ctx, cancel := host.WithinTime(tools.WithLabels(ctx, terms.Labels), limits)
+		defer cancel()
+		if err := s.openAccount(ctx, limits); err != nil {
+			return err
+		}
+		result, err = s.workAttended(ctx, emit)
+		if result.Status == memory.Paused {
+			err = cmp.Or(s.keepMessages(), err)
+		}
 		// Only the result has them: every stored outcome counts its own log alone.
 		helpers, unread := s.loop.delegator.helpersSpend(context.WithoutCancel(ctx))
 		if unread != nil {
@@ -162,9 +201,29 @@ func (s *Session) run(ctx context.Context, message *Message, emit func(Event)) (
 	return result, err
 }
 
+// receive fills the inbox with what has been posted, and with a message unless that answers a question.
+func (s *Session) receive(ctx context.Context, message *Message) error {
+	box := s.loop.inbox
+	if err := box.loadTerms(ctx); err != nil {
+		return err
+	}
+	if err := box.fetchMail(ctx); err != nil || message == nil {
+		return err
+	}
+	if err := message.check(); err != nil {
+		return err
+	}
+	answered, err := s.answerWith(ctx, message)
+	if err == nil && !answered {
+		box.add(message)
+	}
+	return err
+}
+
 // openAccount gives the session an account of what its newest request has spent.
-func (s *Session) openAccount(ctx context.Context) error {
-	s.loop.scope.Account = account.New(s.agent.config.Limits, journal.Place{})
+func (s *Session) openAccount(ctx context.Context, limits policy.Limits) error {
+	s.loop.scope.Steps = limits.Steps
+	s.loop.scope.Account = account.New(limits, journal.Place{})
 	if s.loop.log.Task == nil || s.loop.inbox.hasMessage() {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/agentteam/agentteam/internal/host"
@@ -90,3 +91,5 @@ func (s *state) earlier() memory.Totals {
 	}
 	return s.log.StartOf(s.scope.Origin.Turn).Totals
 }
+
+func (s *state) stepLimit() int { return cmp.Or(s.scope.Steps, s.agent.config.Limits.Steps) }

@@ -65,15 +65,29 @@ func openCalls(log *memory.Log) map[string]memory.Approval {
 }
 
 // closeOpenCalls makes way for a new message. Calls that a person has decided on are
-// carried out first, since the decision was acknowledged. The rest are cancelled.
+// carried out first, since the decision was acknowledged. The rest are cancelled,
+// unless one waits for someone else: it is not the user's to cancel, so the agent stays paused.
 func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
+	last, err := memory.Last(ctx, tr.scope.Store, tr.scope.Log, memory.KindOutcome)
+	if err != nil {
+		return err
+	}
+	var waiting []memory.Approval
+	if last != nil {
+		waiting = last.Outcome.Approvals
+	}
+	if last != nil && last.Outcome.WaitsFor != "" {
+		if err := tr.answerCalls(ctx); !waitsForUser(err) {
+			return err
+		}
+	}
 	logs, err := tr.scope.Store.Logs(ctx, tr.scope.Log.Run)
 	if err != nil {
 		return err
 	}
 	var undecided []*job
 	for _, j := range tr.openJobs() {
-		decided, err := tr.withdraw(ctx, j)
+		decided, err := tr.withdraw(ctx, j, waiting)
 		if err != nil {
 			return err
 		}
@@ -90,19 +104,31 @@ func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
 	}
 	tr.delegator.closing.Store(true)
 	defer tr.delegator.closing.Store(false)
-	if err := tr.answerCalls(ctx); !errors.Is(err, ErrPaused) {
+	if err := tr.answerCalls(ctx); !waitsForUser(err) {
 		return err
 	}
 	return tr.cancel(ctx, tr.openJobs())
 }
 
+// waitsForUser reports whether err is a pause for nobody but the user.
+func waitsForUser(err error) bool {
+	p, paused := errors.AsType[*pause](err)
+	return paused && p.waitsFor == ""
+}
+
 // withdraw takes back the question about a call, unless it has been decided. Doing
 // so among the rulings settles a race with [Decide].
-func (tr *toolRunner) withdraw(ctx context.Context, j *job) (decided bool, err error) {
-	if j.tool == nil || !j.tool.NeedsApproval {
+func (tr *toolRunner) withdraw(ctx context.Context, j *job, waiting []memory.Approval) (decided bool, err error) {
+	var asked memory.Approval
+	switch at := slices.IndexFunc(waiting, func(a memory.Approval) bool { return a.Key == j.call.Key }); {
+	case at >= 0:
+		asked = waiting[at]
+	case j.tool != nil && j.tool.Guarded():
+		asked = j.approval()
+	default:
 		return false, nil
 	}
-	standing, err := rule(ctx, tr.scope.Store, j.approval(), ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
+	standing, err := rule(ctx, tr.scope.Store, asked, ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
 	return !standing.Withdrawn, err
 }
 

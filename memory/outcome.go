@@ -36,6 +36,7 @@ const (
 	Partial Status = "partial" // there is an answer, but some of the work is missing
 	Failed  Status = "failed"
 	Skipped Status = "skipped" // something it needs has failed
+	Omitted Status = "omitted" // its condition left it out, so nothing is missing
 	Paused  Status = "paused"  // it waits for an approval or for other agents
 	Stopped Status = "stopped" // cancelled, or halted by a limit on the whole run
 )
@@ -50,6 +51,7 @@ type Outcome struct {
 	Error     string     `json:"error,omitempty"`
 	Totals    Totals     `json:"totals"`
 	Approvals []Approval `json:"approvals,omitempty"`
+	WaitsFor  string     `json:"waits_for,omitempty"` // if it is paused for someone other than its user
 
 	// Citations are the sources from hosted tools that the replies to the newest request draw on.
 	Citations []llm.Citation `json:"citations,omitempty"`
@@ -60,7 +62,7 @@ type Outcome struct {
 	Handoff   *Handoff  `json:"handoff,omitempty"`
 }
 
-// An Approval is a tool call that waits for a person's decision.
+// An Approval is a tool call that waits for a person's decision, or for the answer to its question.
 type Approval struct {
 	Log       LogID  `json:"log"`
 	Key       string `json:"key"` // the call's key
@@ -69,4 +71,18 @@ type Approval struct {
 
 	// Preview is the tool's account of what the call would do, such as a diff, if it gives one.
 	Preview string `json:"preview,omitempty"`
+
+	// Question is set if the tool has asked one, and Number counts the call's questions from 1.
+	Question string `json:"question,omitempty"`
+	Number   int    `json:"number,omitempty"`
+	// WaitsFor is whom the tool names to decide or answer, if that is not the user.
+	WaitsFor string `json:"waits_for,omitempty"`
+}
+
+// Need says what the call waits for, in words that follow its agent's name.
+func (a Approval) Need() string {
+	if a.Question != "" {
+		return "waits for the answer to a question"
+	}
+	return "waits for approval to call " + a.Tool
 }

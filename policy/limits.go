@@ -28,6 +28,23 @@ func NoLimits() Limits {
 	return Limits{Unlimited, Unlimited, Unlimited, Unlimited, Unlimited, Unlimited, Unlimited}
 }
 
+// Over returns base with each limit that l sets in the place of its own.
+func (l Limits) Over(base Limits) Limits {
+	return Limits{
+		cmp.Or(l.Steps, base.Steps), cmp.Or(l.Tokens, base.Tokens), cmp.Or(l.Dollars, base.Dollars), cmp.Or(l.Time, base.Time),
+		cmp.Or(l.Concurrency, base.Concurrency), cmp.Or(l.Depth, base.Depth), cmp.Or(l.Delegations, base.Delegations),
+	}
+}
+
+// Check reports why the limits cannot be those of a request, which is stored as JSON.
+func (l Limits) Check() error {
+	if math.IsInf(l.Dollars, 0) {
+		return errors.New("the limit on dollars is infinite; use -1 for no limit")
+	}
+	_, err := l.Resolve()
+	return err
+}
+
 // Resolve checks l and returns it with the defaults filled in, and the largest
 // possible value where there is no limit.
 func (l Limits) Resolve() (Limits, error) {

@@ -2,10 +2,8 @@ package team
 
 import (
 	"context"
-	"errors"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -17,40 +15,22 @@ func (d *driver) ask(ctx context.Context, approvals []memory.Approval) {
 	}
 	byAgent := map[memory.LogID][]memory.Approval{}
 	for _, approval := range approvals {
-		if !d.asked[approval.Key] {
-			d.asked[approval.Key] = true
+		subject := approval
+		subject.Preview = "" // which may differ from one visit to the next
+		if !d.asked[subject] {
+			d.asked[subject] = true
 			byAgent[approval.Log] = append(byAgent[approval.Log], approval)
 		}
 	}
 	for _, calls := range byAgent {
 		d.asking++
 		d.group.Go(func() error {
-			d.askInOrder(ctx, calls)
+			if _, err := agent.Approver(d.team.config.Approver).Consult(ctx, calls, d.team.Decide); err != nil {
+				d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
+			}
 			d.send(func() { d.asking-- })
 			return nil
 		})
-	}
-}
-
-// askInOrder puts one agent's calls to the approver in the order in which they would run.
-func (d *driver) askInOrder(ctx context.Context, calls []memory.Approval) {
-	allowed := map[string]bool{}
-	for _, approval := range calls {
-		if allowed[approval.Tool] || ctx.Err() != nil {
-			continue
-		}
-		err := host.Recovered(func() error {
-			decision, err := d.team.config.Approver(ctx, approval)
-			if err != nil {
-				return err
-			}
-			allowed[approval.Tool] = decision.Approve && decision.Always
-			return d.team.Decide(ctx, approval, decision)
-		})
-		// A call no longer waits if another decision has allowed its tool meanwhile.
-		if err != nil && ctx.Err() == nil && !errors.Is(err, ErrPaused) && !errors.Is(err, agent.ErrNotWaiting) {
-			d.team.config.Logger.Warn().Str("run", d.id).Err(d.redactor().Error(err)).Msg("an approval stays undecided")
-		}
 	}
 }
 

@@ -3,11 +3,11 @@ package team
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team/internal/schedule"
@@ -23,7 +23,7 @@ type driver struct {
 	over     chan struct{}
 	stop     context.CancelCauseFunc
 
-	asked  map[string]bool // approvals, by key
+	asked  map[memory.Approval]bool
 	asking int
 	causes
 }
@@ -60,7 +60,7 @@ func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)
 		r.emit(agent.Event{Kind: RunStarted})
 	}
 
-	d := &driver{run: r, schedule: schedule.New(t.limits.Concurrency), inbox: make(chan func()), over: make(chan struct{}), asked: map[string]bool{}}
+	d := &driver{run: r, schedule: schedule.New(r.limits.Concurrency), inbox: make(chan func()), over: make(chan struct{}), asked: map[memory.Approval]bool{}}
 	t.mu.Lock()
 	t.live[id] = d
 	t.mu.Unlock()
@@ -76,7 +76,7 @@ func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)
 
 // work returns when nothing can go on, and leaves no goroutine behind.
 func (d *driver) work(ctx context.Context) {
-	ctx, cancel := host.WithinTime(ctx, d.team.limits)
+	ctx, cancel := d.within(ctx, time.Now())
 	defer cancel()
 	ctx, d.stop = context.WithCancelCause(ctx)
 	for {

@@ -31,7 +31,7 @@ func (h *memberHost) Scope() host.Scope {
 	p := h.place
 	return host.Scope{
 		Store: p.run.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets,
-		Depth: p.depth, Timeout: h.worker.timeout, Origin: h.origin,
+		Depth: p.depth, Steps: p.run.limits.Steps, Timeout: h.worker.timeout, Origin: h.origin,
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
@@ -34,7 +33,7 @@ func (t *AgentTeam) Remote(wrap func(memory.Store) memory.Store) (*Remote, error
 	if t.config.Approver != nil {
 		return nil, errors.New("an Approver cannot follow a run from worker to worker; leave it out, and answer the result's Approvals with Decide")
 	}
-	return &Remote{&AgentTeam{config: t.config, limits: t.limits, store: wrap(t.store), root: t.root, roster: t.roster, redactor: t.redactor}}, nil
+	return &Remote{&AgentTeam{config: t.config, store: wrap(t.store), root: t.root, roster: t.roster, redactor: t.redactor}}, nil
 }
 
 // Lock returns the id that a request is for, and keeps all others from opening that run.
@@ -49,8 +48,11 @@ func (r *Remote) Lock(ctx context.Context, req Request) (runID string, unlock fu
 // returns the execution's id and how many of its jobs may run at once.
 func (r *Remote) Open(ctx context.Context, runID string, req Request) (executionID string, slots int, err error) {
 	shared := &execution{ID: rand.Text()[:10], Started: time.Now()}
-	_, err = r.team.open(ctx, runID, req, shared)
-	return shared.ID, r.team.limits.Concurrency, err
+	run, err := r.team.open(ctx, runID, req, shared)
+	if err != nil {
+		return "", 0, err
+	}
+	return shared.ID, run.limits.Concurrency, nil
 }
 
 // Result returns where a run stands, and the error that it ended with.
@@ -100,7 +102,7 @@ func (r *Remote) Join(ctx context.Context, runID string) (*Share, error) {
 	if err != nil || stored.Execution == nil {
 		return nil, err
 	}
-	s := &Share{run: r.team.newRun(runID, stored.Header, stored.Execution), changed: compareRosters(stored.Header.Roster, r.team.roster)}
+	s := &Share{run: r.team.newRun(runID, stored.Header, stored.Execution, stored.Limits), changed: compareRosters(stored.Header.Roster, r.team.roster)}
 	s.journal = journal.New(s.run.ledgerAt(logid.Bookkeeping(memory.LogID{Run: runID}, "setbacks")), func(b setback) {
 		s.causes.note(b.Path, b.Status, b.Fault.err())
 	})
@@ -116,7 +118,7 @@ func (s *Share) Visit(ctx context.Context, path string, ended map[string]memory.
 	job := schedule.Job{Path: path, Ended: ended}
 	rep := &report{Report: schedule.Report{Status: memory.Stopped}, err: s.changed}
 	if s.changed == nil {
-		limited, cancel := host.WithinTimeFrom(ctx, s.run.team.limits, s.run.execution.Started)
+		limited, cancel := s.run.within(ctx, s.run.execution.Started)
 		defer cancel()
 		rep = s.run.visit(limited, job)
 	}

@@ -5,27 +5,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
+	"github.com/agentteam/agentteam/tools"
 )
 
 // A run is what one process holds of one run of a team. All of it can be read again from the store.
 type run struct {
 	team      *AgentTeam
 	id        string
-	header    *header // of the request, which in a session is its newest turn
+	header    *header       // of the request, which in a session is its newest turn
+	limits    policy.Limits // resolved
 	store     memory.Store
 	execution *execution        // nil unless other processes work on it too
 	emit      func(agent.Event) // nil if nobody listens
@@ -35,11 +40,18 @@ type run struct {
 	items     cache[[]string]
 }
 
-func (t *AgentTeam) newRun(id string, h *header, shared *execution) *run {
+// newRun returns the run of a request. override has the limits that a resume sets.
+func (t *AgentTeam) newRun(id string, h *header, shared *execution, override policy.Limits) *run {
 	r := &run{team: t, id: id, header: h, execution: shared, store: storeFor(t.store, id, h.Turn, shared != nil)}
 	r.secrets = secrets.Of(r.store, id, shared != nil)
-	r.account = account.New(t.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
+	r.limits, _ = override.Over(h.Limits).Over(t.config.Limits).Resolve() // each has been checked
+	r.account = account.New(r.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
+}
+
+// within returns the context of work that started or resumed at start: it has the request's labels and its limit on time.
+func (r *run) within(ctx context.Context, start time.Time) (context.Context, context.CancelFunc) {
+	return host.WithinTimeFrom(tools.WithLabels(ctx, r.header.Labels), r.limits, start)
 }
 
 // redactor returns the team's rules, with all the secrets that the run has come across.
@@ -57,12 +69,12 @@ func (r *run) ledgerAt(log memory.LogID) journal.Place {
 
 // runID returns the id that a request is for.
 func (t *AgentTeam) runID(req Request) (string, error) {
-	if err := llm.CheckFiles(req.Files); err != nil {
+	if err := errors.Join(llm.CheckFiles(req.Files), req.Limits.Check(), checkFacts(req.Facts...)); err != nil {
 		return req.RunID, err
 	}
 	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images)+len(req.Files) > 0; {
-	case req.Resume && (asks || len(req.Labels) > 0):
-		return req.RunID, errors.New("a resumed run keeps its task and labels; give only its id")
+	case req.Resume && (asks || len(req.Labels)+len(req.Facts) > 0):
+		return req.RunID, errors.New("a resumed run keeps its task, facts and labels; give only its id, and any new limits")
 	case req.Session && !req.Resume && !asks:
 		return req.RunID, errEmptyMessage
 	case !req.Resume && !asks && t.config.Objective == "":
@@ -97,23 +109,28 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 	if err := compareRosters(stored.Header.Roster, t.roster); err != nil {
 		return nil, err
 	}
-	r := t.newRun(id, stored.Header, shared)
+	r := t.newRun(id, stored.Header, shared, req.Limits)
 	if err := r.secrets.Sync(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.restoreAccount(ctx); err != nil {
 		return nil, err
 	}
-	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared})
+	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared, Limits: req.Limits})
 }
 
 func (t *AgentTeam) headerOf(req Request) *header {
-	return &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: req.Labels, Started: time.Now(), Roster: t.roster}
+	h := &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: maps.Clone(req.Labels), Started: time.Now(), Roster: t.roster}
+	h.Limits = req.Limits
+	for _, fact := range req.Facts {
+		h.remember(fact)
+	}
+	return h
 }
 
 // begin records a new request.
 func (t *AgentTeam) begin(ctx context.Context, id string, h *header, shared *execution) (*run, error) {
-	r := t.newRun(id, h, shared)
+	r := t.newRun(id, h, shared, policy.Limits{})
 	if h.Turn > 1 {
 		if err := r.secrets.Sync(ctx); err != nil {
 			return nil, err
@@ -249,7 +266,7 @@ func pausedError(approvals []memory.Approval) error {
 		return fmt.Errorf("%w: a tool has no result yet", ErrPaused)
 	}
 	first := approvals[0]
-	return fmt.Errorf("%w: %s waits for approval to call %s (%d waiting in all)", ErrPaused, logid.Path(first.Log.Agent), first.Tool, len(approvals))
+	return fmt.Errorf("%w: %s %s (%d waiting in all)", ErrPaused, logid.Path(first.Log.Agent), first.Need(), len(approvals))
 }
 
 // unstarted returns the result of a run of which nothing can be read.

@@ -42,6 +42,7 @@ func (s *Session) ID() string { return s.id }
 // Run gives the team a message and returns its answer, as [AgentTeam.Run] does. Limits
 // count from that message on. If the last turn is paused, Run first goes on with that;
 // while it stays paused, so is the result, and the message waits for [Session.Resume].
+// But if a question waits for the user, text is its answer.
 func (s *Session) Run(ctx context.Context, text string) (*Result, error) {
 	return s.Do(ctx, Request{Task: text})
 }
@@ -66,7 +67,7 @@ func (s *Session) Stream(ctx context.Context, text string) iter.Seq2[Event, erro
 // Post saves a message for the next turn. That follows the turn in progress, or else
 // begins at the next Run or Resume, in whichever process that is.
 func (s *Session) Post(m agent.Message) error {
-	req := Request{RunID: s.id, Session: true, Task: m.Text, Images: m.Images, Files: m.Files}
+	req := Request{RunID: s.id, Session: true, Task: m.Text, Images: m.Images, Files: m.Files, Facts: m.Facts, Labels: m.Labels, Limits: m.Limits}
 	if _, err := s.team.runID(req); err != nil {
 		return err
 	}
@@ -75,10 +76,19 @@ func (s *Session) Post(m agent.Message) error {
 
 // Remember saves a fact, which every member has in its prompt from the next turn on.
 func (s *Session) Remember(fact memory.Fact) error {
-	if strings.TrimSpace(fact.Key) == "" || fact.Value == "" {
-		return errors.New("a fact needs a key and a value")
+	if err := checkFacts(fact); err != nil {
+		return err
 	}
 	return journal.Append(context.Background(), s.team.store, inboxLog(s.id), mail{Fact: &fact})
+}
+
+func checkFacts(facts ...memory.Fact) error {
+	for _, fact := range facts {
+		if strings.TrimSpace(fact.Key) == "" || fact.Value == "" {
+			return errors.New("a fact needs a key and a value")
+		}
+	}
+	return nil
 }
 
 // Decide saves a decision on one of the session's approvals. Resume goes on from it.

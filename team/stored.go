@@ -9,6 +9,7 @@ import (
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 )
 
 // A runRecord is an entry of a run's own log: the header of a request, an ending, or,
@@ -17,6 +18,8 @@ type runRecord struct {
 	Header    *header    `json:"header,omitempty"`
 	End       *ending    `json:"end,omitempty"`
 	Execution *execution `json:"turn,omitempty"` // with a start or resume that processes share; [memory.CheckUnshared] reads it
+
+	Limits policy.Limits `json:"limits,omitzero"` // of a resume
 }
 
 type header struct {
@@ -24,14 +27,16 @@ type header struct {
 	Images  []llm.Image       `json:"images,omitempty"`
 	Files   []llm.File        `json:"files,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
+	Limits  policy.Limits     `json:"limits,omitzero"`
 	Started time.Time         `json:"started"`
 	Roster  []signature       `json:"roster"`
 
+	Remembered []remembered `json:"remembered,omitempty"` // the request's facts, and those of earlier turns
+
 	// In a session:
-	Turn       int          `json:"turn,omitempty"`
-	Holder     string       `json:"holder,omitempty"` // as the turn began
-	Remembered []remembered `json:"remembered,omitempty"`
-	MailTaken  int          `json:"mail_taken,omitempty"` // how much of the inbox this turn and the earlier ones stand for
+	Turn      int    `json:"turn,omitempty"`
+	Holder    string `json:"holder,omitempty"`     // as the turn began
+	MailTaken int    `json:"mail_taken,omitempty"` // how much of the inbox this turn and the earlier ones stand for
 }
 
 type ending struct {

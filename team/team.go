@@ -23,7 +23,6 @@ import (
 // An AgentTeam is a checked [Config]. One value serves any number of runs at once.
 type AgentTeam struct {
 	config   Config
-	limits   policy.Limits // resolved
 	store    memory.Store
 	root     *group
 	roster   []signature
@@ -51,7 +50,7 @@ func New(cfg Config) (*AgentTeam, error) {
 		t.store = memory.NewInMemory()
 	}
 	var err error
-	if t.limits, err = cfg.Limits.Resolve(); err != nil {
+	if _, err = cfg.Limits.Resolve(); err != nil {
 		return nil, err
 	}
 	if t.root, err = compile(cfg); err != nil {
@@ -81,7 +80,15 @@ type Request struct {
 	Task   string // may be empty if the team has an objective
 	Images []llm.Image
 	Files  []llm.File
-	Labels map[string]string // stored with the run, for its owner's use
+
+	// Facts are in the prompt of every member, beside the team's. In a session they stay for later turns.
+	Facts []memory.Fact
+	// Labels are stored with the run, and are what its tools and Go steps read with
+	// [tools.Labels], whoever resumes it. A turn without any keeps those of the last.
+	Labels map[string]string
+	// Limits bound this request. Each that is set overrides the team's and, for the
+	// length of a resume, the one that the request began with.
+	Limits policy.Limits
 
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
 	RunID  string

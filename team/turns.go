@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
@@ -57,6 +58,30 @@ func (t *AgentTeam) post(ctx context.Context, id string, req Request) error {
 	return journal.Append(ctx, t.store, inboxLog(id), mail{Request: h})
 }
 
+// answerOrPost takes a message to a paused turn as the answer to a question for the user, if
+// one waits and the message is only text. Any other is kept for the next turn.
+func (t *AgentTeam) answerOrPost(ctx context.Context, id string, req Request) error {
+	if len(req.Images)+len(req.Files) > 0 {
+		return t.post(ctx, id, req)
+	}
+	paused, err := Load(ctx, t.store, id)
+	if err != nil {
+		return err
+	}
+	switch answered, err := agent.Answer(ctx, t.store, paused.Approvals, req.Task); {
+	case err != nil:
+		return err
+	case !answered:
+		return t.post(ctx, id, req)
+	}
+	for _, fact := range req.Facts {
+		if err := journal.Append(ctx, t.store, inboxLog(id), mail{Fact: &fact}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func isMessage(m mail) bool { return m.Request != nil }
 
 // beginSession records the first turn of a session. If it has no message, the error is unknown.
@@ -85,7 +110,7 @@ func (t *AgentTeam) nextTurn(ctx context.Context, id string, req Request, newest
 		if err := compareRosters(newest.Header.Roster, t.roster); err != nil {
 			return nil, err
 		}
-		return nil, t.post(ctx, id, req)
+		return nil, t.answerOrPost(ctx, id, req)
 	case newest.paused, req.Resume && newest.End == nil:
 		return nil, nil
 	}
@@ -127,11 +152,23 @@ func (t *AgentTeam) turnAfter(ctx context.Context, id string, req Request, last 
 	}
 	for _, m := range waiting {
 		if !isMessage(m) {
-			next.Remembered = slices.DeleteFunc(next.Remembered, func(old remembered) bool { return old.Key == m.Fact.Key })
-			next.Remembered = append(next.Remembered, remembered{*m.Fact, next.Turn})
+			next.remember(*m.Fact)
+			continue
+		}
+		for _, given := range m.Request.Remembered {
+			next.remember(given.Fact)
 		}
 	}
 	return next, nil
+}
+
+// remember has a fact hold from the header's turn on, unless it holds already.
+func (h *header) remember(fact memory.Fact) {
+	if slices.ContainsFunc(h.Remembered, func(old remembered) bool { return old.Fact == fact }) {
+		return
+	}
+	h.Remembered = slices.DeleteFunc(h.Remembered, func(old remembered) bool { return old.Key == fact.Key })
+	h.Remembered = append(h.Remembered, remembered{fact, h.Turn})
 }
 
 // joined returns two requests as one. In all but what they say, the newer stands.
@@ -144,6 +181,7 @@ func joined(older, newer *header) *header {
 	if len(both.Labels) == 0 {
 		both.Labels = older.Labels
 	}
+	both.Limits = newer.Limits.Over(older.Limits)
 	return &both
 }
 

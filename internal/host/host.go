@@ -44,6 +44,7 @@ type Scope struct {
 	Account *account.Account
 	Secrets *secrets.Run
 	Depth   int           // the delegations between it and the root
+	Steps   int           // the limit on them, in the place of its own; zero for that
 	Timeout time.Duration // after which it has failed; zero for none
 	Origin  memory.Origin // if it is not the one in the log, the agent takes up its brief anew
 }

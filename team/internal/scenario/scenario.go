@@ -25,14 +25,19 @@ type Case struct {
 	Name   string
 	Config team.Config // without a store
 	// Ends are the run's endings in order. After each but the last it is resumed,
-	// with calls of the tool "deploy" approved and all others denied.
+	// with calls of the tool "deploy" approved and all others denied, and its questions answered.
 	Ends []End
 }
+
+// answer is what every question is answered with.
+const answer = "web-1"
 
 // An End is how a run ends.
 type End struct {
 	// Message, if set, leads to this ending as the next turn of a session, in the place of a task or a resume.
 	Message string
+	// Request has the labels, facts and limits of the request that leads to this ending.
+	Request team.Request
 	// Undecided leaves this ending's approvals as they are.
 	Undecided bool
 
@@ -53,6 +58,7 @@ func (c Case) Play(t *testing.T, d Driver) string {
 		if want.Message != "" {
 			req = team.Request{RunID: req.RunID, Session: true, Task: want.Message}
 		}
+		req.Labels, req.Facts, req.Limits = want.Request.Labels, want.Request.Facts, want.Request.Limits
 		result, err := d.Do(t.Context(), req)
 		agents := make([]string, len(result.Agents))
 		for i, a := range result.Agents {
@@ -75,7 +81,11 @@ func (c Case) Play(t *testing.T, d Driver) string {
 			if want.Undecided {
 				break
 			}
-			if err := d.Decide(t.Context(), approval, agent.Decision{Approve: approval.Tool == "deploy", Reason: "not today"}); err != nil {
+			decision := agent.Decision{Approve: approval.Tool == "deploy", Reason: "not today"}
+			if approval.Question != "" {
+				decision = agent.Decision{Answer: answer}
+			}
+			if err := d.Decide(t.Context(), approval, decision); err != nil {
 				t.Fatal(err)
 			}
 		}
