@@ -30,6 +30,9 @@ const (
 	KindRecord     Kind = "record"     // Data, which only its writer reads
 )
 
+// StepKey is the Key of the record with which a Go function begins a member's work.
+const StepKey = "step"
+
 // An Entry is one immutable item of a log.
 type Entry struct {
 	Pos  int       `json:"pos"` // its place in the log, from 0; models know it as a handle

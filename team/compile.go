@@ -47,7 +47,7 @@ func compile(cfg Config) (g *group, err error) {
 	typeLists(cfg.Members)
 	if writer := answerWriter(&cfg, g.finals); writer != nil {
 		g.writer = writer.Role
-		g.typed = writer.Output != nil || writer.typed() && !writer.fansOut()
+		g.typed = writer.When == nil && (writer.Output != nil || writer.typed() && !writer.fansOut())
 	}
 
 	for _, m := range cfg.Members {
@@ -109,6 +109,9 @@ func placeOutput(cfg *Config, finals []string) error {
 	if writer == nil || writer.Output != nil || writer.fansOut() {
 		return errors.New("a team that has an Output, or that lists items for another member, needs a supervisor, or one last member, that has no Output or items of its own")
 	}
+	if writer.Func != nil || writer.When != nil {
+		return fmt.Errorf("%s writes the team's answer, which has an Output, so it must be an agent or a team that always runs", writer.Role)
+	}
 	writer.Output = cfg.Output
 	receivers := cfg.receivers()
 	for _, m := range cfg.everyone() {
@@ -124,6 +127,11 @@ func placeOutput(cfg *Config, finals []string) error {
 }
 
 func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
+
+// timeoutIn returns how long the member may work in a team, or zero if that is for ever.
+func (m *Member) timeoutIn(cfg *Config) time.Duration {
+	return max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour))
+}
 
 // toolsIn returns the member's tools in a team.
 func (m *Member) toolsIn(cfg *Config) []tools.Tool {
@@ -141,7 +149,7 @@ func (m *Member) toolsIn(cfg *Config) []tools.Tool {
 }
 
 func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
-	compiled := &member{role: m.Role, onCall: m.OnCall, needs: slices.Clone(m.Needs)}
+	compiled := &member{role: m.Role, onCall: m.OnCall, needs: slices.Clone(m.Needs), after: slices.Clone(m.after()), when: m.When, timeout: m.timeoutIn(cfg)}
 	g.everyone = append(g.everyone, compiled)
 	if len(m.Needs) > 0 {
 		compiled.needed = make(map[string]bool, len(m.Needs))
@@ -150,9 +158,12 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 		}
 	}
 	var err error
-	if m.Team != nil {
+	switch {
+	case m.Func != nil:
+		compiled.node = &goStep{fn: m.Func, timeout: compiled.timeout}
+	case m.Team != nil:
 		compiled.node, err = compileNested(cfg, &m)
-	} else {
+	default:
 		if g.isExcerpted(cfg, &m) {
 			m.Rules = append(slices.Clip(m.Rules), g.shared.ExcerptRule())
 		}
@@ -175,7 +186,7 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 		compiled.node = &reviewLoop{writer: compiled.node, critic: critic, rounds: cmp.Or(r.Rounds, 3)}
 	}
 	if m.fansOut() {
-		compiled.node = &fanOut{each: compiled.node, items: slices.Clone(m.Items), from: m.ItemsFrom, typed: m.Output != nil}
+		compiled.node = &fanOut{each: compiled.node, items: slices.Clone(m.Items), from: m.ItemsFrom, typed: m.Output != nil || m.Func != nil && m.Func.typed}
 	}
 	return compiled, nil
 }
@@ -203,7 +214,7 @@ func (g *group) compileWorker(cfg *Config, m *Member, of *member, role string) (
 	}
 	w := &worker{
 		agent: a, guest: func() (host.Guest[agent.Event], error) { return host.GuestOf(a), nil }, group: g, member: of, role: role,
-		timeout: max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour)), delegates: slices.Clone(m.Delegates),
+		timeout: m.timeoutIn(cfg), delegates: slices.Clone(m.Delegates),
 	}
 	if g.context.Policy == policy.Shared {
 		g.sharers = append(g.sharers, sharer{config.Model, config.Context})

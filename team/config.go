@@ -20,7 +20,7 @@ const (
 	Supervised = "supervised" // the supervisor sends members as it sees fit, in as many rounds as it needs
 )
 
-// Config describes a team. It needs a Model and Members.
+// Config describes a team. It needs Members, and a Model for those that are agents.
 type Config struct {
 	Model    llm.Model // for members that name none
 	Fallback llm.Model // takes over when a member's model fails
@@ -66,7 +66,7 @@ type Config struct {
 	Approver func(ctx context.Context, approval memory.Approval) (agent.Decision, error)
 }
 
-// A Member is an agent in a team, or a team within it. Only Role is required.
+// A Member is an agent in a team, a Go function, or a team within it. Only Role is required.
 type Member struct {
 	Role         string
 	Instructions string
@@ -102,6 +102,13 @@ type Member struct {
 
 	// Review has its result reviewed, and written again until that passes.
 	Review *Review
+
+	// When, if set, is asked once its Needs have finished, and leaves it out unless it holds.
+	// That does not make the run partial, and those that need it still run. See [If].
+	When Condition
+
+	// Func does the work in the place of an agent, and uses no tokens. See [FuncOf].
+	Func *Func
 
 	// Team does the work in the place of an agent. It is told the Instructions.
 	Team *AgentTeam

@@ -62,6 +62,9 @@ func (a *audit) of(ctx context.Context, parent *place, name, work string) (gaps 
 		p.node = parent.node.child(name) // nil for an agent that was used as a tool
 	}
 	outcome := a.outcomeAt(p.path)
+	if outcome.Status == memory.Omitted {
+		return nil, nil
+	}
 	explained := false // whether the gaps below say why it is not done
 	switch n := p.node.(type) {
 	case *group:

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,7 +58,7 @@ func checkGraph(cfg *Config) error {
 	if cfg.Supervisor == nil && !slices.ContainsFunc(cfg.Members, func(m Member) bool { return !m.OnCall }) {
 		return errors.New("every member is on call, so nobody would start")
 	}
-	return checkCycles(cfg.Members, byRole)
+	return cmp.Or(checkConditions(cfg), checkCycles(cfg.Members, byRole))
 }
 
 // everyone returns the members and then the supervisor.
@@ -91,12 +92,17 @@ func checkMember(m *Member, byRole map[string]*Member) error {
 			return fmt.Errorf("it needs %s, which runs only when it is sent a brief", role)
 		}
 	}
-	switch {
+	if err := checkFunc(m); err != nil {
+		return err
+	}
+	switch source := byRole[m.ItemsFrom]; {
+	case source != nil && source.Func != nil && !source.Func.typed:
+		return fmt.Errorf("it takes its items from %s, whose function must then return a list, not a string", m.ItemsFrom)
 	case len(slices.Compact(slices.Sorted(slices.Values(m.Needs)))) < len(m.Needs):
 		return errors.New("it needs one role twice")
 	case m.Items != nil && m.ItemsFrom != "":
 		return errors.New("both Items and ItemsFrom are set; choose one")
-	case m.ItemsFrom != "" && byRole[m.ItemsFrom].fansOut() && byRole[m.ItemsFrom].Output == nil:
+	case source != nil && source.fansOut() && source.Output == nil && source.Func == nil:
 		return fmt.Errorf("it takes its items from %s, which has items itself and so needs an Output for its results to be a list", m.ItemsFrom)
 	case len(m.Items) > MaxMembers:
 		return fmt.Errorf("it has %d items, and may have %d", len(m.Items), MaxMembers)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
@@ -21,6 +22,7 @@ type group struct {
 	context   policy.Config
 	client    *llm.Client
 	failFast  bool
+	branches  bool            // some member has a When
 	typed     bool            // its answer is JSON
 	writer    string          // the member whose result is its answer, unless several make that up
 	receivers map[string]bool // the roles that may be handed the conversation
@@ -36,16 +38,20 @@ type group struct {
 }
 
 type member struct {
-	role   string
-	onCall bool
-	needs  []string
-	needed map[string]bool // the same, to look up
-	node   node
+	role    string
+	onCall  bool
+	needs   []string
+	needed  map[string]bool // the same, to look up
+	after   []string        // its needs, and the source of its items
+	when    Condition
+	timeout time.Duration // zero for none
+	node    node
 }
 
 func (g *group) plan(cfg *Config) {
 	g.dependants = map[string][]string{}
 	for _, m := range cfg.Members {
+		g.branches = g.branches || m.When != nil
 		if !m.OnCall {
 			g.children, g.roles = append(g.children, schedule.Child{Name: m.Role, Needs: slices.Clone(m.after())}), append(g.roles, m.Role)
 		}
@@ -95,7 +101,10 @@ func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Sta
 		return p.conclude(ctx, memory.Failed, "", missing)
 	}
 
-	from := g.finals
+	from, _, err := g.standIns(ctx, p, g.finals)
+	if err != nil {
+		return nil, err
+	}
 	if g.supervisor != nil {
 		if round == "" {
 			if round, err = g.roundFor(ctx, p, answered); err != nil {
@@ -110,7 +119,7 @@ func (g *group) visit(ctx context.Context, p *place, ended map[string]memory.Sta
 	if slices.ContainsFunc(from, func(name string) bool { return !ended[name].Answered() }) {
 		from = answered // whoever was to write the answer did not, so the work stands as it is
 	}
-	if len(from) == 0 {
+	if len(from) == 0 && missing != nil {
 		return p.conclude(ctx, memory.Failed, "", missing)
 	}
 	output, err := answerFrom(ctx, p, from)
@@ -183,6 +192,9 @@ func (g *group) briefFor(ctx context.Context, p *place, name string) (sharedctx.
 	needs := m.needs
 	if m == g.supervisor {
 		needs = g.roles
+	}
+	if needs, _, err = g.standIns(ctx, p, needs); err != nil {
+		return brief, err
 	}
 	inputs, err := inputsFrom(ctx, p, needs)
 	brief.Inputs = append(inputs, brief.Inputs...)

@@ -120,7 +120,7 @@ func (g *group) planHandoffs(cfg *Config) error {
 		}
 		for _, role := range append([]string{m.role}, receivers[m.role]...) {
 			if !g.carriesOn(role) {
-				return fmt.Errorf("%s gives or takes handoffs, so it must be one agent, without items, a review or a team", role)
+				return fmt.Errorf("%s gives or takes handoffs, so it must be one agent, without items, a review, a function or a team", role)
 			}
 		}
 		switch {

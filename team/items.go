@@ -38,7 +38,9 @@ func typeLists(members []Member) {
 }
 
 // typed reports whether the member's result is JSON.
-func (m *Member) typed() bool { return m.Output != nil || m.Team != nil && m.Team.root.typed }
+func (m *Member) typed() bool {
+	return m.Output != nil || m.Func != nil && m.Func.typed || m.Team != nil && m.Team.root.typed
+}
 
 // itemsIn returns the items of a typed result: a JSON list, perhaps the one list in an object.
 func itemsIn(result string) ([]string, error) {

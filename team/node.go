@@ -171,7 +171,7 @@ func shortfall(names []string, ended map[string]memory.Status) error {
 	const named = 5
 	var missing []string
 	for _, name := range names {
-		if status := ended[name]; status != memory.Done {
+		if status := ended[name]; status != memory.Done && status != memory.Omitted {
 			missing = append(missing, name+" "+verbFor(status))
 		}
 	}

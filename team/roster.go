@@ -25,6 +25,9 @@ func rosterOf(cfg Config) []signature {
 		if len(m.Handoffs) > 0 {
 			shape = fmt.Appendf(shape, " %q", m.Handoffs)
 		}
+		if m.Func != nil || m.When != nil {
+			shape = fmt.Appendf(shape, " %t %t", m.Func != nil, m.When != nil)
+		}
 		if m.Team != nil {
 			for _, inner := range m.Team.roster {
 				shape = fmt.Appendf(shape, " %q %s", inner.Role, inner.Shape)
@@ -50,7 +53,7 @@ func compareRosters(then, now []signature) error {
 		case old.Shape == "" && old.Hash != s.Hash:
 			return fmt.Errorf("%w: the instructions, needs, delegates or items of %s differ", ErrChanged, s.Role)
 		case old.Shape != "" && old.Shape != s.Shape:
-			return fmt.Errorf("%w: the needs, delegates, handoffs, items or review of %s differ", ErrChanged, s.Role)
+			return fmt.Errorf("%w: the needs, delegates, handoffs, items, review, function or condition of %s differ", ErrChanged, s.Role)
 		}
 		delete(unmatched, s.Role)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +46,9 @@ func (t *AgentTeam) newRun(id string, h *header, shared *execution, override pol
 	r := &run{team: t, id: id, header: h, execution: shared, store: storeFor(t.store, id, h.Turn, shared != nil)}
 	r.secrets = secrets.Of(r.store, id, shared != nil)
 	r.limits, _ = override.Over(h.Limits).Over(t.config.Limits).Resolve() // each has been checked
+	if t.tape().Plays() { // its order keeps to the recorded limit, and whoever is next must never lack a slot
+		r.limits.Concurrency = math.MaxInt
+	}
 	r.account = account.New(r.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
 	return r
 }
@@ -177,7 +181,8 @@ func (r *run) visit(ctx context.Context, job schedule.Job) *report {
 }
 
 func (p *place) visit(ctx context.Context, ended map[string]memory.Status) (rep *report, err error) {
-	if _, isAgent := p.node.(*worker); !isAgent { // an agent sees to this itself
+	rep, err = p.branch(ctx)
+	if _, isAgent := p.node.(*worker); rep == nil && err == nil && !isAgent { // an agent sees to this itself
 		rep, err = p.concluded(ctx)
 	}
 	if rep == nil && err == nil {

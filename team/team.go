@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"sync"
 
 	"github.com/agentteam/agentteam/agent"
@@ -55,9 +54,6 @@ func New(cfg Config) (*AgentTeam, error) {
 	}
 	if t.root, err = compile(cfg); err != nil {
 		return nil, err
-	}
-	if t.tape().Plays() { // its order keeps to the recorded limit, and whoever is next must never lack a slot
-		t.limits.Concurrency = math.MaxInt
 	}
 	t.roster = rosterOf(cfg)
 	if !cfg.Context.DisableRedaction {

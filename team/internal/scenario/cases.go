@@ -21,7 +21,7 @@ import (
 func Cases() []Case {
 	return []Case{
 		graph(), fanOut(), supervised(), digests(), lostBrief(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast(),
-		session(), handoffs(), endlessHandoffs(), waitingMessage(), questions(), ownTerms(),
+		session(), handoffs(), endlessHandoffs(), waitingMessage(), questions(), ownTerms(), goSteps(), branches(),
 	}
 }
 

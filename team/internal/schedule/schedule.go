@@ -30,7 +30,7 @@ type Report struct {
 	Children []Child       `json:"children,omitempty"` // with [memory.Paused]: what it waits for
 }
 
-// A Child starts when the siblings that it needs have answered, and is skipped if one has not.
+// A Child starts when the siblings that it needs have answered or been omitted, and is skipped otherwise.
 type Child struct {
 	Name  string   `json:"name"`
 	Needs []string `json:"needs,omitempty"`
@@ -156,7 +156,7 @@ func (s *State) end(path string, status memory.Status) {
 	for _, dependant := range n.Dependants {
 		switch d := s.Nodes[dependant]; {
 		case d == nil: // skipped for another of its needs
-		case !status.Answered():
+		case !status.Answered() && status != memory.Omitted:
 			s.end(dependant, memory.Skipped)
 		default:
 			if d.Unmet--; d.Unmet == 0 {
