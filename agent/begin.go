@@ -85,7 +85,11 @@ func (l *loop) start(ctx context.Context) error {
 	if first >= 0 {
 		history.Facts = slices.Concat(history.Facts, l.inbox.items[first].Message.Facts)
 	}
-	entries, view, err := l.opening(task, history.Facts)
+	facts, err := l.openingFacts(ctx, history.Facts)
+	if err != nil {
+		return err
+	}
+	entries, view, err := l.opening(task, facts)
 	switch {
 	case errors.Is(err, llm.ErrOverflow) && first >= 0:
 		return l.inbox.turnAway(ctx, first, err)
@@ -105,8 +109,8 @@ func (l *loop) start(ctx context.Context) error {
 }
 
 // opening returns the entries that every prompt of a new log will hold, and their view, if they fit.
-func (l *loop) opening(brief sharedctx.Brief, given []memory.Fact) ([]memory.Entry, *memory.View, error) {
-	facts, err := l.preamble.factEntries(slices.Concat(l.agent.config.Facts, given))
+func (l *loop) opening(brief sharedctx.Brief, known []memory.Fact) ([]memory.Entry, *memory.View, error) {
+	facts, err := l.preamble.factEntries(known)
 	if err != nil {
 		return nil, nil, err
 	}

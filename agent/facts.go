@@ -14,10 +14,30 @@ import (
 
 const rememberName = "remember"
 
-var rememberSpec = &llm.ToolSpec{
-	Name:        rememberName,
-	Description: "Keep a fact that you will need for good, whatever is put aside. The same key corrects it.",
-	Schema:      json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"type":"string"}},"required":["key","value"]}`),
+var (
+	rememberSpec = &llm.ToolSpec{
+		Name:        rememberName,
+		Description: "Keep a fact that you will need for good, whatever is put aside. The same key corrects it.",
+		Schema:      json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"type":"string"}},"required":["key","value"]}`),
+	}
+	lastingRememberSpec = describedFurther(rememberSpec, " You will know it in later conversations too, so keep only what will still hold then.")
+)
+
+func describedFurther(spec *llm.ToolSpec, more string) *llm.ToolSpec {
+	return &llm.ToolSpec{Name: spec.Name, Description: spec.Description + more, Schema: spec.Schema}
+}
+
+// memorySpecs returns recall and remember, described as they work for this agent.
+func (p *preamble) memorySpecs() []*llm.ToolSpec {
+	switch shared := p.budget != nil; {
+	case shared && p.lasts():
+		return []*llm.ToolSpec{lastingSharedRecallSpec, lastingRememberSpec}
+	case shared:
+		return []*llm.ToolSpec{sharedRecallSpec, rememberSpec}
+	case p.lasts():
+		return []*llm.ToolSpec{lastingRecallSpec, lastingRememberSpec}
+	}
+	return []*llm.ToolSpec{recallSpec, rememberSpec}
 }
 
 // ErrFactsFull refuses a fact that would take the facts past a tenth of the usable budget.
@@ -73,7 +93,8 @@ func factEntry(fact memory.Fact) memory.Entry {
 	return entry
 }
 
-// remember is the model's way to set a fact. Under the shared policy it becomes the team's.
+// remember is the model's way to set a fact. Under the shared policy it becomes the team's,
+// and in a scope it lasts.
 func (p *preamble) remember(ctx context.Context, arguments []byte) (string, []memory.Entry, error) {
 	var args struct {
 		Key   string
@@ -90,11 +111,14 @@ func (p *preamble) remember(ctx context.Context, arguments []byte) (string, []me
 		return "", nil, err
 	}
 	if slices.Contains(p.log.Facts, fact) {
-		return "Already remembered.", nil, nil
+		return "Already remembered.", nil, p.bequeath(ctx, fact) // it may have come from a peer
 	}
 	err := p.admitFacts(memory.WithFact(p.log.Facts, fact))
 	if err == nil && p.budget != nil {
 		err = p.host.Peers().PostFact(ctx, fact, p.admitFacts)
+	}
+	if err == nil {
+		err = p.bequeath(ctx, fact)
 	}
 	if err != nil {
 		return "", nil, err

@@ -57,7 +57,8 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 	if err != nil {
 		return nil, err
 	}
-	var written strings.Builder // by the attempt under way
+	defer func() { _ = gen.meter.settleInScope(ctx) }() // after a panic too; its error is like Charge's, below
+	var written strings.Builder                         // by the attempt under way
 	options := llm.CallOptions{
 		Tokens:  size.Tokens,
 		OnRetry: gen.retrying,

@@ -42,7 +42,7 @@ func (g guest) Rehearse(brief sharedctx.Brief, budget host.Budget) error {
 	if err := l.gate.Resize(info); err != nil {
 		return err
 	}
-	_, _, err := l.opening(brief, nil)
+	_, _, err := l.opening(brief, g.agent.config.Facts)
 	return err
 }
 

@@ -45,6 +45,7 @@ func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief s
 	scope.Log, scope.Timeout, scope.Origin = d.scope.Child(child), 0, memory.Origin{}
 	scope.Depth++
 	scope.Steps = min(helper.config.Limits.Steps, d.stepLimit())
+	scope.Role = logid.Child(scope.Role, helper.config.Name)
 	scope.Account = d.scope.Account.Within(helper.ownLimits, scope.Depth)
 	if resumed {
 		if err := scope.Account.RestoreBelow(ctx, scope.Store, scope.Log); err != nil {

@@ -46,7 +46,7 @@ func newLoop(a *Agent) *loop {
 		state: s, briefing: briefing, compactor: compactor, events: events, generator: generator,
 		inbox: inbox, judge: judge, preamble: preamble, progress: progress,
 	}
-	recaller := &recaller{state: s}
+	recaller := newRecaller(s)
 	calls := &toolRunner{state: s, compactor: compactor, delegator: delegator, preamble: preamble, progress: progress, recaller: recaller, events: events}
 	return &loop{
 		state: s, briefing: briefing, calls: calls, delegator: delegator, events: events, generator: generator,
@@ -211,6 +211,9 @@ func (l *loop) leave(ctx context.Context, outcome *memory.Outcome) error {
 	}
 	// A process that died in a call may have left a hold behind.
 	if err := l.scope.Account.Settle(ctx, l.scope.Log.Agent, l.meter.spent()); err != nil {
+		return err
+	}
+	if err := l.fileWork(ctx, outcome.Status); err != nil {
 		return err
 	}
 	saved := *outcome

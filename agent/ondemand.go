@@ -39,10 +39,7 @@ func (p *preamble) loadsToolsOnDemand() bool {
 func (p *preamble) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 	var own []*llm.ToolSpec
 	if p.agent.config.hasOwnTool(recallName) && !p.gate.Model.NoTools {
-		own = []*llm.ToolSpec{recallSpec, rememberSpec}
-		if p.budget != nil {
-			own[0] = sharedRecallSpec
-		}
+		own = p.memorySpecs()
 	}
 	all := p.agent.specs()
 	if !p.loadsToolsOnDemand() {

@@ -13,15 +13,17 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
+	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/memory/search"
 	"github.com/agentteam/agentteam/policy/gate"
 	"github.com/agentteam/agentteam/tools"
 )
 
 const (
-	recallName        = "recall"
-	recallDescription = "In long work, old results may be put aside. This gets them back, and whatever was cut: read by handle (19, or 19,23,30-34), or search by query."
-	recallProperties  = `"handle":{"type":"string"},"offset":{"type":"integer"},"query":{"type":"string"}`
+	recallName         = "recall"
+	recallDescription  = "In long work, old results may be put aside. This gets them back, and whatever was cut: read by handle (19, or 19,23,30-34), or search by query."
+	earlierDescription = " A search also covers your earlier conversations. Those hits have dates, and handles such as e19."
+	recallProperties   = `"handle":{"type":"string"},"offset":{"type":"integer"},"query":{"type":"string"}`
 )
 
 var (
@@ -33,21 +35,26 @@ var (
 		Name: recallName, Description: recallDescription + " Name an agent to do so in a peer's log.",
 		Schema: json.RawMessage(`{"type":"object","properties":{` + recallProperties + `,"agent":{"type":"string"}}}`),
 	}
+	lastingRecallSpec       = describedFurther(recallSpec, earlierDescription)
+	lastingSharedRecallSpec = describedFurther(sharedRecallSpec, earlierDescription)
 )
 
 // recalled is what a session keeps from one recall to the next.
 type recalled struct {
 	indexes map[memory.LogID]*search.Index
+	history *scope.History // once it has been used
 
 	// An entry is held between its pages, so that a long one is read from the store once.
 	pagedLog memory.LogID
 	paged    *memory.Entry
 }
 
-// A lookup is one call of recall.
+// A lookup is one call of recall in one log.
 type lookup struct {
 	*recaller
-	from  memory.LogID
+	from    memory.LogID
+	history *scope.History // nil unless the log is that of earlier runs
+
 	room  int           // tokens; the result is sized so that it is never cut again
 	fresh *search.Index // once it is up to date
 }
@@ -72,6 +79,10 @@ func (r *recaller) room() int {
 	return r.gate.ResultCap() / min(len(calls), 2*recalls)
 }
 
+func newRecaller(s *state) *recaller {
+	return &recaller{state: s, recalled: recalled{indexes: map[memory.LogID]*search.Index{}}}
+}
+
 // recall reads or searches a log.
 func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, error) {
 	args, err := parseRecall(arguments)
@@ -85,7 +96,7 @@ func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, 
 	l := &lookup{recaller: r, from: log, room: r.room()}
 	switch {
 	case len(args.handles) > 0:
-		return l.readHandles(ctx, args.handles, args.offset)
+		return l.readAll(ctx, args.handles, args.offset)
 	case args.query != "":
 		text, err := l.search(ctx, args.query, args.offset)
 		return tools.Result{Text: text}, err
@@ -116,9 +127,6 @@ func (r *recaller) logToRecall(ctx context.Context, peer string) (memory.LogID, 
 func (l *lookup) index(ctx context.Context) (*search.Index, error) {
 	if l.fresh != nil {
 		return l.fresh, nil
-	}
-	if l.recalled.indexes == nil {
-		l.recalled.indexes = map[memory.LogID]*search.Index{}
 	}
 	if l.recalled.indexes[l.from] == nil {
 		index := search.New(l.scope.Store, l.from, recallName)

@@ -19,18 +19,25 @@ type recallArgs struct {
 }
 
 // A handleRange is the handles from first to last. Most are one.
-type handleRange struct{ first, last int }
+type handleRange struct {
+	first, last int
+	earlier     bool // they are of earlier runs
+}
 
 func (r handleRange) String() string {
-	if r.first == r.last {
-		return strconv.Itoa(r.first)
+	mark := ""
+	if r.earlier {
+		mark = earlierMark
 	}
-	return fmt.Sprintf("%d-%d", r.first, r.last)
+	if r.first == r.last {
+		return mark + strconv.Itoa(r.first)
+	}
+	return fmt.Sprintf("%s%d-%[1]s%[3]d", mark, r.first, r.last)
 }
 
 var (
-	// A number of up to nine digits, which an int holds anywhere, or a range of two.
-	handlePattern = regexp.MustCompile(`(\d{1,9})(?:\.0)?\b(?:\s*(?:-|–|\.\.|to)\s*#?(\d{1,9})\b)?`)
+	// A number of up to nine digits, which an int holds anywhere, or a range of two; perhaps after earlierMark.
+	handlePattern = regexp.MustCompile(`(\b[eE])?(\d{1,9})(?:\.0)?\b(?:\s*(?:-|–|\.\.|to)\s*#?[eE]?(\d{1,9})\b)?`)
 	// What may stand around handles: 19, "#19", "handle=19", "19 and 23", [19, "#23"].
 	handlePadding = regexp.MustCompile(`(?i)[\s\[\]"',;#=]|\\[nt]|handles?|and|null`)
 )
@@ -57,10 +64,10 @@ func parseHandles(text string) ([]handleRange, error) {
 	}
 	var ranges []handleRange
 	for _, found := range handlePattern.FindAllStringSubmatch(text, -1) {
-		first, _ := strconv.Atoi(found[1])
-		last, _ := strconv.Atoi(cmp.Or(found[2], found[1]))
+		first, _ := strconv.Atoi(found[2])
+		last, _ := strconv.Atoi(cmp.Or(found[3], found[2]))
 		if first > 0 || last > 0 { // models that must fill in every field write 0 for none
-			ranges = append(ranges, handleRange{min(first, last), max(first, last)})
+			ranges = append(ranges, handleRange{min(first, last), max(first, last), found[1] != ""})
 		}
 	}
 	return ranges, nil

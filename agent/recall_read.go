@@ -29,10 +29,10 @@ func (l *lookup) readHandles(ctx context.Context, handles []handleRange, offset 
 		return tools.Result{}, err
 	}
 	if len(entries) == 0 {
-		return tools.Result{}, fmt.Errorf("there is no message with handle %s", joinHandles(handles))
+		return tools.Result{}, noSuchHandles(handles)
 	}
 	if size := len(entries[0].Text()); offset > size {
-		return tools.Result{}, fmt.Errorf("#%d has only %d bytes", entries[0].Pos, size)
+		return tools.Result{}, fmt.Errorf("%s has only %d bytes", l.handleOf(entries[0].Pos), size)
 	}
 	offsets, sizes := make([]int, len(entries)), make([]int, len(entries))
 	offsets[0] = offset
@@ -84,9 +84,9 @@ func (l *lookup) entries(ctx context.Context, handles []handleRange, limit int) 
 			}
 		}
 		if next <= r.last {
-			left = append(left, handleRange{next, r.last})
+			left = append(left, handleRange{next, r.last, r.earlier})
 		} else if !found {
-			empty = append(empty, handleRange{r.first, max(r.first, r.last)})
+			empty = append(empty, handleRange{r.first, max(r.first, r.last), r.earlier})
 		}
 	}
 	if len(empty) > 0 {
@@ -99,10 +99,17 @@ func (l *lookup) entries(ctx context.Context, handles []handleRange, limit int) 
 }
 
 func (l *lookup) entry(ctx context.Context, pos int) (*memory.Entry, error) {
+	if l.history != nil {
+		return l.history.At(ctx, pos)
+	}
 	if held := l.recalled.paged; held != nil && held.Pos == pos && l.recalled.pagedLog == l.from {
 		return held, nil
 	}
 	return memory.At(ctx, l.scope.Store, l.from, pos)
+}
+
+func noSuchHandles(handles []handleRange) error {
+	return fmt.Errorf("there is no message with handle %s", joinHandles(handles))
 }
 
 func joinHandles(handles []handleRange) string {
@@ -133,23 +140,32 @@ func (l *lookup) page(ctx context.Context, e *memory.Entry, offset, room int) (s
 		}
 	}
 
-	heading := fmt.Sprintf("#%d, bytes %d-%d of %d", e.Pos, offset, end, len(text))
-	if e.Reply > 0 {
-		heading += fmt.Sprintf("; its call is #%d", e.Reply)
-	}
-	age, err := l.ageOf(ctx, e)
+	origin, err := l.originOf(ctx, e)
 	if err != nil {
 		return "", err
 	}
-	if age != nil {
-		heading += ", " + ageText(age)
-	}
+	heading := fmt.Sprintf("%s, bytes %d-%d of %d%s", l.handleOf(e.Pos), offset, end, len(text), origin)
 	l.recalled.paged = nil
 	if end < len(text) {
 		l.recalled.pagedLog, l.recalled.paged = l.from, e
 		heading += fmt.Sprintf("; next offset=%d", end)
 	}
-	return "[" + heading + "]\n" + part, nil
+	return "[" + heading + "]\n" + part, l.noteShown(ctx, e, text)
+}
+
+// originOf returns what a page's heading says of where and when its entry came from.
+func (l *lookup) originOf(ctx context.Context, e *memory.Entry) (origin string, _ error) {
+	if e.Reply > 0 {
+		origin = "; its call is " + l.handleOf(e.Reply)
+	}
+	if l.history != nil {
+		return fmt.Sprintf("%s; %s, in an earlier conversation on %s", origin, speakerOf(e), dateOf(e)), nil
+	}
+	age, err := l.ageOf(ctx, e)
+	if age != nil {
+		origin += ", " + ageText(age)
+	}
+	return origin, err
 }
 
 func hasLines(call llm.ToolCall) bool { return strings.Contains(call.Arguments, `\n`) }

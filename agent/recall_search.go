@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -24,23 +23,30 @@ const (
 // An excerpt is hits that follow each other in one entry.
 type excerpt struct {
 	search.Hit
-	source string
+	heading string // its handle, and where it came from
 }
 
 // search lists the passages that best match a query, after skipping some.
 func (l *lookup) search(ctx context.Context, query string, skip int) (string, error) {
-	index, err := l.index(ctx)
-	if err != nil {
-		return "", err
+	lookups := []*lookup{l}
+	if earlier := l.earlier(); earlier != nil {
+		lookups = append(lookups, earlier)
 	}
-	before := math.MaxInt
-	if l.from == l.scope.Log {
-		before = l.log.LastAction()[0].Pos // the reply that asks may say what it looks for
+	var sources []search.Source
+	in := map[*search.Index]*lookup{}
+	for _, each := range lookups {
+		source, err := each.source(ctx)
+		if err != nil {
+			return "", err
+		}
+		sources, in[source.Index] = append(sources, source), each
 	}
-	hits, err := index.Search(ctx, query, before)
+	hits, err := search.Across(ctx, query, sources...)
 	switch {
 	case err != nil:
 		return "", err
+	case len(hits) == 0 && len(lookups) > 1:
+		return "Nothing in this conversation or in earlier ones has any of those words.", nil
 	case len(hits) == 0:
 		return "Nothing in the log has any of those words.", nil
 	case skip >= len(hits):
@@ -50,11 +56,11 @@ func (l *lookup) search(ctx context.Context, query string, skip int) (string, er
 	var excerpts []excerpt
 	var list string
 	for i := skip; i < len(hits); i++ {
-		source, err := l.sourceOf(ctx, hits[i].Entry)
+		found, err := in[hits[i].Index].excerptOf(ctx, hits[i])
 		if err != nil {
 			return "", err
 		}
-		excerpts = withHit(excerpts, excerpt{hits[i], source})
+		excerpts = withHit(excerpts, found)
 		longer := listOf(excerpts)
 		if i > skip && (len(longer) > searchBytes || l.gate.Counter.Count(longer) > l.room-closingTokens) {
 			return list + fmt.Sprintf("[Weaker matches follow: repeat the query with offset=%d]", i), nil
@@ -69,7 +75,7 @@ func withHit(excerpts []excerpt, hit excerpt) []excerpt {
 	at := len(excerpts)
 	for i, e := range slices.Backward(excerpts) {
 		switch {
-		case e.Entry.Pos != hit.Entry.Pos:
+		case e.Index != hit.Index || e.Entry.Pos != hit.Entry.Pos:
 			continue
 		case e.End == hit.Start:
 			hit.Start, hit.Text = e.Start, e.Text+hit.Text
@@ -87,7 +93,7 @@ func withHit(excerpts []excerpt, hit excerpt) []excerpt {
 func listOf(excerpts []excerpt) string {
 	var b strings.Builder
 	for _, e := range excerpts {
-		fmt.Fprintf(&b, "[#%d %s", e.Entry.Pos, e.source)
+		b.WriteString("[" + e.heading)
 		if size := len(e.Entry.Text()); e.End-e.Start < size {
 			fmt.Fprintf(&b, "; bytes %d-%d of %d", e.Start, e.End, size)
 		}
@@ -96,20 +102,34 @@ func listOf(excerpts []excerpt) string {
 	return b.String()
 }
 
-// sourceOf says in a few words where an entry's text came from.
-func (l *lookup) sourceOf(ctx context.Context, e *memory.Entry) (string, error) {
+// excerptOf returns a hit with a heading that says in a few words where and when its text came from.
+func (l *lookup) excerptOf(ctx context.Context, hit search.Hit) (excerpt, error) {
+	e := hit.Entry
 	age, err := l.ageOf(ctx, e)
-	switch {
-	case err != nil:
-		return "", err
-	case age != nil:
-		return fmt.Sprintf("%s(%s), %s", age.Call.Name, subjectOf(age.Call), ageText(age)), nil
-	case e.Message == nil:
-		return "summary", nil
-	case e.Kind == memory.KindNote:
-		return "note", nil
+	if err != nil {
+		return excerpt{}, err
 	}
-	return string(e.Message.Role), nil
+	source := speakerOf(e)
+	if age != nil {
+		source = fmt.Sprintf("%s(%s)", age.Call.Name, subjectOf(age.Call))
+	}
+	switch {
+	case l.history != nil:
+		source += ", " + dateOf(e)
+	case age != nil:
+		source += ", " + ageText(age)
+	}
+	return excerpt{hit, l.handleOf(e.Pos) + " " + source}, l.noteShown(ctx, e, e.Text())
+}
+
+func speakerOf(e *memory.Entry) string {
+	switch {
+	case e.Message == nil:
+		return "summary"
+	case e.Kind == memory.KindNote:
+		return "note"
+	}
+	return string(e.Message.Role)
 }
 
 // subjectOf returns how a call's short arguments begin.

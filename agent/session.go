@@ -18,6 +18,7 @@ import (
 	"github.com/agentteam/agentteam/internal/stream"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -28,7 +29,8 @@ type Session struct {
 	agent *Agent
 	store memory.Store
 	log   memory.LogID
-	owned atomic.Bool // the id is known not to be another agent's
+	scope *scope.Scope // nil if it has none
+	owned atomic.Bool  // the id is known not to be another agent's, or a scope's
 
 	busy sync.Mutex // guards loop
 	loop *loop
@@ -76,6 +78,24 @@ func (a *Agent) Session(id string) (*Session, error) {
 	return a.session(id), nil
 }
 
+// SessionIn is like Session, for a conversation in a scope of the agent's store. The agent starts it with
+// the facts that it has remembered in that scope, recalls its earlier conversations there, and spends
+// from the scope's budget. See package [scope].
+func (a *Agent) SessionIn(scopeName, id string) (*Session, error) {
+	in, err := scope.New(a.config.Store, scopeName)
+	if err != nil {
+		return nil, err
+	}
+	s, err := a.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	s.scope = in
+	s.loop.scope.Lasting, s.loop.scope.Role = in, a.config.Name
+	s.loop.host = host.Solo(s.loop.scope, nil)
+	return s, nil
+}
+
 func (a *Agent) session(id string) *Session {
 	s := &Session{agent: a, store: a.config.Store, log: memory.LogID{Run: id, Agent: a.config.Name}, loop: newLoop(a)}
 	if s.store == nil {
@@ -105,11 +125,14 @@ func (s *Session) Post(m Message) error {
 // checkOwner refuses an id that is another agent's session, or a team's run. Going
 // on would look like a conversation that has forgotten everything.
 func (s *Session) checkOwner(ctx context.Context) error {
-	if s.owned.Load() {
+	if s.owned.Load() && s.scope == nil { // a scope may have been deleted since
 		return nil
 	}
 	logs, err := s.store.Logs(ctx, s.ID())
 	if err != nil {
+		return err
+	}
+	if err := s.checkScope(ctx, len(logs) == 0); err != nil {
 		return err
 	}
 	other := ""
@@ -126,6 +149,29 @@ func (s *Session) checkOwner(ctx context.Context) error {
 		return fmt.Errorf("the id %s belongs to the agent %q, not to %q; use that name, or another id", s.ID(), other, s.log.Agent)
 	}
 	return nil
+}
+
+// checkScope puts a new session in its scope, and refuses one that is stored in another.
+func (s *Session) checkScope(ctx context.Context, isNew bool) error {
+	wanted := ""
+	if s.scope != nil {
+		wanted = s.scope.Name()
+	}
+	switch {
+	case isNew && s.scope == nil:
+		return nil
+	case isNew && s.owned.Load():
+		return fmt.Errorf("the session %s has been deleted", s.ID())
+	case isNew:
+		if err := s.scope.Adopt(ctx, s.ID()); !errors.Is(err, memory.ErrConflict) {
+			return err
+		}
+	}
+	info, err := memory.InfoOf(ctx, s.store, s.ID())
+	if err == nil && cmp.Or(info, &memory.RunInfo{}).Scope != wanted {
+		err = fmt.Errorf("the id %s belongs to a session of another scope; open it in that scope, or use another id", s.ID())
+	}
+	return err
 }
 
 // Run gives the agent a message and returns its answer. Limits count from that

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 
 	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/llm"
@@ -21,13 +22,15 @@ type meter struct {
 
 	unlogged memory.Spend
 	deadline deadline
+	claim    scopeClaim
 }
 
-// reserve holds room for req in the shared budget and the run's account. It
-// returns req with the output cap that the limits leave.
+// reserve holds room for req in the shared budget, the run's account and the scope's
+// budget. It returns req with the output cap that the limits leave.
 func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, size int) (*llm.Request, error) {
 	defer m.deadline.resume(m.deadline.pause()) // waiting for others is not the agent's own time
-	if err := m.logLosses(ctx); err != nil {
+	// The attempt before gives up its room in the scope first, since others may be waiting for that.
+	if err := errors.Join(m.logLosses(ctx), m.settleInScope(ctx)); err != nil {
 		return nil, err
 	}
 	name := m.scope.Log.Agent
@@ -40,7 +43,12 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 	if llm.IsDearTier(req.Settings.ServiceTier) { // A cheaper one is only asked for, and may not be had.
 		price = price.AtTier(req.Settings.ServiceTier)
 	}
-	output, err := m.scope.Account.Reserve(ctx, account.Claim{Agent: name, Spent: m.spent(), Price: price, Input: g.AtMost(size), Output: req.MaxOutput})
+	claim := account.Claim{Agent: name, Spent: m.spent(), Price: price, Input: g.AtMost(size), Output: req.MaxOutput}
+	output, err := m.scope.Account.Reserve(ctx, claim)
+	if err == nil {
+		claim.Output = output
+		output, err = m.reserveInScope(ctx, claim)
+	}
 	if err != nil || output == req.MaxOutput {
 		return req, err
 	}

@@ -72,7 +72,7 @@ func resolveLimit[T int | float64 | time.Duration](name string, limit *T, standa
 
 // A LimitError says which of the [Limits] was reached.
 type LimitError struct {
-	Limit string // "steps", "tokens", "dollars", "time", "depth" or "delegations"
+	Limit string // "steps", "tokens", "dollars", "time", "depth", "delegations", "the scope's tokens" or "the scope's dollars"
 	Value string // what it was set to
 }
 

@@ -32,6 +32,7 @@ func (h *memberHost) Scope() host.Scope {
 	return host.Scope{
 		Store: p.run.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets,
 		Depth: p.depth, Steps: p.run.limits.Steps, Timeout: h.worker.timeout, Origin: h.origin,
+		Lasting: p.run.scope, Role: p.role(),
 	}
 }
 

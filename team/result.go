@@ -36,6 +36,7 @@ type Result struct {
 	Earlier []*Result `json:"earlier,omitempty"`
 
 	Task    string            `json:"task,omitempty"`
+	Scope   string            `json:"scope,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Started time.Time         `json:"started"`
 }
@@ -65,7 +66,7 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
 	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing, Task: h.Task, Labels: h.Labels, Started: h.Started}
 
-	r.Turn = h.Turn
+	r.Turn, r.Scope = h.Turn, h.Scope
 	if r.Handoffs, r.Holder, err = stored.handoffs(ctx, store, runID); err != nil {
 		return nil, err
 	}

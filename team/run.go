@@ -20,6 +20,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
@@ -33,6 +34,7 @@ type run struct {
 	header    *header       // of the request, which in a session is its newest turn
 	limits    policy.Limits // resolved
 	store     memory.Store
+	scope     *scope.Scope      // nil if it has none
 	execution *execution        // nil unless other processes work on it too
 	emit      func(agent.Event) // nil if nobody listens
 	account   *account.Account
@@ -44,9 +46,10 @@ type run struct {
 // newRun returns the run of a request. override has the limits that a resume sets.
 func (t *AgentTeam) newRun(id string, h *header, shared *execution, override policy.Limits) *run {
 	r := &run{team: t, id: id, header: h, execution: shared, store: storeFor(t.store, id, h.Turn, shared != nil)}
+	r.scope, _ = scope.New(t.store, h.Scope) // only an empty name is left to fail
 	r.secrets = secrets.Of(r.store, id, shared != nil)
 	r.limits, _ = override.Over(h.Limits).Over(t.config.Limits).Resolve() // each has been checked
-	if t.tape().Plays() { // its order keeps to the recorded limit, and whoever is next must never lack a slot
+	if t.tape().Plays() {                                                 // its order keeps to the recorded limit, and whoever is next must never lack a slot
 		r.limits.Concurrency = math.MaxInt
 	}
 	r.account = account.New(r.limits, r.ledgerAt(logid.Bookkeeping(memory.LogID{Run: id}, "account")))
@@ -73,7 +76,7 @@ func (r *run) ledgerAt(log memory.LogID) journal.Place {
 
 // runID returns the id that a request is for.
 func (t *AgentTeam) runID(req Request) (string, error) {
-	if err := errors.Join(llm.CheckFiles(req.Files), req.Limits.Check(), checkFacts(req.Facts...)); err != nil {
+	if err := errors.Join(llm.CheckFiles(req.Files), req.Limits.Check(), checkFacts(req.Facts...), t.checkScope(req.Scope)); err != nil {
 		return req.RunID, err
 	}
 	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images)+len(req.Files) > 0; {
@@ -91,10 +94,14 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 
 // open records that a run starts or resumes, and returns it.
 func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *execution) (*run, error) {
+	var err error
+	if req.Scope, err = t.scopeFor(ctx, id, req); err != nil {
+		return nil, err
+	}
 	stored, err := readRun(ctx, t.store, id)
 	switch {
 	case !req.Resume && !req.Session && err == nil:
-		return nil, fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
+		return nil, existsError(id)
 	case !req.Resume && !req.Session && errors.Is(err, ErrUnknownRun):
 		return t.begin(ctx, id, t.headerOf(req), shared)
 	case errors.Is(err, ErrUnknownRun):
@@ -123,9 +130,13 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared, Limits: req.Limits})
 }
 
+func existsError(id string) error {
+	return fmt.Errorf("the run %s exists already; resume it, or choose another id", id)
+}
+
 func (t *AgentTeam) headerOf(req Request) *header {
 	h := &header{Task: req.Task, Images: req.Images, Files: req.Files, Labels: maps.Clone(req.Labels), Started: time.Now(), Roster: t.roster}
-	h.Limits = req.Limits
+	h.Limits, h.Scope = req.Limits, req.Scope
 	for _, fact := range req.Facts {
 		h.remember(fact)
 	}

@@ -17,12 +17,13 @@ import (
 	"github.com/agentteam/agentteam/policy"
 )
 
-// A Session is one conversation with a team. It holds nothing but its id, so any
+// A Session is one conversation with a team. It holds nothing but its id and scope, so any
 // process that has the team's store can take the next turn. It takes one turn at a
 // time, and is [memory.ErrBusy] meanwhile; its other methods may be called at any moment.
 type Session struct {
-	team *AgentTeam
-	id   string
+	team  *AgentTeam
+	id    string
+	scope string // empty for whichever the session has
 }
 
 // Session returns the conversation with an id, which goes on from whatever the team's
@@ -33,7 +34,7 @@ func (t *AgentTeam) Session(id string) (*Session, error) {
 	if err := logid.Check("session id", id); err != nil {
 		return nil, err
 	}
-	return &Session{t, id}, nil
+	return &Session{team: t, id: id}, nil
 }
 
 // ID returns the id of the session's run in its store.
@@ -55,13 +56,13 @@ func (s *Session) Resume(ctx context.Context) (*Result, error) {
 
 // Do is Run or Resume, with all that a [Request] can say but its id.
 func (s *Session) Do(ctx context.Context, req Request) (*Result, error) {
-	req.RunID, req.Session = s.id, true
+	req.RunID, req.Session, req.Scope = s.id, true, cmp.Or(s.scope, req.Scope)
 	return s.team.Do(ctx, req)
 }
 
 // Stream is like Run, or like Resume if text is empty, and yields events as [AgentTeam.Stream] does.
 func (s *Session) Stream(ctx context.Context, text string) iter.Seq2[Event, error] {
-	return s.team.DoStream(ctx, Request{RunID: s.id, Session: true, Task: text, Resume: text == ""})
+	return s.team.DoStream(ctx, Request{RunID: s.id, Session: true, Scope: s.scope, Task: text, Resume: text == ""})
 }
 
 // Post saves a message for the next turn. That follows the turn in progress, or else
@@ -71,12 +72,18 @@ func (s *Session) Post(m agent.Message) error {
 	if _, err := s.team.runID(req); err != nil {
 		return err
 	}
+	if err := s.enterScope(context.Background()); err != nil {
+		return err
+	}
 	return s.team.post(context.Background(), s.id, req)
 }
 
 // Remember saves a fact, which every member has in its prompt from the next turn on.
 func (s *Session) Remember(fact memory.Fact) error {
 	if err := checkFacts(fact); err != nil {
+		return err
+	}
+	if err := s.enterScope(context.Background()); err != nil {
 		return err
 	}
 	return journal.Append(context.Background(), s.team.store, inboxLog(s.id), mail{Fact: &fact})
@@ -93,11 +100,17 @@ func checkFacts(facts ...memory.Fact) error {
 
 // Decide saves a decision on one of the session's approvals. Resume goes on from it.
 func (s *Session) Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error {
+	if err := s.checkScope(ctx, approval.Log.Run); err != nil {
+		return err
+	}
 	return s.team.Decide(ctx, approval, d)
 }
 
 // Messages returns the conversation as its user has seen it: each message, and each answer.
 func (s *Session) Messages(ctx context.Context) (messages []*llm.Message, err error) {
+	if err := s.checkScope(ctx, s.id); err != nil {
+		return nil, err
+	}
 	turns, err := Turns(ctx, s.team.store, s.id)
 	for _, turn := range turns {
 		messages = append(messages, &llm.Message{Role: llm.User, Text: turn.Task, Images: turn.Images, Files: turn.Files})
@@ -110,6 +123,9 @@ func (s *Session) Messages(ctx context.Context) (messages []*llm.Message, err er
 
 // Snapshot returns the state of the context of the member that holds the conversation.
 func (s *Session) Snapshot(ctx context.Context) (policy.Snapshot, error) {
+	if err := s.checkScope(ctx, s.id); err != nil {
+		return policy.Snapshot{}, err
+	}
 	newest, err := readRun(ctx, s.team.store, s.id)
 	if err != nil {
 		return policy.Snapshot{}, err

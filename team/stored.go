@@ -28,7 +28,8 @@ type header struct {
 	Files   []llm.File        `json:"files,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Limits  policy.Limits     `json:"limits,omitzero"`
-	Started time.Time         `json:"started"`
+	Scope   string            `json:"scope,omitempty"`
+	Started time.Time         `json:"started"` // [memory.InfoIn] reads this, the scope and the labels
 	Roster  []signature       `json:"roster"`
 
 	Remembered []remembered `json:"remembered,omitempty"` // the request's facts, and those of earlier turns

@@ -85,6 +85,10 @@ type Request struct {
 	// Limits bound this request. Each that is set overrides the team's and, for the
 	// length of a resume, the one that the request began with.
 	Limits policy.Limits
+	// Scope says whose run it is. Each role knows the facts and can recall the work of its earlier
+	// runs in the scope, and spends from the scope's budget; see package memory/scope. A resume or
+	// a further turn without one keeps the run's, and with another is [ErrUnknownRun].
+	Scope string
 
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
 	RunID  string

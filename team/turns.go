@@ -145,7 +145,7 @@ func (t *AgentTeam) turnAfter(ctx context.Context, id string, req Request, last 
 			next = joined(next, m.Request)
 		}
 	}
-	next.Started, next.Roster = time.Now(), t.roster
+	next.Started, next.Roster, next.Scope = time.Now(), t.roster, req.Scope
 	next.Turn, next.MailTaken, next.Remembered = max(last.Turn, 1)+1, taken, slices.Clone(last.Remembered)
 	if last.Roster == nil {
 		next.Turn = 1

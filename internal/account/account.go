@@ -145,12 +145,9 @@ func (a *Account) reserve(ctx context.Context, c Claim) (output int, err error) 
 	err = a.journal.Update(ctx, func() (*posting, error) {
 		old, p := a.agents[c.Agent], posting{Agent: c.Agent, Spent: amountOf(c.Spent)}
 		spent, held := a.spent.minus(old.Spent).plus(p.Spent), a.held.minus(old.Held)
-		output = c.Output
-		for output/2 >= leastOutput && a.passes(spent.plus(c.worst(output))) != nil {
-			output /= 2
-		}
-		if err := a.passes(spent.plus(c.worst(output))); err != nil {
-			return nil, err
+		var refused error
+		if output, refused = a.capFor(c, spent); refused != nil {
+			return nil, refused
 		}
 		if a.passes(spent.plus(held).plus(c.worst(output))) == nil {
 			p.Held, ahead = a.holdFor(c.worst(output), spent, held)
@@ -166,6 +163,15 @@ func (a *Account) reserve(ctx context.Context, c Claim) (output int, err error) 
 		a.advances.grant(c.Agent, ceiling)
 	}
 	return output, err
+}
+
+// capFor returns the output cap with which a call stays within the limits, or the limit that it must pass.
+func (a *Account) capFor(c Claim, spent amount) (output int, err error) {
+	output = c.Output
+	for output/2 >= leastOutput && a.passes(spent.plus(c.worst(output))) != nil {
+		output /= 2
+	}
+	return output, a.passes(spent.plus(c.worst(output)))
 }
 
 // Settle states what an agent has spent in all, and releases its hold.

@@ -14,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 )
@@ -47,6 +48,9 @@ type Scope struct {
 	Steps   int           // the limit on them, in the place of its own; zero for that
 	Timeout time.Duration // after which it has failed; zero for none
 	Origin  memory.Origin // if it is not the one in the log, the agent takes up its brief anew
+
+	Lasting *scope.Scope // whose run it is, or nil
+	Role    string       // under which that keeps the agent's facts and work; empty if it keeps none
 }
 
 // Child returns the log of one of the agent's children.

@@ -52,6 +52,14 @@ func (k *Known) Unsaved() []string {
 	return slices.Sorted(maps.Keys(k.unsaved))
 }
 
+// Adopt learns those of another run's secrets that are in a text.
+func (k *Known) Adopt(from *Known, text string) {
+	from.mu.RLock()
+	all := slices.Collect(maps.Keys(from.values))
+	from.mu.RUnlock()
+	k.learn(slices.DeleteFunc(all, func(secret string) bool { return !strings.Contains(text, secret) }))
+}
+
 // learn adds what was hidden in a text, and reports whether any of it is new.
 func (k *Known) learn(hidden []string) bool {
 	if k == nil || len(hidden) == 0 {

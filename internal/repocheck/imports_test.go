@@ -33,11 +33,11 @@ func TestImportsRunDownwards(t *testing.T) {
 		"memory":    {"llm"},
 		"tools":     {"llm"},
 		"policy":    {"llm", "memory", "memory/episodic"},
-		"agent":     {"llm", "memory", "memory/episodic", "memory/search", "policy", "policy/gate", "tools", "sharedctx"},
-		"team":      {"llm", "memory", "memory/episodic", "memory/search", "policy", "policy/gate", "tools", "agent", "sharedctx"},
+		"agent":     {"llm", "memory", "memory/episodic", "memory/scope", "memory/search", "policy", "policy/gate", "tools", "sharedctx"},
+		"team":      {"llm", "memory", "memory/episodic", "memory/scope", "memory/search", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
-	also := map[string][]string{"llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}}
+	also := map[string][]string{"memory/scope": {"memory/search"}, "llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}}
 
 	for pkg, deps := range dependencies(t) {
 		layer, _, _ := strings.Cut(pkg, "/")

@@ -119,8 +119,11 @@ type Reservation struct {
 func (s *Scope) Reserve(ctx context.Context, size func(Budget) (Amount, error)) (*Reservation, error) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		state, _, err := s.accounts().read(ctx)
-		if err != nil || state.Limit == (Amount{}) {
-			return &Reservation{scope: s, unlock: func() {}}, err
+		if err != nil {
+			return nil, err
+		}
+		if state.Limit == (Amount{}) {
+			return &Reservation{scope: s, unlock: func() {}}, nil
 		}
 		var r *Reservation
 		if _, err = size(state.budget()); err == nil {

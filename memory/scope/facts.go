@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/internal/suggest"
-	"github.com/agentteam/agentteam/memory"
 )
 
 // MaxFactBytes bounds the keys and values of one role's facts, together. It is more than any prompt gives them.
@@ -32,7 +31,7 @@ type Fact struct {
 // A keptFact is a fact, or with no value the end of one.
 type keptFact struct {
 	Fact
-	Replaced string `json:"replaced,omitempty"` // the value that it had before its run
+	Replaced *Fact `json:"replaced,omitempty"` // what it was before its run
 }
 
 // applyTo keeps the facts in the order in which they were last set.
@@ -98,7 +97,7 @@ func (s *Scope) Remember(ctx context.Context, f Fact) error {
 			case old.Value == f.Value:
 				return nil, nil
 			case f.Run != "":
-				kept.Replaced = old.valueBefore(f.Run)
+				kept.Replaced = old.before(f.Run)
 			}
 		}
 		if size > MaxFactBytes {
@@ -128,20 +127,21 @@ func (s *Scope) Forget(ctx context.Context, role, key string) error {
 
 // Inherited returns the facts with which a role starts in a run, oldest first. What the role's
 // other agents have remembered in that very run is not among them. It is for package agent.
-func (s *Scope) Inherited(ctx context.Context, role, run string) ([]memory.Fact, error) {
+func (s *Scope) Inherited(ctx context.Context, role, run string) ([]Fact, error) {
 	kept, _, err := s.factsOf(role).read(ctx)
-	var facts []memory.Fact
+	var facts []Fact
 	for _, f := range kept {
-		if value := f.valueBefore(run); value != "" {
-			facts = append(facts, memory.Fact{Key: f.Key, Value: value})
+		if before := f.before(run); before != nil {
+			facts = append(facts, *before)
 		}
 	}
 	return facts, err
 }
 
-func (f keptFact) valueBefore(run string) string {
+// before returns the fact as it was before a run, or nil if there was none.
+func (f keptFact) before(run string) *Fact {
 	if f.Run == run {
 		return f.Replaced
 	}
-	return f.Value
+	return &f.Fact
 }

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/search"
 )
 
 // A pointer is an entry of a role's history. It stands for an entry of a run's log and
@@ -22,53 +21,6 @@ type pointer struct {
 	First   int          `json:"first,omitempty"` // of the entries that were filed together
 }
 
-func (s *Scope) historyLog(role string) memory.LogID { return s.log("history/" + role) }
-
-// File adds to a role's history the entries of a log, up to a length, that it does not
-// have yet. A crash may add some twice, which a search shows once. It is for package agent.
-func (s *Scope) File(ctx context.Context, role string, log memory.LogID, length int) error {
-	marks := ledger[filed, filed]{s.store, logid.Bookkeeping(log, "filed")}
-	first, _, err := marks.read(ctx)
-	if err != nil || int(first) >= length {
-		return err
-	}
-	info, err := memory.InfoOf(ctx, s.store, log.Run)
-	if err != nil {
-		return err
-	}
-	if info == nil || info.Scope != s.name {
-		return fmt.Errorf("the run %s is not of the scope %q", log.Run, s.name)
-	}
-	pointers := make([]memory.Entry, length-int(first))
-	for i := range pointers {
-		data, _ := json.Marshal(pointer{log, info.Started.UnixNano(), int(first) + i, int(first)}) // strings and numbers always encode
-		pointers[i] = memory.Entry{Kind: memory.KindRecord, Time: time.Now(), Data: data}
-	}
-	if err := appendAll(ctx, s.store, s.historyLog(role), pointers); err != nil {
-		return err
-	}
-	return marks.update(ctx, func(*filed) (*filed, error) { return new(filed(length)), nil })
-}
-
-// filed is how many entries of a log are in a history.
-type filed int
-
-func (n filed) applyTo(state *filed) { *state = n }
-
-func appendAll(ctx context.Context, store memory.Store, log memory.LogID, entries []memory.Entry) error {
-	return extend(ctx, store, log, func() ([]memory.Entry, error) {
-		last, err := memory.Last(ctx, store, log, "")
-		next := 0
-		if last != nil {
-			next = last.Pos + 1
-		}
-		for i := range entries {
-			entries[i].Pos = next + i
-		}
-		return entries, err
-	})
-}
-
 // A History is all that a role has done in a scope's runs, read as one log, so that
 // one index serves however many runs there are. It is not safe for concurrent use,
 // and is for package agent.
@@ -77,20 +29,28 @@ type History struct {
 	Log memory.LogID
 
 	scope, run string
-	tools      []string
+	tools      Tools
 
 	// Until the next Refresh:
 	pointers map[int]pointer
 	started  map[string]int64 // of each run of the scope; zero for any other
 }
 
-// History returns a role's history as a run sees it. The calls and results of some
-// tools are left out, and so are facts, which may have been forgotten since.
-func (s *Scope) History(role, run string, withoutTools ...string) *History {
-	h := &History{Store: s.store, Log: s.historyLog(role), scope: s.name, run: run, tools: withoutTools}
+// Tools names an agent's own tools. A history leaves out their calls and results, and all
+// facts: one tool only repeats other entries, and a fact may have been forgotten since.
+type Tools struct{ Recall, Remember string }
+
+func (t Tools) has(name string) bool { return name == t.Recall || name == t.Remember }
+
+// History returns a role's history as a run sees it.
+func (s *Scope) History(role, run string, own Tools) *History {
+	h := &History{Store: s.store, Log: s.log("history/" + role), scope: s.name, run: run, tools: own}
 	h.Refresh()
 	return h
 }
+
+// NewIndex returns the history's search index.
+func (h *History) NewIndex() *search.Index { return search.New(h, h.Log, h.tools.Recall) }
 
 // Refresh makes h notice the runs that have been deleted.
 func (h *History) Refresh() { h.pointers, h.started = map[int]pointer{}, map[string]int64{} }
@@ -103,6 +63,27 @@ func (h *History) Earlier(ctx context.Context, pos int) (bool, error) {
 		return false, err
 	}
 	return h.exists(ctx, pointers[0])
+}
+
+// At returns the entry at a position, which is empty unless it is [History.Earlier], or nil past the end.
+func (h *History) At(ctx context.Context, pos int) (*memory.Entry, error) {
+	e, err := memory.At(ctx, h, h.Log, pos)
+	if e == nil {
+		return nil, err
+	}
+	if earlier, err := h.Earlier(ctx, pos); !earlier {
+		return &memory.Entry{Pos: pos, Kind: memory.KindRecord}, err
+	}
+	return e, nil
+}
+
+// RunAt returns the id of the run that the entry at a position is of.
+func (h *History) RunAt(ctx context.Context, pos int) (string, error) {
+	pointers, err := h.pointersAt(ctx, pos, 1)
+	if len(pointers) == 0 || err != nil {
+		return "", err
+	}
+	return pointers[0].Log.Run, nil
 }
 
 func (h *History) exists(ctx context.Context, p pointer) (bool, error) {
@@ -185,7 +166,7 @@ func (h *History) follow(ctx context.Context, stretch []pointer) ([]memory.Entry
 }
 
 func (h *History) shows(e *memory.Entry) bool {
-	return e.Message != nil && e.Fact == nil && !slices.Contains(h.tools, e.Key)
+	return e.Message != nil && e.Fact == nil && !h.tools.has(e.Key)
 }
 
 // moved returns an entry as it reads at a position of the history.
@@ -196,10 +177,13 @@ func (h *History) moved(e memory.Entry, p pointer, pos int) memory.Entry {
 	} else {
 		e.Reply = 0
 	}
-	leftOut := func(call llm.ToolCall) bool { return slices.Contains(h.tools, call.Name) }
+	leftOut := func(call llm.ToolCall) bool { return h.tools.has(call.Name) }
 	if m := e.Message; slices.ContainsFunc(m.Calls, leftOut) {
 		e.Message = &llm.Message{Role: m.Role, Text: e.Words(), Calls: slices.DeleteFunc(slices.Clone(m.Calls), leftOut)}
 		e.Full = ""
+		if e.Text() == "" {
+			return memory.Entry{Pos: pos, Kind: memory.KindRecord}
+		}
 	}
 	return e
 }

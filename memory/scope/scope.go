@@ -59,7 +59,8 @@ func (s *Scope) id() string { return memory.ScopePrefix + s.name }
 
 func (s *Scope) log(name string) memory.LogID { return memory.LogID{Run: s.id(), Agent: name} }
 
-// Adopt makes a lone agent's new session a run of the scope. It is for package agent.
+// Adopt makes a session a run of the scope, or is [memory.ErrConflict] if it has a [memory.RunInfo]
+// already. It is for packages agent and team.
 func (s *Scope) Adopt(ctx context.Context, run string) error {
 	now := time.Now()
 	data, err := json.Marshal(map[string]memory.RunInfo{"session": {Scope: s.name, Started: now}})

@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/secrets"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/scope"
+)
+
+// This file has what an agent takes from the earlier runs of its scope, and leaves for later ones.
+
+// lasts reports whether the agent's facts and work outlast its run.
+func (s *state) lasts() bool {
+	return s.scope.Lasting != nil && s.scope.Role != ""
+}
+
+// openingFacts returns the facts that a new log starts with: the configured ones, those of its role
+// in the scope, and those given with its request. Each corrects those before. Where room is
+// short, the scope's oldest are left out.
+func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.Fact, error) {
+	if !l.lasts() {
+		return slices.Concat(l.agent.config.Facts, given), nil
+	}
+	inherited, err := l.scope.Lasting.Inherited(ctx, l.scope.Role, l.scope.Log.Run)
+	if err != nil {
+		return nil, err
+	}
+	with := func(some []scope.Fact) []memory.Fact {
+		facts := l.agent.config.Facts
+		for _, f := range some {
+			facts = memory.WithFact(facts, memory.Fact{Key: f.Key, Value: f.Value})
+		}
+		for _, f := range given {
+			facts = memory.WithFact(facts, f)
+		}
+		return facts
+	}
+	fits := func(some []scope.Fact) bool { return l.preamble.admitFacts(with(some)) == nil }
+
+	// One that could never fit must not keep out all those before it.
+	kept := slices.DeleteFunc(slices.Clone(inherited), func(f scope.Fact) bool { return !fits([]scope.Fact{f}) })
+	kept = kept[sort.Search(len(kept), func(oldest int) bool { return fits(kept[oldest:]) }):]
+	if left := len(inherited) - len(kept); left > 0 {
+		l.events.warn(fmt.Errorf("%d of the %d facts that %s has in this scope are left out for lack of room; forget or shorten some", left, len(inherited), l.scope.Role))
+	}
+	for _, f := range kept {
+		if err := l.adoptSecrets(ctx, f.Run, f.Value); err != nil {
+			return nil, err
+		}
+	}
+	return with(kept), nil
+}
+
+// adoptSecrets has this run hide what an earlier one knew to be secret in a text, which may come without its label.
+func (s *state) adoptSecrets(ctx context.Context, run, text string) error {
+	earlier := secrets.Of(s.scope.Store, run, false)
+	if err := earlier.Sync(ctx); err != nil {
+		return err
+	}
+	s.scope.Secrets.Adopt(&earlier.Known, text)
+	return nil
+}
+
+// bequeath keeps a fact for the agent's role in later runs.
+func (s *state) bequeath(ctx context.Context, f memory.Fact) error {
+	if !s.lasts() {
+		return nil
+	}
+	return s.scope.Lasting.Remember(ctx, scope.Fact{Role: s.scope.Role, Key: validText(f.Key), Value: validText(f.Value), Run: s.scope.Log.Run})
+}
+
+// fileWork lets the agent's role recall its log in later runs. One that only waits does so when it ends.
+func (s *state) fileWork(ctx context.Context, status memory.Status) error {
+	if !s.lasts() || status == memory.Paused {
+		return nil
+	}
+	return s.earlierWork().File(ctx, s.scope.Log, s.log.Len)
+}
+
+func (s *state) earlierWork() *scope.History {
+	return s.scope.Lasting.History(s.scope.Role, s.scope.Log.Run, scope.Tools{Recall: recallName, Remember: rememberName})
+}
+
+// A scopeClaim is the room that a model call has in the budget of its scope.
+type scopeClaim struct {
+	reservation *scope.Reservation // nil between calls
+	before      memory.Spend       // all that the agent had spent when it was made
+}
+
+// reserveInScope holds room for a call until settleInScope, and returns the output cap that the scope's budget leaves.
+func (m *meter) reserveInScope(ctx context.Context, c account.Claim) (output int, err error) {
+	if m.scope.Lasting == nil {
+		return c.Output, nil
+	}
+	reservation, output, err := account.ReserveIn(ctx, m.scope.Lasting, c)
+	m.claim = scopeClaim{reservation, m.log.Totals.Spend.Add(m.unlogged)}
+	return output, err
+}
+
+func (m *meter) settleInScope(ctx context.Context) error {
+	claim, now := m.claim, m.log.Totals.Spend.Add(m.unlogged)
+	if claim.reservation == nil {
+		return nil
+	}
+	m.claim = scopeClaim{}
+	return claim.reservation.Settle(ctx, scope.Amount{Tokens: now.Total() - claim.before.Total(), Dollars: now.Cost - claim.before.Cost})
+}
