@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -27,23 +29,44 @@ type pageRequest struct {
 	Page int `json:"page"`
 }
 
-// ask logs a conversation, and returns what recall answers to each of its questions.
-func ask(ctx context.Context, store memory.Store, l layout, c conversation) (results []string, err error) {
-	var said, pages []string
-	var replies []llmtest.Reply
+// A script is what the user says in one session, and what the model replies.
+type script struct {
+	said    []string
+	replies []llmtest.Reply
+}
+
+// scriptOf returns a session in which some turns get into the log. It adds to pages what its tool returns.
+func (l layout) scriptOf(turns []string, pages *[]string) (s script) {
 	if l.perResult == 0 {
-		for pair := range slices.Chunk(c.Turns, 2) {
-			said, replies = append(said, pair[0]), append(replies, llmtest.Say(slices.Concat(pair, []string{"…"})[1]))
+		for pair := range slices.Chunk(turns, 2) {
+			s.said, s.replies = append(s.said, pair[0]), append(s.replies, llmtest.Say(slices.Concat(pair, []string{"…"})[1]))
 		}
-	} else {
-		for turns := range slices.Chunk(c.Turns, l.perResult) {
-			replies = append(replies, llmtest.Call("read", fmt.Sprintf(`{"page":%d}`, len(pages))))
-			pages = append(pages, strings.Join(turns, "\n"))
-		}
+		return s
 	}
+	for some := range slices.Chunk(turns, l.perResult) {
+		s.replies = append(s.replies, llmtest.Call("read", fmt.Sprintf(`{"page":%d}`, len(*pages))))
+		*pages = append(*pages, strings.Join(some, "\n"))
+	}
+	return script{[]string{"Read on."}, append(s.replies, llmtest.Say("Done."))}
+}
+
+// ask logs a conversation, and returns what recall answers to each of its questions. With no
+// runs, all is in one session. Otherwise the turns are spread over so many in a scope, and one more asks.
+func ask(ctx context.Context, store memory.Store, l layout, runs int, c conversation) (results []string, err error) {
+	var pages []string
+	var scripts []script
+	for i, parts := 0, max(runs, 1); i < parts; i++ {
+		scripts = append(scripts, l.scriptOf(c.Turns[i*len(c.Turns)/parts:(i+1)*len(c.Turns)/parts], &pages))
+	}
+	questions := script{said: []string{"Go on."}}
 	for _, q := range c.Questions {
 		arguments, _ := json.Marshal(map[string]string{"query": q.Question}) // strings always encode
-		replies = append(replies, llmtest.Call("recall", string(arguments)))
+		questions.replies = append(questions.replies, llmtest.Call("recall", string(arguments)))
+	}
+	scripts = append(scripts, questions)
+	var replies []llmtest.Reply
+	for _, s := range scripts {
+		replies = append(replies, s.replies...)
 	}
 	model := llmtest.New(append(replies, llmtest.Say("Done."))...)
 	model.Forget = true
@@ -63,15 +86,51 @@ func ask(ctx context.Context, store memory.Store, l layout, c conversation) (res
 	if err != nil {
 		return nil, err
 	}
+	if runs == 0 {
+		err = inOneSession(ctx, a, store, scripts)
+	} else {
+		err = inScope(ctx, a, store, scripts)
+	}
+	return results, err
+}
+
+func inOneSession(ctx context.Context, a *agent.Agent, store memory.Store, scripts []script) (err error) {
 	session, err := a.Session("")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, store.Delete(ctx, session.ID())) }()
-	for _, text := range append(said, "Go on.") {
-		if _, err := session.Run(ctx, text); err != nil {
-			return nil, err
+	for _, s := range scripts {
+		if err := s.play(ctx, session); err != nil {
+			return err
 		}
 	}
-	return results, nil
+	return nil
+}
+
+func inScope(ctx context.Context, a *agent.Agent, store memory.Store, scripts []script) (err error) {
+	owner, err := scope.New(store, "recall-"+rand.Text())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, owner.Delete(ctx)) }()
+	for _, s := range scripts {
+		session, err := a.SessionIn(owner.Name(), "")
+		if err == nil {
+			err = s.play(ctx, session)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s script) play(ctx context.Context, session *agent.Session) error {
+	for _, text := range s.said {
+		if _, err := session.Run(ctx, text); err != nil {
+			return err
+		}
+	}
+	return nil
 }

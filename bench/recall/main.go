@@ -1,11 +1,12 @@
 // Recall measures how much of the evidence for a question the recall tool shows
 // in its first 4,000 bytes, given the question as its query:
 //
-//	go run -C bench ./recall [-store memory|sqlite|postgres://…] FILE
+//	go run -C bench ./recall [-store memory|sqlite|postgres://…] [-runs N] FILE
 //
 // FILE is a JSON array of conversations. Each has "turns", which are strings, and
 // "questions", each with its "question" and the indexes of the turns that are its
-// "evidence". A turn counts as shown only if all of it is.
+// "evidence". A turn counts as shown only if all of it is. With -runs, each conversation
+// is spread over that many runs of one scope, and the questions are asked in another.
 package main
 
 import (
@@ -16,12 +17,9 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/memory/postgres"
-	"github.com/agentteam/agentteam/memory/sqlite"
+	"github.com/agentteam/agentteam/bench/internal/stores"
 )
 
 const shownBytes = 4000
@@ -38,22 +36,23 @@ type question struct {
 
 func main() {
 	log.SetFlags(0)
-	store := flag.String("store", "memory", "memory, sqlite, or the URL of a PostgreSQL database")
+	store := flag.String("store", "memory", stores.Usage)
+	runs := flag.Int("runs", 0, "spread each conversation over this many runs of a scope, and not one session")
 	flag.Parse()
-	if flag.NArg() != 1 {
-		log.Fatal("usage: recall [-store STORE] FILE")
+	if flag.NArg() != 1 || *runs < 0 {
+		log.Fatal("usage: recall [-store STORE] [-runs N] FILE")
 	}
-	if err := run(context.Background(), *store, flag.Arg(0)); err != nil {
+	if err := run(context.Background(), *store, *runs, flag.Arg(0)); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, storeName, path string) (err error) {
+func run(ctx context.Context, storeName string, runs int, path string) (err error) {
 	conversations, err := load(path)
 	if err != nil {
 		return err
 	}
-	store, closeStore, err := open(ctx, storeName)
+	store, closeStore, err := stores.Open(ctx, storeName)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func run(ctx context.Context, storeName, path string) (err error) {
 		var all tally
 		var each []string
 		for _, c := range conversations {
-			results, err := ask(ctx, store, l, c)
+			results, err := ask(ctx, store, l, runs, c)
 			if err != nil {
 				return err
 			}
@@ -99,25 +98,6 @@ func load(path string) ([]conversation, error) {
 		}
 	}
 	return conversations, nil
-}
-
-func open(ctx context.Context, name string) (_ memory.Store, closeStore func() error, _ error) {
-	switch name {
-	case "memory":
-		return memory.NewInMemory(), func() error { return nil }, nil
-	case "sqlite":
-		folder, err := os.MkdirTemp("", "agentteam-recall-")
-		if err != nil {
-			return nil, nil, err
-		}
-		store, err := sqlite.Open(ctx, filepath.Join(folder, "runs.db"))
-		return store, func() error { return errors.Join(store.Close(), os.RemoveAll(folder)) }, err
-	}
-	if !strings.HasPrefix(name, "postgres") {
-		return nil, nil, fmt.Errorf("there is no store %q; choose memory, sqlite, or a URL that starts with postgres://", name)
-	}
-	store, err := postgres.Open(ctx, name)
-	return store, func() error { return store.Close() }, err
 }
 
 // A tally counts the evidence that results showed.
