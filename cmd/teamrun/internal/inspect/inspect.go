@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
 )

@@ -12,7 +12,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect"
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"

@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"

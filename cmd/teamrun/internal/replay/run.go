@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/report"
+	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"

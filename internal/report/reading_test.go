@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/report"
+	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"

@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/memory"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect/history"
+	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
