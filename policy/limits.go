@@ -70,9 +70,12 @@ func resolveLimit[T int | float64 | time.Duration](name string, limit *T, standa
 	return nil
 }
 
+// ScopeLimit comes before "tokens" or "dollars" in a [LimitError] when the limit is that of a run's scope.
+const ScopeLimit = "the scope's "
+
 // A LimitError says which of the [Limits] was reached.
 type LimitError struct {
-	Limit string // "steps", "tokens", "dollars", "time", "depth", "delegations", "the scope's tokens" or "the scope's dollars"
+	Limit string // "steps", "tokens", "dollars", "time", "depth" or "delegations"; see also [ScopeLimit]
 	Value string // what it was set to
 }
 

@@ -42,6 +42,8 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 	switch {
 	case errors.Is(cause, team.ErrPartial) && onlyBriefs(run.Missing):
 		return "The senders of these briefs have answered without them, and a resume keeps those answers. For the missing work, start a new run.", code
+	case limited && strings.HasPrefix(limit.Limit, policy.ScopeLimit):
+		cure = "The work so far is saved. Raise or reset the budget, with: teamrun scope budget " + shellWord(run.Scope) + "\nTo go on then"
 	case limited:
 		flags = map[string]string{"tokens": " --max-tokens N", "dollars": " --max-cost DOLLARS", "steps": " --max-steps N", "time": " --timeout TIME"}[limit.Limit]
 		if flags != "" {

@@ -52,6 +52,7 @@ func chatCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&session, "session", "", "go on with the conversation with this `ID`, or begin it (default: a new one)")
+	r.owner.offer(cmd)
 	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
 	r.store.offer(cmd)
 	r.output.offer(cmd)
@@ -87,7 +88,7 @@ func (r *runner) chat(ctx context.Context, b *blueprint, store memory.Store, ses
 		if err != nil {
 			return err
 		}
-		last = r.follow(ctx, display, t, b, store, team.Request{RunID: session, Session: true, Task: message, Labels: r.settings.labels()})
+		last = r.follow(ctx, display, t, b, store, r.owned(team.Request{RunID: session, Session: true, Task: message}))
 		if last != nil && !errors.Is(last, exitFailed) && !errors.Is(last, exitPaused) {
 			return last
 		}

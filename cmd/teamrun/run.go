@@ -52,6 +52,9 @@ func runCommand() *cobra.Command {
 				}
 			}
 			tape := &r.settings.tape
+			if r.owner.scope != "" && tape.record+tape.playback != "" {
+				return usagef("a recording does not hold what a scope knew, so --record and --playback do not go with --scope")
+			}
 			if err := tape.open(cmd); err != nil {
 				return err
 			}
@@ -71,10 +74,10 @@ func runCommand() *cobra.Command {
 					return err
 				}
 				defer store.Close()
-				err = r.execute(cmd.Context(), b, store, team.Request{
-					Task: strings.TrimSpace(task + attached.Text), Images: attached.Images, Files: attached.Files, Labels: r.settings.labels(),
+				err = r.execute(cmd.Context(), b, store, r.owned(team.Request{
+					Task: strings.TrimSpace(task + attached.Text), Images: attached.Images, Files: attached.Files,
 					RunID: session, Session: session != "",
-				})
+				}))
 				return tape.save(task, err)
 			})
 		},
@@ -82,6 +85,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&task, "task", "", "what to do, as `text`; \"-\" reads it from stdin")
 	cmd.Flags().StringVar(&session, "session", "", "take the next turn of the conversation with this `ID`, or begin it")
 	cmd.Flags().StringArrayVar(&attachments, "attach", nil, "a PDF, picture or text `file` that goes with the task; may be repeated")
+	r.owner.offer(cmd)
 	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
 	r.settings.tape.offer(cmd)
 	r.store.offer(cmd)

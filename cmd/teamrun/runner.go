@@ -23,6 +23,7 @@ type runner struct {
 	settings *settings
 	store    storeFlag
 	output   outputFlags
+	owner    ownerFlags
 	chatting bool // so that a turn shows little more than its answer
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,9 @@ func runsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("delete") {
+				if slices.ContainsFunc([]string{"scope", "label", "limit", "after"}, cmd.Flags().Changed) {
+					return usagef("--delete takes one run, whatever the other flags select; to delete a scope, use: teamrun scope delete")
+				}
 				return deleteRun(cmd.Context(), &store, doomed)
 			}
 			if list.json && !cmd.Flags().Changed("limit") {
@@ -41,15 +45,12 @@ func runsCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Var(&list.scope, "scope", "list only the runs of this scope")
-	cmd.Flags().StringArrayVar(&list.labels, "label", nil, "list only the runs with this label, as `KEY=VALUE`; may be repeated")
+	cmd.Flags().Var(&list.labels, "label", "list only the runs with this label; may be repeated")
 	cmd.Flags().IntVar(&list.limit, "limit", memory.DefaultPage, "list this many `runs`, or 0 for all; --json lists all unless it is given")
 	cmd.Flags().StringVar(&list.after, "after", "", "go on from this `place`, which the page before gave")
 	cmd.Flags().BoolVar(&list.json, "json", false, "print a list of the objects that run --json prints")
 	cmd.Flags().StringVar(&doomed, "delete", "", "delete this `RUN` for good")
 	_ = cmd.RegisterFlagCompletionFunc("delete", store.completeRuns) // the flag exists
-	for _, filter := range []string{"scope", "label", "limit", "after"} {
-		cmd.MarkFlagsMutuallyExclusive("delete", filter)
-	}
 	store.offer(cmd)
 	return finishFlags(cmd)
 }
@@ -57,7 +58,7 @@ func runsCommand() *cobra.Command {
 // listFlags say which runs to list, and how.
 type listFlags struct {
 	scope  scopeFlag
-	labels []string
+	labels labelsFlag
 	limit  int
 	after  string
 	json   bool
@@ -68,10 +69,7 @@ func (f *listFlags) find(ctx context.Context, store memory.Store) (found memory.
 	if f.limit < 0 {
 		return found, usagef("--limit is %d; give a positive number, or 0 for all", f.limit)
 	}
-	q := memory.RunQuery{Scope: string(f.scope), AllScopes: f.scope == "", After: f.after}
-	if q.Labels, err = parseLabels(f.labels); err != nil {
-		return found, err
-	}
+	q := memory.RunQuery{Scope: string(f.scope), AllScopes: f.scope == "", Labels: f.labels, After: f.after}
 	for wanted := cmp.Or(f.limit, math.MaxInt); len(found.IDs) < wanted; q.After = found.Next {
 		q.Limit = min(wanted-len(found.IDs), memory.MaxPage)
 		page, err := memory.ListRuns(ctx, store, q)
@@ -84,22 +82,6 @@ func (f *listFlags) find(ctx context.Context, store memory.Store) (found memory.
 		}
 	}
 	return found, nil
-}
-
-// parseLabels reads the values of --label.
-func parseLabels(pairs []string) (map[string]string, error) {
-	labels := map[string]string{}
-	for _, pair := range pairs {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok || key == "" {
-			return nil, usagef("--label takes KEY=VALUE, not %q", pair)
-		}
-		if _, repeated := labels[key]; repeated {
-			return nil, usagef("--label gives %q twice, and a run has one value for it", key)
-		}
-		labels[key] = value
-	}
-	return labels, nil
 }
 
 func deleteRun(ctx context.Context, flag *storeFlag, name string) error {
@@ -132,7 +114,7 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 	}
 
 	var unread []error
-	objects, rows := []runs.Summary{}, [][]string{{"RUN", "STARTED", "STATUS", "TEAM", "TOKENS", "COST", "TASK"}}
+	objects, rows := []runs.Summary{}, [][]string{{"RUN", "STARTED", "STATUS", "SCOPE", "TEAM", "TOKENS", "COST", "TASK"}}
 	for _, id := range page.IDs {
 		switch run, err := team.Load(ctx, store, id); {
 		case errors.Is(err, team.ErrUnknownRun): // a lone agent's, or deleted just now
@@ -151,7 +133,7 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 				status = "partial (not ended)"
 			}
 			rows = append(rows, []string{
-				plain.Line(id), run.Started.Local().Format("Jan 02 15:04"), plain.Line(status),
+				plain.Line(id), run.Started.Local().Format("Jan 02 15:04"), plain.Line(status), plain.Line(run.Scope),
 				plain.Line(source{name: cmp.Or(run.Labels[labelTeam], "-")}.title()),
 				plain.Number(run.Spend.Total()), progress.Cost(run.Spend), plain.Line(plain.Opening(task, 40)),
 			})
@@ -161,7 +143,7 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 	case list.json:
 		err = writeJSON(os.Stdout, objects)
 	case len(rows) > 1:
-		err = printTable("llllrrl", rows)
+		err = printRuns(rows)
 	case len(unread) > 0 || page.Next != "":
 	case list.scope != "" || len(list.labels) > 0 || list.after != "":
 		fmt.Fprintf(os.Stderr, "There are no such runs in %s.\n", flag.name())
@@ -172,6 +154,18 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 		fmt.Fprintln(os.Stderr, "There are more. For the next page, repeat the command with: --after", page.Next)
 	}
 	return errors.Join(append(unread, err)...)
+}
+
+// printRuns leaves out the column of scopes if no run has one.
+func printRuns(rows [][]string) error {
+	align, at := "lllllrrl", slices.Index(rows[0], "SCOPE")
+	if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[at] != "" }) {
+		align = align[:at] + align[at+1:]
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], at, at+1)
+		}
+	}
+	return printTable(align, rows)
 }
 
 func printTable(align string, rows [][]string) error {

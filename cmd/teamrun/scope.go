@@ -17,18 +17,6 @@ import (
 	"github.com/agentteam/agentteam/memory/scope"
 )
 
-// A scopeFlag is the value of --scope. It refuses an empty one, so that an unset
-// shell variable does not mean no scope, or all of them.
-type scopeFlag string
-
-func (f *scopeFlag) String() string { return string(*f) }
-func (f *scopeFlag) Type() string   { return "NAME" }
-
-func (f *scopeFlag) Set(name string) error {
-	*f = scopeFlag(name)
-	return scope.CheckName(name)
-}
-
 func scopeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scope",

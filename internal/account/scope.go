@@ -20,7 +20,7 @@ func ReserveIn(ctx context.Context, s *scope.Scope, c Claim) (_ *scope.Reservati
 		bounds := &Account{limits: policy.Limits{Tokens: cmp.Or(b.Limit.Tokens, math.MaxInt), Dollars: cmp.Or(b.Limit.Dollars, math.Inf(1))}}
 		output, err = bounds.capFor(c, amountIn(b.Spent))
 		if limit, ok := errors.AsType[*policy.LimitError](err); ok {
-			return scope.Amount{}, &policy.LimitError{Limit: "the scope's " + limit.Limit, Value: limit.Value}
+			return scope.Amount{}, &policy.LimitError{Limit: policy.ScopeLimit + limit.Limit, Value: limit.Value}
 		}
 		worst := c.worst(output)
 		if bounds.passes(amountIn(b.Spent.Plus(b.Held)).plus(worst)) != nil {

@@ -26,6 +26,7 @@ type Summary struct {
 	Agents    []Agent       `json:"agents"`
 	Approvals []Approval    `json:"approvals,omitempty"`
 	Team      string        `json:"team,omitempty"`
+	Scope     string        `json:"scope,omitempty"`
 	Started   time.Time     `json:"started,omitzero"`
 
 	Turn     int            `json:"turn,omitempty"`
@@ -78,7 +79,7 @@ type Gap struct {
 func Summarise(run *team.Result) Summary {
 	s := Summary{
 		RunID: run.RunID, Status: run.Status, Output: run.Output, Error: run.Error, Usage: usageOf(run.Spend),
-		Agents: make([]Agent, len(run.Agents)), Team: run.Labels[TeamLabel], Started: run.Started,
+		Agents: make([]Agent, len(run.Agents)), Team: run.Labels[TeamLabel], Scope: run.Scope, Started: run.Started,
 		Turn: run.Turn, Holder: run.Holder, Handoffs: run.Handoffs,
 	}
 	for _, turn := range run.Earlier {
