@@ -13,6 +13,9 @@ import (
 // that another should take the run up.
 var ErrSuspended = errors.New("the run was saved for another process to take up")
 
+// ErrFinished refuses a request with [Request.IfUnfinished].
+var ErrFinished = errors.New("the run has finished")
+
 // Config returns what the team was made from. The caller must not change what it points to.
 func (t *AgentTeam) Config() Config { return t.config }
 

@@ -108,6 +108,8 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 		return t.beginSession(ctx, id, req, shared, err)
 	case err != nil:
 		return nil, err
+	case req.IfUnfinished && stored.End.public().Final():
+		return nil, ErrFinished
 	case stored.Execution != nil && shared == nil:
 		return nil, fmt.Errorf("%w: %s is with a distributed driver; wait for it, or cancel it there", memory.ErrBusy, id)
 	}

@@ -93,6 +93,8 @@ type Request struct {
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
 	RunID  string
 	Resume bool
+	// IfUnfinished refuses a resume with [ErrFinished] if the run's ending is [Ending.Final].
+	IfUnfinished bool
 	// Session makes it the next turn of the session that RunID names, which may be new.
 	// A turn without labels keeps those of the one before. See [AgentTeam.Session].
 	Session bool

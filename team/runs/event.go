@@ -18,7 +18,7 @@ import (
 // The kinds of event that a detached run has, besides those named at [Event].
 const (
 	ToolCalled   agent.EventKind = "tool_called"   // the model asks for a call: CallID, Tool, and its arguments in Text
-	Decided      agent.EventKind = "decided"       // CallID, Approved, and the reason in Text
+	Decided      agent.EventKind = "decided"       // CallID, Approved, and the answer or the reason in Text
 	RunPaused    agent.EventKind = "run_paused"    // nothing can go on until a person decides
 	RunSuspended agent.EventKind = "run_suspended" // its process has left, and another will go on
 )
@@ -29,7 +29,7 @@ const (
 //   - [agent.Started], and [agent.Finished] with Status, Output, Error and Usage
 //   - [agent.Reply] with Step, Text and Usage
 //   - [agent.ToolFinished] with CallID, Tool, Failed, and the result as the model saw it in Text
-//   - [agent.ApprovalNeeded] with CallID, Tool and Approval
+//   - [agent.ApprovalNeeded] with CallID, Tool and Approval, which may be a question
 //   - [team.HandedOff] with the receiver in Text
 //   - [agent.Compacted] with Compaction
 //   - [agent.Text], [agent.Retry] and [agent.Warning] with Step and Text, which have no number; see [Watch.Live]
@@ -80,7 +80,7 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 		if err := json.Unmarshal(e.Data, &o); err != nil {
 			return event, err
 		}
-		event.Agent, event.Approved, event.Text = logid.Path(o.Agent), &o.Decision.Approve, o.Decision.Reason
+		event.Agent, event.Approved, event.Text = logid.Path(o.Agent), &o.Decision.Approve, cmp.Or(o.Decision.Answer, o.Decision.Reason)
 	case agent.Reply:
 		event.Text, event.Usage = e.Words(), new(usageOf(*cmp.Or(e.Spend, &memory.Spend{})))
 	case ToolCalled:
@@ -123,14 +123,25 @@ func endingEvent(kind agent.EventKind, e *memory.Entry) (Event, error) {
 // pageSize bounds the events, and so the entries, that a watcher holds while its reader is slow.
 const pageSize = 32
 
-// page returns the numbered events that follow a number, as far as they have been numbered.
-func (f *feed) page(ctx context.Context, after int) ([]Event, error) {
-	marks, err := readMarks(ctx, f.store, f.runID, after, pageSize)
-	if err != nil || len(marks) == 0 {
+// page returns the events that follow a number, up to one that this feed has numbered or read.
+func (f *feed) page(ctx context.Context, after, count int) (events []Event, err error) {
+	rules, err := f.redactor()
+	if err != nil {
 		return nil, err
 	}
-	rules, err := f.redactor(ctx)
+	err = f.inSlot(ctx, func() error {
+		events, err = f.readEvents(ctx, after, min(count-after, pageSize), rules)
+		return err
+	})
+	return events, err
+}
+
+func (f *feed) readEvents(ctx context.Context, after, limit int, rules *redact.Redactor) ([]Event, error) {
+	marks, err := readMarks(ctx, f.store, f.runID, after, limit)
 	if err != nil {
+		return nil, err
+	}
+	if err := f.secrets.Sync(ctx); err != nil {
 		return nil, err
 	}
 	entries, err := f.entriesOf(ctx, marks)

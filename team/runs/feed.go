@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
@@ -26,6 +27,9 @@ const (
 	restShare = 3
 )
 
+// maxReadings bounds what all watchers together ask of the store at once.
+const maxReadings = 4
+
 // everyLog stands for all logs, where one is named as changed.
 const everyLog = ""
 
@@ -33,6 +37,7 @@ const everyLog = ""
 type feeds struct {
 	store  memory.Store
 	policy policy.Config
+	slots  chan struct{}    // one is taken for each reading
 	rules  *redact.Redactor // the default ones, for log lines
 
 	mu   sync.Mutex
@@ -40,7 +45,7 @@ type feeds struct {
 }
 
 func newFeeds(store memory.Store, p policy.Config) *feeds {
-	return &feeds{store: store, policy: p, rules: (*redact.Redactor)(nil).OrDefault(), open: map[string]*feed{}}
+	return &feeds{store: store, policy: p, slots: make(chan struct{}, maxReadings), rules: (*redact.Redactor)(nil).OrDefault(), open: map[string]*feed{}}
 }
 
 // A feed numbers one run's events for all of its watchers in this process.
@@ -49,6 +54,7 @@ type feed struct {
 	runID   string
 	exact   bool // the team has turned redaction off
 	secrets *secrets.Run
+	slots   chan struct{}
 	users   int // guarded by feeds.mu
 
 	reading    sync.Mutex // guards the next block, and is held while the store is read
@@ -73,7 +79,7 @@ func (fs *feeds) use(runID string) (f *feed, done func()) {
 	if f == nil {
 		f = &feed{
 			store: fs.store, runID: runID, exact: fs.policy.DisableRedaction, secrets: secrets.Of(fs.store, runID, true),
-			changed: map[string]bool{}, watchers: map[*watcher]bool{},
+			slots: fs.slots, changed: map[string]bool{}, watchers: map[*watcher]bool{},
 			numbering: numbering{
 				store: fs.store, runID: runID, cursors: map[string]*cursor{},
 				rules: redact.Config{Patterns: slices.Clone(fs.policy.RedactPatterns), Emails: fs.policy.RedactEmails},
@@ -155,25 +161,12 @@ type position struct {
 func (f *feed) advance(ctx context.Context, force bool) (position, error) {
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	began, n := time.Now(), &f.numbering
-	if logs, due := f.takeChanged(began, force); due {
-		before := n.count
-		more, err := n.advance(ctx, began, logs)
-		if more || err != nil {
-			f.touch(everyLog)
-		}
-		if err != nil {
+	if force || f.isDue() {
+		if err := f.inSlot(ctx, func() error { return f.read(ctx, force) }); err != nil {
 			return position{}, err
 		}
-		f.rested = time.Now().Add(min(restShare*time.Since(began), maxPoll))
-		if logs == nil {
-			f.swept = time.Now()
-		}
-		f.poll = min(max(f.poll*3/2, minPoll), maxPoll)
-		if n.count > before {
-			f.poll = minPoll
-		}
 	}
+	n := &f.numbering
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return position{count: n.count, stage: n.stage, driven: f.driven, fresh: len(f.changed) == 0, wait: time.Until(f.nextReading())}, nil
@@ -190,27 +183,58 @@ func (f *feed) nextReading() time.Time {
 	return later(f.rested, f.swept.Add(f.poll))
 }
 
-// takeChanged returns the logs to read now, or nil for all.
-func (f *feed) takeChanged(now time.Time, force bool) (logs []string, due bool) {
+func (f *feed) isDue() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if !force && now.Before(f.nextReading()) {
-		return nil, false
-	}
-	if !force && !f.changed[everyLog] && now.Sub(f.swept) < quietPoll {
-		logs = slices.Sorted(maps.Keys(f.changed))
-	}
-	clear(f.changed)
-	return logs, true
+	return !time.Now().Before(f.nextReading())
 }
 
-// redactor returns the rules of all the run's agents, with all the secrets that it has come across.
-func (f *feed) redactor(ctx context.Context) (*redact.Redactor, error) {
+// inSlot calls read when it is this feed's turn. It does so on a goroutine of its own,
+// or each idle watcher would keep the deep stack that a database's driver needs.
+func (f *feed) inSlot(ctx context.Context, read func() error) error {
+	select {
+	case f.slots <- struct{}{}:
+		defer func() { <-f.slots }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	done := make(chan error)
+	go func() { done <- host.Recovered(read) }()
+	return <-done
+}
+
+func (f *feed) read(ctx context.Context, all bool) error {
+	began, before := time.Now(), f.numbering.count
+	logs := f.takeChanged()
+	if all || began.Sub(f.swept) >= quietPoll || slices.Contains(logs, everyLog) {
+		logs = nil
+	}
+	more, err := f.numbering.advance(ctx, began, logs)
+	if more || err != nil {
+		f.touch(everyLog)
+	}
+	f.rested = time.Now().Add(min(restShare*time.Since(began), maxPoll))
+	if logs == nil {
+		f.swept = time.Now()
+	}
+	f.poll = min(max(f.poll*3/2, minPoll), maxPoll)
+	if f.numbering.count > before {
+		f.poll = minPoll
+	}
+	return err
+}
+
+func (f *feed) takeChanged() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	defer clear(f.changed)
+	return slices.Sorted(maps.Keys(f.changed))
+}
+
+// redactor returns the rules of all the run's agents, with the secrets that f.secrets has read.
+func (f *feed) redactor() (*redact.Redactor, error) {
 	if f.exact {
 		return nil, nil
-	}
-	if err := f.secrets.Sync(ctx); err != nil {
-		return nil, err
 	}
 	f.reading.Lock()
 	defer f.reading.Unlock()
@@ -223,4 +247,12 @@ func (f *feed) redactor(ctx context.Context) (*redact.Redactor, error) {
 		f.compiled, f.compiledOf = compiled.Sharing(&f.secrets.Known), rules
 	}
 	return f.compiled, nil
+}
+
+// signal wakes the reader of a channel that has room for one signal, now or when it next looks.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
 }

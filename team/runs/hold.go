@@ -3,12 +3,14 @@ package runs
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
@@ -19,18 +21,9 @@ const orderInterval = time.Second
 
 // A hold is this process's charge of a run, from a start or resume to its ending.
 type hold struct {
-	ordered  chan struct{}
 	released chan struct{} // closed at its end
-}
-
-func (h *hold) nudge() { signal(h.ordered) }
-
-// signal wakes the reader of a channel that has room for one signal, now or when it next looks.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	started  atomic.Bool   // the driver has it, and heard is set
+	heard    int           // how many of the run's orders are dealt with
 }
 
 func (m *Manager) holdOf(runID string) *hold {
@@ -50,7 +43,7 @@ func (m *Manager) acquire(runID string) (*hold, error) {
 	case len(m.held) >= m.config.MaxRuns:
 		return nil, fmt.Errorf("%w: the limit is %d; try again when some have ended", ErrFull, m.config.MaxRuns)
 	}
-	h := &hold{ordered: make(chan struct{}, 1), released: make(chan struct{})}
+	h := &hold{released: make(chan struct{})}
 	m.held[runID] = h
 	m.background.Add(1)
 	return h, nil
@@ -81,8 +74,9 @@ func (m *Manager) awaitRelease(ctx context.Context, runID string) error {
 	}
 }
 
-// launch starts or resumes a run, and sees it to its ending in the background.
-func (m *Manager) launch(ctx context.Context, req team.Request) (string, error) {
+// launch starts or resumes a run, and sees it to its ending in the background. heard is
+// how many orders the run had when that was chosen.
+func (m *Manager) launch(ctx context.Context, req team.Request, heard int) (string, error) {
 	if !req.Resume {
 		req.RunID = cmp.Or(req.RunID, logid.NewRun())
 	}
@@ -91,24 +85,17 @@ func (m *Manager) launch(ctx context.Context, req team.Request) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	// The orders so far are those of earlier turns.
-	var news []order
-	orders := journal.New(journal.Place{Store: m.store, Log: ordersOf(runID), Remote: true}, func(o order) { news = append(news, o) })
-	err = orders.Read(ctx, func() { news = nil })
-	if err == nil {
-		_, err = m.config.Driver.Start(ctx, req)
-	}
+	h.heard = heard
+	_, err = m.config.Driver.Start(ctx, req)
 	if err != nil {
 		m.release(runID, h)
 		m.background.Done()
 		return "", err
 	}
+	h.started.Store(true)
 	go func() {
 		defer m.background.Done()
-		m.attend(runID, h, func() (unread []order, err error) {
-			err = orders.Read(m.life, func() { unread, news = news, nil })
-			return unread, err
-		})
+		_, _ = m.config.Driver.Result(m.life, runID) // it is in the store
 		m.release(runID, h)
 		// An order may have come as the run paused. Any other unfinished run is left to
 		// the next sweep, so that a store that fails is not tried without a pause.
@@ -119,28 +106,39 @@ func (m *Manager) launch(ctx context.Context, req team.Request) (string, error) 
 	return runID, nil
 }
 
-// attend passes a run its orders until it has ended, or the manager is closed.
-func (m *Manager) attend(runID string, h *hold, unread func() ([]order, error)) {
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_, _ = m.config.Driver.Result(m.life, runID) // it is in the store
-	}()
-	ticker := time.NewTicker(orderInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ended:
-			return
-		case <-h.ordered:
-		case <-ticker.C:
+// attend passes the held runs the orders that other processes give, until the manager is closed.
+func (m *Manager) attend() {
+	for m.life.Err() == nil {
+		sleep(m.life, orderInterval)
+		m.mu.Lock()
+		held := maps.Clone(m.held)
+		m.mu.Unlock()
+		for runID, h := range held {
+			if h.started.Load() {
+				m.warn(runID, m.relayNew(runID, h))
+			}
 		}
-		orders, err := unread()
-		for _, o := range orders {
-			err = errors.Join(err, m.relay(m.life, runID, o))
-		}
-		m.warn(runID, err)
 	}
+}
+
+func (m *Manager) relayNew(runID string, h *hold) error {
+	for e, err := range memory.Entries(m.life, m.store, ordersOf(runID), h.heard) {
+		if err != nil {
+			return err
+		}
+		if m.holdOf(runID) != h { // the order must not reach a later turn
+			return nil
+		}
+		var o order
+		if err := json.Unmarshal(e.Data, &o); err != nil {
+			return err
+		}
+		if err := m.relay(m.life, runID, o); err != nil {
+			return err
+		}
+		h.heard++
+	}
+	return nil
 }
 
 // relay tells the driver of an order, which a run in progress then takes up at once.
@@ -152,7 +150,7 @@ func (m *Manager) relay(ctx context.Context, runID string, o order) error {
 	if err != nil {
 		return err
 	}
-	approval := findApproval(result.Approvals, o.Key)
+	approval := o.among(result.Approvals)
 	if approval == nil || o.Decision == nil {
 		return nil
 	}

@@ -96,6 +96,9 @@ func New(cfg Config) (*Manager, error) {
 		m.config.Driver = &local{team: cfg.Team, feeds: m.feeds}
 	}
 	m.life, m.end = context.WithCancel(context.Background())
+	if cfg.Team != nil {
+		m.background.Go(m.attend)
+	}
 	return m, nil
 }
 
@@ -130,12 +133,19 @@ func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, er
 	if err := m.awaitRelease(ctx, req.RunID); err != nil {
 		return "", err
 	}
-	if req.Session && !req.Resume {
-		if s, err := readEnding(ctx, m.store, req.RunID); err == nil && !s.ending.Final() {
-			return "", fmt.Errorf("%w: the session's last turn is at work or paused; see it through, or cancel it", memory.ErrBusy)
-		}
+	if !req.Session && !req.Resume {
+		return m.launch(ctx, req, 0)
 	}
-	return m.launch(ctx, req)
+	switch s, err := readState(ctx, m.store, req.RunID); {
+	case errors.Is(err, team.ErrUnknownRun):
+		return m.launch(ctx, req, 0)
+	case err != nil:
+		return "", err
+	case !req.Resume && !s.ending.Final():
+		return "", fmt.Errorf("%w: the session's last turn is at work or paused; see it through, or cancel it", memory.ErrBusy)
+	default:
+		return m.launch(ctx, req, len(s.orders))
+	}
 }
 
 // A Run is where a run stands. Its status is [memory.Running] also while it waits
@@ -143,6 +153,14 @@ func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, er
 type Run struct {
 	team.Result
 	Cancelled bool
+
+	state *state
+}
+
+// Decided reports whether a manager has been given a decision on a call's approval,
+// whose number is zero, or on one of its questions.
+func (r *Run) Decided(key string, number int) bool {
+	return r.state.decisionOn(matter{key, number}) != nil
 }
 
 // Get returns where a run stands, or [team.ErrUnknownRun].
@@ -169,25 +187,35 @@ func (m *Manager) Get(ctx context.Context, runID string) (*Run, error) {
 // Decide saves a decision on the approval with a key, as [KeyOf] gives it, and has the
 // run go on. Saying the same again is no error. A key that does not wait is [agent.ErrNotWaiting].
 func (m *Manager) Decide(ctx context.Context, runID, key string, d agent.Decision) error {
+	return m.settle(ctx, runID, matter{Key: key}, d)
+}
+
+// Answer is Decide for a question: the one with that number, from 1, among those of its call.
+func (m *Manager) Answer(ctx context.Context, runID, key string, number int, d agent.Decision) error {
+	d.Approve = d.Answer != ""
+	return m.settle(ctx, runID, matter{key, number}, d)
+}
+
+func (m *Manager) settle(ctx context.Context, runID string, about matter, d agent.Decision) error {
 	s, err := readState(ctx, m.store, runID)
 	if err != nil {
 		return err
 	}
-	if earlier := s.decisionOn(key); earlier != nil && earlier.Approve == d.Approve {
+	if earlier := s.decisionOn(about); earlier != nil && earlier.Approve == d.Approve && earlier.Answer == d.Answer {
 		return nil
 	}
 	run, err := m.Get(ctx, runID)
 	if err != nil {
 		return err
 	}
-	approval := findApproval(run.Approvals, key)
+	approval := about.among(run.Approvals)
 	if approval == nil {
-		return fmt.Errorf("%w: %q is not among the run's approvals", agent.ErrNotWaiting, key)
+		return fmt.Errorf("%w: %q is not among the run's approvals, or not as what it was taken for", agent.ErrNotWaiting, about.Key)
 	}
 	if err := agent.Decide(ctx, m.store, *approval, d); err != nil {
 		return err
 	}
-	return m.give(ctx, runID, order{Key: key, Agent: approval.Log.Agent, Decision: &d})
+	return m.give(ctx, runID, order{matter: about, Agent: approval.Log.Agent, Decision: &d})
 }
 
 // Cancel asks a run to stop, and does not wait. It ends partial, with the work so far,
@@ -209,14 +237,5 @@ func (m *Manager) Delete(ctx context.Context, runID string) error {
 		return err
 	}
 	m.feeds.forget(runID)
-	return nil
-}
-
-func findApproval(approvals []memory.Approval, key string) *memory.Approval {
-	for i := range approvals {
-		if KeyOf(approvals[i]) == key {
-			return &approvals[i]
-		}
-	}
 	return nil
 }

@@ -27,6 +27,7 @@ type mark struct {
 	Turn   int    `json:"turn,omitempty"` // of the session
 	Step   int    `json:"step,omitempty"`
 	Key    string `json:"key,omitempty"`
+	Asked  int    `json:"asked,omitempty"`   // 1 for a call's approval, and one more than its number for a question
 	CallID string `json:"call_id,omitempty"` // the model's own, by which the result is known
 	Tool   string `json:"tool,omitempty"`
 
@@ -66,7 +67,7 @@ type cursor struct {
 
 type call struct {
 	key, tool string
-	asked     bool // about its approval, which every later pause lists again
+	asked     int // as [mark.Asked]; every later pause lists that again
 }
 
 func (c cursor) clone() *cursor {
@@ -83,7 +84,7 @@ func (c *cursor) apply(k *mark) {
 		if c.calls == nil {
 			c.calls = map[string]call{}
 		}
-		c.calls[k.CallID] = call{key: k.Key, tool: k.Tool, asked: k.Kind != ToolCalled}
+		c.calls[k.CallID] = call{key: k.Key, tool: k.Tool, asked: k.Asked}
 	case agent.ToolFinished:
 		delete(c.calls, k.CallID)
 	default:
@@ -166,8 +167,8 @@ func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
 func (c *cursor) approvalMarks(o *memory.Outcome) (marks []mark) {
 	for i, a := range o.Approvals {
 		for id, call := range c.calls {
-			if call.key == KeyOf(a) && !call.asked {
-				marks = append(marks, mark{Kind: agent.ApprovalNeeded, Nth: i, Step: c.step, Key: call.key, CallID: id, Tool: call.tool})
+			if call.key == KeyOf(a) && call.asked <= a.Number {
+				marks = append(marks, mark{Kind: agent.ApprovalNeeded, Nth: i, Step: c.step, Key: call.key, Asked: a.Number + 1, CallID: id, Tool: call.tool})
 			}
 		}
 	}

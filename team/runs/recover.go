@@ -73,12 +73,12 @@ func (m *Manager) takeUp(ctx context.Context, runID string) error {
 			err = m.config.Team.Stop(ctx, runID, errCancelled)
 		}
 	} else {
-		_, err = m.launch(ctx, team.Request{RunID: runID, Resume: true})
+		_, err = m.launch(ctx, team.Request{RunID: runID, Resume: true, IfUnfinished: true}, len(s.orders))
 	}
 	if errors.Is(err, team.ErrChanged) { // its watchers would wait for ever
 		err = m.config.Team.Stop(ctx, runID, err)
 	}
-	if errors.Is(err, memory.ErrBusy) || errors.Is(err, ErrFull) || errors.Is(err, ErrClosed) {
+	if errors.Is(err, memory.ErrBusy) || errors.Is(err, team.ErrFinished) || errors.Is(err, ErrFull) || errors.Is(err, ErrClosed) {
 		return nil // another has it, or will
 	}
 	m.feeds.touch(runID, everyLog)

@@ -20,9 +20,26 @@ type order struct {
 	Cancel bool `json:"cancel,omitempty"`
 
 	// The decision is already saved where its agent reads it.
-	Key      string          `json:"key,omitempty"`
+	matter
 	Agent    string          `json:"agent,omitempty"`
 	Decision *agent.Decision `json:"decision,omitempty"`
+}
+
+// A matter is a call's approval, or one of its questions.
+type matter struct {
+	Key    string `json:"key,omitempty"`
+	Number int    `json:"number,omitempty"` // of the question
+}
+
+func matterOf(a memory.Approval) matter { return matter{KeyOf(a), a.Number} }
+
+func (m matter) among(approvals []memory.Approval) *memory.Approval {
+	for i := range approvals {
+		if matterOf(approvals[i]) == m {
+			return &approvals[i]
+		}
+	}
+	return nil
 }
 
 func ordersOf(runID string) memory.LogID {
@@ -41,11 +58,7 @@ func (m *Manager) give(ctx context.Context, runID string, o order) error {
 		return err
 	}
 	m.feeds.touch(runID, everyLog)
-	switch h := m.holdOf(runID); {
-	case h != nil:
-		h.nudge()
-		return nil
-	case m.config.Team == nil:
+	if m.config.Team == nil {
 		return nil
 	}
 	if err := m.relay(ctx, runID, o); err != nil {
@@ -99,9 +112,9 @@ func (s *state) cancelled() bool {
 	return slices.ContainsFunc(s.orders, func(o order) bool { return o.Cancel && o.At >= s.opened() })
 }
 
-func (s *state) decisionOn(key string) *agent.Decision {
+func (s *state) decisionOn(about matter) *agent.Decision {
 	for _, o := range s.orders {
-		if o.Key == key && o.Decision != nil {
+		if o.matter == about && o.Decision != nil {
 			return o.Decision
 		}
 	}
@@ -111,13 +124,13 @@ func (s *state) decisionOn(key string) *agent.Decision {
 // released reports whether a decision came too late for the run to take it up before it paused.
 func (s *state) released(waiting []memory.Approval) bool {
 	return slices.ContainsFunc(s.orders, func(o order) bool {
-		return o.At >= s.opened() && findApproval(waiting, o.Key) != nil
+		return o.At >= s.opened() && o.among(waiting) != nil
 	})
 }
 
 // lay returns a result as it stands once the orders are taken into account.
 func (s *state) lay(result *team.Result) *Run {
-	run := &Run{Result: *result}
+	run := &Run{Result: *result, state: s}
 	switch {
 	case s.ending.Final():
 		run.Approvals, run.Cancelled = nil, errors.Is(s.ending.Err, context.Canceled)
@@ -126,6 +139,6 @@ func (s *state) lay(result *team.Result) *Run {
 	case !s.paused() || s.released(result.Approvals):
 		run.Status, run.Output, run.Error, run.Missing = memory.Running, "", "", nil
 	}
-	run.Approvals = slices.DeleteFunc(run.Approvals, func(a memory.Approval) bool { return s.decisionOn(KeyOf(a)) != nil })
+	run.Approvals = slices.DeleteFunc(run.Approvals, func(a memory.Approval) bool { return s.decisionOn(matterOf(a)) != nil })
 	return run
 }

@@ -58,13 +58,16 @@ type Usage struct {
 	Cost   *float64 `json:"cost_usd"` // nil for an unknown price
 }
 
-// An Approval is a call that waits for a decision.
+// An Approval is a call that waits for a decision, or for the answer to its question.
 type Approval struct {
 	Key       string `json:"key"`
 	Role      string `json:"role"`
 	Tool      string `json:"tool"`
 	Arguments string `json:"arguments"`
 	Preview   string `json:"preview,omitempty"`
+	Question  string `json:"question,omitempty"`
+	Number    int    `json:"number,omitempty"` // of the question, among those of its call
+	WaitsFor  string `json:"waits_for,omitempty"`
 }
 
 // A Gap is a piece of work that has not ended done.
@@ -102,7 +105,7 @@ func Summarise(run *team.Result) Summary {
 }
 
 func approvalOf(a memory.Approval) Approval {
-	return Approval{KeyOf(a), logid.Path(a.Log.Agent), a.Tool, a.Arguments, a.Preview}
+	return Approval{KeyOf(a), logid.Path(a.Log.Agent), a.Tool, a.Arguments, a.Preview, a.Question, a.Number, a.WaitsFor}
 }
 
 func usageOf(s memory.Spend) Usage {

@@ -141,7 +141,7 @@ func (f *feed) hasNews() bool {
 // deliver yields the events up to a number, and then the live ones that they have not outdated.
 func (w *watcher) deliver(ctx context.Context, count int, live []Event, yield func(Event) bool) (stopped bool, err error) {
 	for w.After < count {
-		events, err := w.feed.page(ctx, w.After)
+		events, err := w.feed.page(ctx, w.After, count)
 		if err != nil {
 			return false, err
 		}
