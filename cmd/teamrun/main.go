@@ -72,7 +72,7 @@ func newRoot() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(listCommand(), runCommand(), chatCommand(), runsCommand(), resumeCommand(), scopeCommand(), validateCommand(), checkCommand(),
+	root.AddCommand(listCommand(), runCommand(), chatCommand(), runsCommand(), resumeCommand(), serveCommand(), scopeCommand(), validateCommand(), checkCommand(),
 		inspectCommand(), reportCommand(), replayCommand(), recordCommand())
 	return root
 }

@@ -1,69 +1,53 @@
-// Service embeds a team in an HTTP server. Each request is a run, whose events go
-// to its client as server-sent events:
+// Service puts a team behind HTTP, MCP and A2A:
 //
-//	go run ./examples/service -dir .
-//	curl -N localhost:8080/runs -d 'Look at the error handling'
+//	TOKEN=secret go run ./examples/service
+//	curl localhost:8080/runs -H 'Authorization: Bearer secret' -d '{"task": "Look at the error handling"}'
+//	curl -N localhost:8080/runs/RUN/events -H 'Authorization: Bearer secret'
 package main
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"log"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
-	"time"
+	"syscall"
 
 	"github.com/agentteam/agentteam/examples/teams"
 	"github.com/agentteam/agentteam/llm/offline"
-	"github.com/agentteam/agentteam/llm/openai"
-	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/memory/sqlite"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
+	"github.com/agentteam/agentteam/team/serve"
 )
 
 func main() {
-	addr := flag.String("addr", "localhost:8080", "where to listen; there is no authentication")
-	dir := flag.String("dir", ".", "the folder to review")
-	model := flag.String("model", offline.Name, "an OpenAI model, or offline")
-	flag.Parse()
-	if err := serve(*addr, *dir, *model); err != nil {
-		log.Fatal(err)
+	if os.Getenv("TOKEN") == "" {
+		log.Fatal("set TOKEN to the bearer token that clients must send")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	store := must(sqlite.Open(ctx, "runs.db"))
+	defer store.Close()
+
+	reviewers := must(team.New(config(store)))
+	manager := must(runs.New(runs.Config{Team: reviewers, Name: "code-review"}))
+	handler := must(serve.New(manager, serve.Config{Auth: serve.Bearer(os.Getenv("TOKEN"), serve.Caller{})}))
+	if err := handler.Serve(ctx, must(new(net.ListenConfig).Listen(ctx, "tcp", "localhost:8080"))); err != nil {
+		log.Print(err)
 	}
 }
 
-func serve(addr, dir, model string) (err error) {
+func config(store *sqlite.Store) team.Config {
 	example, _ := teams.Find("code-review")
-	cfg, cleanup, err := example.Build(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cleanup()) }()
-	cfg.Limits = policy.Limits{Tokens: 2_000_000, Time: 10 * time.Minute}
-	if cfg.Model = offline.New(offline.Config{}); model != offline.Name {
-		if cfg.Model, err = openai.New(model); err != nil {
-			return err
-		}
-	}
-	reviewers, err := team.New(cfg)
-	if err != nil {
-		return err
-	}
+	cfg, _, err := example.Build(".") // it has nothing to clean up
+	cfg.Model, cfg.Store = offline.New(offline.Config{}), store
+	return must(cfg, err)
+}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	server := &http.Server{
-		Addr: addr, Handler: routes(reviewers), ReadHeaderTimeout: 10 * time.Second,
-		BaseContext: func(net.Listener) context.Context { return ctx }, // so that Ctrl-C stops the runs
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.ListenAndServe() }()
-	log.Printf("POST a task to http://%s/runs", addr)
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		return server.Shutdown(context.Background())
-	}
+	return value
 }

@@ -37,7 +37,7 @@ func TestImportsRunDownwards(t *testing.T) {
 		"team":      {"llm", "memory", "memory/episodic", "memory/scope", "memory/search", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
-	also := map[string][]string{"memory/scope": {"memory/search"}, "llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}}
+	also := map[string][]string{"memory/scope": {"memory/search"}, "llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}, "team/serve": {"team/runs"}}
 
 	for pkg, deps := range dependencies(t) {
 		layer, _, _ := strings.Cut(pkg, "/")
@@ -79,6 +79,19 @@ func TestOnlyItsOwnAdapterLinksACloudsSDK(t *testing.T) {
 		for sdk, owner := range owners {
 			if links := slices.ContainsFunc(deps, func(dep string) bool { return strings.HasPrefix(dep, sdk) }); links != (pkg == owner) {
 				t.Errorf("%s links %s: %v", pkg, sdk, links)
+			}
+		}
+	}
+}
+
+func TestOnlyAProgramThatServesLinksServing(t *testing.T) {
+	servers := []string{"team/serve", "cmd/teamrun", "examples/service"}
+	for pkg, deps := range dependencies(t) {
+		for _, dep := range deps {
+			serving := dep == module+"team/runs" || dep == module+"team/serve" || strings.HasSuffix(dep, "/a2asrv")
+			speaksA2A := strings.HasPrefix(dep, "github.com/a2aproject/") && pkg != "team/remote"
+			if (serving || speaksA2A) && !slices.Contains(servers, pkg) {
+				t.Errorf("%s links %s", pkg, dep)
 			}
 		}
 	}
