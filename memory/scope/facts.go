@@ -62,7 +62,7 @@ func (s *Scope) Facts(ctx context.Context) ([]Fact, error) {
 	}
 	var facts []Fact
 	for _, name := range logs {
-		role, hasFacts := strings.CutPrefix(name, factsPrefix)
+		role, hasFacts := strings.CutPrefix(name, s.log(factsPrefix).Agent)
 		if !hasFacts {
 			continue
 		}

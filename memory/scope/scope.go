@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -57,7 +58,10 @@ func (s *Scope) Name() string { return s.name }
 // id returns the id under which the scope's own logs are kept.
 func (s *Scope) id() string { return memory.ScopePrefix + s.name }
 
-func (s *Scope) log(name string) memory.LogID { return memory.LogID{Run: s.id(), Agent: name} }
+// log returns one of the scope's own logs. As bookkeeping, it is known to have many writers.
+func (s *Scope) log(name string) memory.LogID {
+	return logid.Bookkeeping(memory.LogID{Run: s.id()}, name)
+}
 
 // Adopt makes a session a run of the scope, or is [memory.ErrConflict] if it has a [memory.RunInfo]
 // already. It is for packages agent and team.

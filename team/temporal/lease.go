@@ -114,6 +114,22 @@ func (l *lease) renew(ctx context.Context) error {
 // for a failure of its own.
 type fencedStore struct{ memory.Store }
 
+// fenced returns a fencedStore that passes on the store's search index. That needs no
+// fence, since every attempt would write the same.
+func fenced(store memory.Store) memory.Store {
+	type index interface {
+		AppendIndex(ctx context.Context, log memory.LogID, from int, blocks map[int64][]byte) error
+		ReadIndex(ctx context.Context, log memory.LogID, key int64, before, limit int) ([]memory.IndexBlock, error)
+	}
+	if indexed, ok := store.(memory.IndexStore); ok {
+		return struct {
+			fencedStore
+			index
+		}{fencedStore{store}, indexed}
+	}
+	return fencedStore{store}
+}
+
 func (s fencedStore) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
 	if l, ok := ctx.Value(leaseKey{}).(*lease); ok {
 		if err := l.check(ctx); err != nil {

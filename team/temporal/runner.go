@@ -54,7 +54,7 @@ func New(cfg Config) (*Runner, error) {
 	case cfg.HeartbeatTimeout < time.Second:
 		return nil, fmt.Errorf("the heartbeat timeout is %v; make it a second or more", cfg.HeartbeatTimeout)
 	}
-	remote, err := cfg.Team.Remote(func(store memory.Store) memory.Store { return fencedStore{store} })
+	remote, err := cfg.Team.Remote(fenced)
 	if err != nil {
 		return nil, err
 	}
