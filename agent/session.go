@@ -98,10 +98,12 @@ func (a *Agent) SessionIn(scopeName, id string) (*Session, error) {
 
 func (a *Agent) session(id string) *Session {
 	s := &Session{agent: a, store: a.config.Store, log: memory.LogID{Run: id, Agent: a.config.Name}, loop: newLoop(a)}
+	found := secrets.Of(s.store, id, false)
 	if s.store == nil {
-		s.store = memory.NewInMemory()
+		own := memory.NewInMemory()
+		s.store, found = own, secrets.Private(own, id)
 	}
-	s.loop.scope = host.Scope{Store: s.store, Log: s.log, Secrets: secrets.Of(s.store, id, false)}
+	s.loop.scope = host.Scope{Store: s.store, Log: s.log, Secrets: found}
 	s.loop.host = host.Solo(s.loop.scope, nil)
 	s.loop.inbox.open = true
 	return s

@@ -33,6 +33,8 @@ type Known struct {
 	starts  *pairSet         // by a value's first two bytes, which rules out most places in a text
 	edges   map[string]bool  // the first and last bytes of the values, which a cut may leave
 	unsaved map[string]bool
+
+	backlog backlog
 }
 
 // Add makes secrets known that have been saved.
@@ -54,6 +56,7 @@ func (k *Known) Unsaved() []string {
 
 // Adopt learns those of another run's secrets that are in a text.
 func (k *Known) Adopt(from *Known, text string) {
+	from.catchUp()
 	from.mu.RLock()
 	all := slices.Collect(maps.Keys(from.values))
 	from.mu.RUnlock()

@@ -56,12 +56,20 @@ var layouts = sync.OnceValue(func() (all []layout) {
 	return all
 })
 
+// besideNames finds the values that stand beside a secret's name, or under it.
+func besideNames(s string, hide func(start, end int)) {
+	names := secretNamesIn(s)
+	labels(s, names, hide)
+	columns(s, names, hide)
+}
+
 // labels finds the values of secret names in the layouts of config files and source code.
-func labels(s string, hide func(start, end int)) {
-	eachSecretName(s, func(start, end int, named secrecy) {
+func labels(s string, names []secretName, hide func(start, end int)) {
+	for _, name := range names {
+		start, end, named := name.start, name.end, name.secrecy
 		before, after := s[max(0, start-reachBefore):start], s[end:min(len(s), end+reachAfter)]
 		if after == "" || strings.IndexByte(",.)]", after[0]) >= 0 {
-			return // as most names in source code end, and no layout goes on
+			continue // as most names in source code end, and no layout goes on
 		}
 		for _, l := range layouts() {
 			from, to := group(l.after.FindStringSubmatchIndex(after))
@@ -73,7 +81,7 @@ func labels(s string, hide func(start, end int)) {
 				hide(end+from, end+to)
 			}
 		}
-	})
+	}
 }
 
 // isPhraseEnd tells a heading such as "Password reset" from a line of a config file.
@@ -91,21 +99,41 @@ func group(match []int) (start, end int) {
 	return 0, 0
 }
 
-// eachSecretName visits the names in s that may be a secret's. It finds them by three letters of their main word.
-func eachSecretName(s string, visit func(start, end int, named secrecy)) {
-	for i := 0; i+3 <= len(s); i++ {
-		const lower = 'a' - 'A'
-		switch [3]byte{s[i] | lower, s[i+1] | lower, s[i+2] | lower} {
-		case [3]byte{'p', 'a', 's'}, [3]byte{'p', 'w', 'd'}, [3]byte{'s', 'e', 'c'}, [3]byte{'k', 'e', 'y'}, [3]byte{'t', 'o', 'k'}, [3]byte{'a', 'u', 't'}:
-			start, end := skipBack(s, i, "_-"), skip(s, i, "_-")
-			named := secrecyOf(s[start:end])
-			inProse := named == doubtful && isLetters(s[start:end]) && strings.HasPrefix(s[end:], " ")
-			if named != ordinary && !inProse {
-				visit(start, end, named)
-			}
-			i = max(i, end-1)
+// A secretName is a name in a text that may be a secret's.
+type secretName struct {
+	start, end int
+	secrecy
+}
+
+// stems are the first letters of the main words of such names.
+var stems = [...]string{"pas", "pwd", "sec", "key", "tok", "aut"}
+
+// stemLetters has, for each place in a stem and each byte, a bit for every stem with that letter there, in either case.
+var stemLetters = func() (table [3][256]uint8) {
+	for bit, stem := range stems {
+		for place := range table {
+			table[place][stem[place]] |= 1 << bit
+			table[place][stem[place]-('a'-'A')] |= 1 << bit
 		}
 	}
+	return table
+}()
+
+// secretNamesIn finds names by their stems.
+func secretNamesIn(s string) (names []secretName) {
+	for i := 0; i+2 < len(s); i++ {
+		if stemLetters[0][s[i]]&stemLetters[1][s[i+1]]&stemLetters[2][s[i+2]] == 0 {
+			continue
+		}
+		start, end := skipBack(s, i, "_-"), skip(s, i, "_-")
+		named := secrecyOf(s[start:end])
+		inProse := named == doubtful && isLetters(s[start:end]) && strings.HasPrefix(s[end:], " ")
+		if named != ordinary && !inProse {
+			names = append(names, secretName{start, end, named})
+		}
+		i = max(i, end-1)
+	}
+	return names
 }
 
 // A phrase is a command or a statement that holds a password with no name before it.

@@ -72,6 +72,14 @@ func lastWordOf(name string) int {
 	return 0
 }
 
+// lastLetters has the last two letters of every name that [secrecyOfEnd] knows, which rules out most others.
+var lastLetters = func() (set pairSet) {
+	for _, name := range slices.Concat(secretNames[:], doubtfulNames[:], []string{"pass", "pw", "pwd", "key"}) {
+		set.add(pair(name, len(name)-2))
+	}
+	return set
+}()
+
 func secrecyOfEnd(name string) secrecy {
 	var buffer [16]byte // holds the longest ending
 	start := len(buffer)
@@ -80,6 +88,9 @@ func secrecyOfEnd(name string) secrecy {
 			start--
 			buffer[start] = name[i] | ('a' - 'A')
 		}
+	}
+	if !lastLetters.has(uint16(buffer[len(buffer)-2])<<8 | uint16(buffer[len(buffer)-1])) {
+		return ordinary
 	}
 	ends := func(ending string) bool {
 		return len(ending) <= len(buffer)-start && string(buffer[len(buffer)-len(ending):]) == ending

@@ -33,7 +33,7 @@ type finder func(s string, hide func(start, end int))
 
 // New returns a Redactor, or an error for a pattern that does not compile.
 func New(cfg Config) (*Redactor, error) {
-	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, labels, columns, commands}, emails: cfg.Emails}
+	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, besideNames, commands}, emails: cfg.Emails}
 	for _, pattern := range cfg.Patterns {
 		re, err := regexp.Compile(pattern)
 		if err != nil {
@@ -90,6 +90,7 @@ func (r *Redactor) String(s string) string {
 	if r == nil {
 		return s
 	}
+	r.known.catchUp()
 	p := pass{rules: r, known: r.known}
 	clean := p.redact(s, 0)
 	if r.known.learn(p.hidden) {

@@ -32,8 +32,23 @@ func isLetters(s string) bool {
 
 // isWord reports whether c is an ASCII letter, a digit, or one of also.
 func isWord(c byte, also string) bool {
-	return isLetter(c) || isDigit(c) || strings.IndexByte(also, c) >= 0
+	if alphanumeric[c] {
+		return true
+	}
+	for i := range len(also) { // too short for strings.IndexByte to repay its call
+		if also[i] == c {
+			return true
+		}
+	}
+	return false
 }
+
+var alphanumeric = func() (is [256]bool) {
+	for c := range is {
+		is[c] = isLetter(byte(c)) || isDigit(byte(c))
+	}
+	return is
+}()
 
 // skip returns the end of the word that starts at s[i].
 func skip(s string, i int, also string) int {

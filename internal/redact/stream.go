@@ -11,6 +11,7 @@ func (s *Stream) Write(r *Redactor, fragment string) string {
 	if r == nil || r.known == nil {
 		return fragment
 	}
+	r.known.catchUp()
 	text := s.held + fragment
 	safe := r.known.undecided(text)
 	var edits []edit

@@ -17,24 +17,24 @@ type table struct {
 }
 
 // columns finds the cells under a heading that is a secret's name.
-func columns(s string, hide func(start, end int)) {
+func columns(s string, names []secretName, hide func(start, end int)) {
 	done := 0
-	eachSecretName(s, func(start, _ int, _ secrecy) {
-		if start < done {
-			return
+	for _, name := range names {
+		if name.start < done {
+			continue
 		}
-		from := strings.LastIndexByte(s[:start], '\n') + 1
+		from := strings.LastIndexByte(s[:name.start], '\n') + 1
 		heading, _, _ := strings.Cut(s[from:], "\n")
 		done = from + len(heading) + 1
 		t, ok := tableUnder(heading)
 		if !ok || done >= len(s) {
-			return
+			continue
 		}
 		above := s[:max(0, from-1)]
 		if t.cells(above[strings.LastIndexByte(above, '\n')+1:]) == nil { // or it is a row, and no heading
 			done = t.hideRows(s, done, hide)
 		}
-	})
+	}
 }
 
 // tableUnder returns the table that a line heads, if the line is only names.

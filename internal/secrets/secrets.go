@@ -18,6 +18,7 @@ type Run struct {
 
 	store   memory.Store
 	remote  bool
+	private bool
 	journal *journal.Journal[[]string]
 }
 
@@ -27,6 +28,14 @@ func Of(store memory.Store, run string, remote bool) *Run {
 	r := &Run{store: store, remote: remote}
 	place := journal.Place{Store: store, Log: logid.Bookkeeping(memory.LogID{Run: run}, "secrets"), Remote: true}
 	r.journal = journal.New(place, func(found []string) { r.Add(found...) })
+	return r
+}
+
+// Private is [Of] for a store in memory that nothing else can reach. Nobody will read
+// the secrets there, so entries are searched only once something is to be shown.
+func Private(store *memory.InMemory, run string) *Run {
+	r := Of(store, run, false)
+	r.private = true
 	return r
 }
 
@@ -49,21 +58,23 @@ func (r *Run) Open(ctx context.Context, id memory.LogID, rules *redact.Redactor)
 }
 
 // Learn shows rules every text of an entry.
-func Learn(rules *redact.Redactor, e *memory.Entry) {
-	rules.Learn(e.Full)
+func Learn(rules *redact.Redactor, e *memory.Entry) { eachText(e, rules.Learn) }
+
+func eachText(e *memory.Entry, visit func(string)) {
+	visit(e.Full)
 	if e.Message != nil {
 		if e.Full == "" {
-			rules.Learn(e.Message.Text)
+			visit(e.Message.Text)
 		}
 		for _, call := range e.Message.Calls {
-			rules.Learn(call.Arguments)
+			visit(call.Arguments)
 		}
 	}
 	if e.Fact != nil {
-		rules.Learn(e.Fact.Key + "=" + e.Fact.Value)
+		visit(e.Fact.Key + "=" + e.Fact.Value)
 	}
 	if e.Setup != nil {
-		rules.Learn(e.Setup.Instructions + "\n" + e.Setup.Rules + "\n" + e.Setup.Skills)
+		visit(e.Setup.Instructions + "\n" + e.Setup.Rules + "\n" + e.Setup.Skills)
 	}
 }
 
@@ -75,8 +86,12 @@ type watched struct {
 }
 
 func (w watched) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
+	learn := w.rules.Learn
+	if w.run.private {
+		learn = w.rules.LearnLater
+	}
 	for i := range entries {
-		Learn(w.rules, &entries[i])
+		eachText(&entries[i], learn)
 	}
 	if err := w.run.save(ctx); err != nil {
 		return err

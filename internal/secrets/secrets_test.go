@@ -27,3 +27,23 @@ func TestWorkersShareWhatTheyLearn(t *testing.T) {
 		}
 	}
 }
+
+func TestAPrivateRunHidesWhatItHasNotSearchedYet(t *testing.T) {
+	for name, show := range map[string]func(*redact.Redactor, string) string{
+		"whole":    (*redact.Redactor).String,
+		"streamed": new(redact.Stream).Write,
+	} {
+		run := secrets.Private(memory.NewInMemory(), "run")
+		log, err := run.Open(t.Context(), memory.LogID{Run: "run", Agent: "a"}, nil)
+		if err == nil {
+			err = log.Append(t.Context(), memory.Entry{Kind: memory.KindNote, Message: &llm.Message{Role: llm.User, Text: "password=" + "marmalade"}})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		rules := (*redact.Redactor)(nil).OrDefault().Sharing(&run.Known)
+		if got := show(rules, "It is marmalade."); got != "It is [redacted]." {
+			t.Errorf("%s, it shows %q", name, got)
+		}
+	}
+}
