@@ -52,7 +52,11 @@ func Arguments(arguments string, schema json.RawMessage) (string, bool) {
 		return "", false
 	}
 	root := gjson.ParseBytes(schema)
-	return conformer{root}.conform(unwrapped(gjson.Parse(object), root), root), true
+	value := gjson.Parse(object)
+	if isPlainlyRight(value, root) {
+		return value.Raw, true
+	}
+	return conformer{root}.conform(unwrapped(value, root), root), true
 }
 
 // strayTokens matches the end of a call's markup, which some servers leave in its arguments.

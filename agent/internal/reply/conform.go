@@ -81,6 +81,20 @@ func taking(choices []choice, value gjson.Result) []choice {
 	return slices.DeleteFunc(slices.Clone(choices), func(ch choice) bool { return !ch.takes(value) })
 }
 
+// isPlainlyRight reports whether every field of an object is a declared one, holding a single value of
+// the one type that it is declared with. Most calls are, and there is nothing in them to mend.
+func isPlainlyRight(object, schema gjson.Result) bool {
+	properties := schema.Get("properties")
+	right := schema.Get("type").Str == "object"
+	object.ForEach(func(key, field gjson.Result) bool {
+		property := properties.Get(gjson.Escape(key.Str))
+		kind := property.Get("type").Str
+		right = right && kind != "" && field.Type != gjson.JSON && choice{kind: kind}.takes(field) && !property.Get("enum").Exists()
+		return right
+	})
+	return right
+}
+
 // conform returns the text of value, converted if schema refuses it and there is one way to mend that.
 func (c conformer) conform(value, schema gjson.Result) string {
 	choices := c.choices(schema, 0)
