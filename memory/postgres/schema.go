@@ -13,7 +13,6 @@ import (
 	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
 
-// The folded text is not compressed, since every query for terms would have to undo that.
 const schema = `
 CREATE TABLE agentteam_format (version integer NOT NULL);
 INSERT INTO agentteam_format VALUES (%d);
@@ -33,7 +32,6 @@ CREATE TABLE agentteam_entries (
 	entry    bytea NOT NULL,
 	PRIMARY KEY (log, pos)
 );
-ALTER TABLE agentteam_entries ALTER folded SET STORAGE EXTERNAL;
 CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);`
 
 // PostgreSQL's codes for tables that are not what they should be.

@@ -69,7 +69,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	s := &Store{
 		pool:   pool,
-		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool), Holds: "position(%s::bytea IN folded) > 0"},
+		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool)},
 		locks:  newLocks(pool, id),
 	}
 	if err := s.ensureTags(ctx); err != nil {
@@ -88,8 +88,8 @@ func (s *Store) Close() error {
 
 const insertEntries = `WITH claimed AS (%s)%s
 	INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry)
-	SELECT id, $3 + n - 1, kind, checksum, folded, entry
-	FROM claimed, unnest($5::text[], $6::bigint[], $7::bytea[], $8::bytea[]) WITH ORDINALITY AS batch (kind, checksum, folded, entry, n)`
+	SELECT id, $3 + n - 1, kind, checksum, '', entry
+	FROM claimed, unnest($5::text[], $6::bigint[], $7::bytea[]) WITH ORDINALITY AS batch (kind, checksum, entry, n)`
 
 // Append implements [memory.Store]. Once its statement is sent, it waits some
 // seconds for the outcome even if ctx ends. Only a lost connection leaves it
@@ -128,7 +128,7 @@ func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.
 // insertion returns the one statement that appends a batch.
 func (s *Store) insertion(b *sqlstore.Batch) (statement string, args []any, err error) {
 	claim, args := b.Claim()
-	args = append(args, b.Kinds, b.Sums, b.Texts, b.Entries)
+	args = append(args, b.Kinds, b.Sums, b.Entries)
 	switch {
 	case b.Info != nil && s.untagged == nil:
 		return fmt.Sprintf(insertEntries, claim, insertTags), append(args, sqlstore.Tags(b.Info)), nil

@@ -22,7 +22,7 @@ CREATE TABLE agentteam_tags (
 CREATE INDEX agentteam_tags_by_log ON agentteam_tags (log)`
 
 // insertTags goes into insertEntries.
-const insertTags = `, tagged AS (INSERT INTO agentteam_tags (tag, log) SELECT tag, id FROM claimed, unnest($9::bytea[]) AS tag)`
+const insertTags = `, tagged AS (INSERT INTO agentteam_tags (tag, log) SELECT tag, id FROM claimed, unnest($8::bytea[]) AS tag)`
 
 // PostgreSQL's codes for a change that the connection may not make.
 const (

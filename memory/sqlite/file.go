@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"bytes"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -24,7 +23,6 @@ import (
 // applicationID marks a file as a store. It spells "AGTM".
 const applicationID = 0x4147544d
 
-// The folded text comes before the entry, so that a search does not page through both.
 const schema = `
 PRAGMA application_id = %d;
 PRAGMA user_version = %d;
@@ -152,21 +150,11 @@ func connect(path, options string) *sql.DB {
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // Windows paths begin with a drive
 		RawQuery: "_busy_timeout=60000&" + options,
 	}
-	c := connector{name.String(), &sqlite.Driver{}}
-	// Several times faster than SQLite's instr, which compares byte by byte.
-	c.driver.MustRegisterFunction("holds", &sqlite.FunctionImpl{
-		NArgs: 2, Deterministic: true, VolatileArgs: true,
-		Scalar: func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-			text, _ := args[0].([]byte)
-			term, _ := args[1].([]byte)
-			return bytes.Contains(text, term), nil
-		},
-	})
-	return sql.OpenDB(c)
+	return sql.OpenDB(connector{name.String(), &sqlite.Driver{}})
 }
 
-// A connector has a driver of its own, which keeps its function out of the
-// program's other databases.
+// A connector has a driver of its own, which keeps out whatever the program has
+// registered for its other databases.
 type connector struct {
 	name   string
 	driver *sqlite.Driver

@@ -64,7 +64,9 @@ func open(ctx context.Context, path string) (*Store, error) {
 	db := connect(path, "mode=ro")
 	db.SetMaxOpenConns(max(runtime.GOMAXPROCS(0), 4))
 	db.SetMaxIdleConns(4)
-	s := &Store{path: path, readers: tables(db), writer: w, locks: newLocks(path)}
+	reads := &prepared{db: db, statements: map[string]*sql.Stmt{}}
+	readers := sqlstore.Tables{DB: db, Query: reads.query}
+	s := &Store{path: path, readers: readers, writer: w, locks: newLocks(path)}
 	// The writer closes last, which folds the write-ahead log into the file.
 	s.close = sync.OnceValue(func() error {
 		defer s.locks.close()
@@ -73,7 +75,7 @@ func open(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
-func tables(db *sql.DB) sqlstore.Tables { return sqlstore.Tables{DB: db, Holds: "holds(folded, %s)"} }
+func tables(db *sql.DB) sqlstore.Tables { return sqlstore.Tables{DB: db} }
 
 // Close waits for the appends in progress, and releases the file and the store's locks.
 func (s *Store) Close() error { return explain(s.path, s.close()) }

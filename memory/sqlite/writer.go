@@ -13,18 +13,19 @@ const writerOptions = "mode=rw&_txlock=immediate&_synchronous=FULL&_foreign_keys
 	"&_pragma=fullfsync(on)" + // a plain fsync does not reach the disk on macOS
 	"&_pragma=secure_delete(on)&_pragma=journal_size_limit(16777216)"
 
-const insertEntry = `INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry) VALUES (?, ?, ?, ?, ?, ?)`
+const insertEntry = `INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry) VALUES (?, ?, ?, ?, x'', ?)`
 
 // maxGroup bounds the appends of one transaction, and so how long other processes wait.
 const maxGroup = 256
 
 // A writer commits appends in groups: those that arrive during one flush share the next.
+// Whoever has the turn writes for all who wait, so an append that is alone wakes nobody.
 type writer struct {
 	db         *sql.DB
 	statements map[string]*sql.Stmt
 	queue      chan *write
+	turn       chan struct{} // full while a group is being written, and after close
 	stop       chan struct{}
-	stopped    chan struct{}
 }
 
 type write struct {
@@ -36,7 +37,7 @@ type write struct {
 func newWriter(ctx context.Context, path string) (*writer, error) {
 	w := &writer{
 		db: connect(path, writerOptions), statements: map[string]*sql.Stmt{},
-		queue: make(chan *write), stop: make(chan struct{}), stopped: make(chan struct{}),
+		queue: make(chan *write), stop: make(chan struct{}), turn: make(chan struct{}, 1),
 	}
 	w.db.SetMaxOpenConns(1)
 	if err := ensureTags(ctx, w.db); err != nil {
@@ -49,19 +50,21 @@ func newWriter(ctx context.Context, path string) (*writer, error) {
 		}
 		w.statements[text] = statement
 	}
-	go w.run()
 	return w, nil
 }
 
 func (w *writer) close() error {
 	close(w.stop)
-	<-w.stopped
+	w.turn <- struct{}{}
 	return w.db.Close()
 }
 
 func (w *writer) append(ctx context.Context, batch *sqlstore.Batch) error {
 	next := &write{batch: batch, done: make(chan error, 1)}
 	select {
+	case w.turn <- struct{}{}:
+		w.lead(next)
+		return <-next.done
 	case w.queue <- next:
 		return <-next.done
 	case <-w.stop:
@@ -71,18 +74,12 @@ func (w *writer) append(ctx context.Context, batch *sqlstore.Batch) error {
 	}
 }
 
-func (w *writer) run() {
-	defer close(w.stopped)
-	for {
-		select {
-		case first := <-w.queue:
-			group, err := w.commit(first)
-			for _, each := range group {
-				each.done <- cmp.Or(err, each.conflict)
-			}
-		case <-w.stop:
-			return
-		}
+// lead writes first and those behind it, and gives up the turn.
+func (w *writer) lead(first *write) {
+	defer func() { <-w.turn }()
+	group, err := w.commit(first)
+	for _, each := range group {
+		each.done <- cmp.Or(err, each.conflict)
 	}
 }
 
@@ -122,7 +119,7 @@ func (w *writer) insert(tx *sql.Tx, next *write) error {
 	}
 	insert := tx.Stmt(w.statements[insertEntry])
 	for i := range b.Entries {
-		if _, err := insert.Exec(log, b.First+i, b.Kinds[i], b.Sums[i], b.Texts[i], b.Entries[i]); err != nil {
+		if _, err := insert.Exec(log, b.First+i, b.Kinds[i], b.Sums[i], b.Entries[i]); err != nil {
 			return err
 		}
 	}

@@ -4,14 +4,14 @@
 // Both keep four tables. agentteam_logs has a row for each log, with its length;
 // agentteam_entries has a row for each entry, as [Batch] describes; agentteam_index
 // has one for each block of a search index; and agentteam_tags has one for each way
-// to find a run.
+// to find a run. The column "folded" of agentteam_entries is left empty and never read;
+// tables of this [Version] must have it.
 package sqlstore
 
 import (
 	"fmt"
 	"hash/crc32"
 	"strconv"
-	"strings"
 
 	"github.com/agentteam/agentteam/memory"
 )
@@ -34,8 +34,7 @@ type Batch struct {
 	First int // the position of its first entry
 
 	Kinds   []string
-	Sums    []int64  // checksums of Entries: a database may not notice a changed byte
-	Texts   [][]byte // in lower case, so that a search decodes only what it finds
+	Sums    []int64 // checksums of Entries: a database may not notice a changed byte
 	Entries [][]byte
 
 	Info *memory.RunInfo // if it starts a run, which is then to be given its [Tags]
@@ -55,7 +54,6 @@ func NewBatch(log memory.LogID, entries []memory.Entry) (*Batch, error) {
 		}
 		b.Kinds = append(b.Kinds, escape(string(e.Kind)))
 		b.Sums = append(b.Sums, checksum(data))
-		b.Texts = append(b.Texts, fold(e.Text()))
 		b.Entries = append(b.Entries, data)
 	}
 	return b, nil
@@ -85,9 +83,6 @@ func conflict(pos int) error {
 }
 
 func checksum(data []byte) int64 { return int64(crc32.ChecksumIEEE(data)) }
-
-// fold changes case as [memory.Query.Matches] does, which neither database can.
-func fold(text string) []byte { return append([]byte{}, strings.ToLower(text)...) }
 
 // escape makes any name fit for a text column, which takes neither NUL nor
 // invalid UTF-8. To ASCII, since what else is quoted depends on the Go release.

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agentteam/agentteam/memory"
@@ -13,9 +14,8 @@ import (
 // Tables runs the queries of a [memory.Store] that are alike in both databases.
 type Tables struct {
 	DB *sql.DB
-	// Holds is the condition that the column "folded" contains some bytes, with
-	// %s for their placeholder.
-	Holds string
+	// Query runs the statement of a Read, which has a few forms. If it is nil, DB does.
+	Query func(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // Read is [memory.Store.Read].
@@ -29,19 +29,24 @@ func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]m
 	if q.Kind != "" {
 		where = append(where, `kind = `+bind(escape(string(q.Kind))))
 	}
-	for _, term := range q.Terms[:min(len(q.Terms), maxTerms)] {
-		where = append(where, fmt.Sprintf(t.Holds, bind(fold(term))))
-	}
 	query := `SELECT pos, checksum, entry FROM agentteam_entries WHERE ` + strings.Join(where, ` AND `) + ` ORDER BY pos`
 	if q.Newest {
 		query += ` DESC`
 	}
-	if q.Limit > 0 && len(q.Terms) <= maxTerms {
+	if q.Limit > 0 && len(q.Terms) == 0 { // terms are checked below
 		query += ` LIMIT ` + bind(q.Limit)
 	}
 
+	run := t.Query
+	if run == nil {
+		run = t.DB.QueryContext
+	}
+	rows, err := run(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
 	var entries []memory.Entry
-	err := t.each(ctx, query, args, func(rows *sql.Rows) (more bool, err error) {
+	err = eachRow(rows, func(rows *sql.Rows) (more bool, err error) {
 		e, err := scanEntry(rows)
 		if err == nil && q.Matches(&e) {
 			entries = append(entries, e)
@@ -53,10 +58,6 @@ func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]m
 	}
 	return entries, nil
 }
-
-// maxTerms keeps a query within SQLite's depth of expressions. Further terms are
-// checked on the entries that these find.
-const maxTerms = 64
 
 func scanEntry(rows *sql.Rows) (memory.Entry, error) {
 	var (
@@ -126,7 +127,7 @@ type arguments []any
 // bind adds an argument, and returns its placeholder.
 func (a *arguments) bind(arg any) string {
 	*a = append(*a, arg)
-	return fmt.Sprint("$", len(*a))
+	return "$" + strconv.Itoa(len(*a))
 }
 
 func (t Tables) names(ctx context.Context, query string, args ...any) ([]string, error) {
@@ -151,6 +152,10 @@ func (t Tables) each(ctx context.Context, query string, args []any, visit func(*
 	if err != nil {
 		return err
 	}
+	return eachRow(rows, visit)
+}
+
+func eachRow(rows *sql.Rows, visit func(*sql.Rows) (more bool, err error)) error {
 	defer rows.Close()
 	for rows.Next() {
 		if more, err := visit(rows); err != nil || !more {
