@@ -144,7 +144,7 @@ func (b *builder) member(m *memberSpec, teamModel *modelSpec) team.Member {
 		Role: m.Role.text, Instructions: m.Instructions, Rules: slices.Clone(m.Rules), Facts: factsOf(m.Facts),
 		Tools: b.tools(m.Tools, m.AutoApprove), Output: outputOf(m.Output),
 		Model: b.model(m.Model), Settings: b.settings(&m.Settings), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
-		Needs: texts(m.Needs), Delegates: texts(m.Delegates), Handoffs: texts(m.Handoffs), OnCall: m.OnCall,
+		Needs: m.needs(), When: m.When.condition(), Delegates: texts(m.Delegates), Handoffs: texts(m.Handoffs), OnCall: m.OnCall,
 		Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Skills)) {

@@ -73,6 +73,7 @@ func (c *checker) team(t *teamSpec, outer []*contextSpec) {
 			}
 		}
 		c.handoffs(t, m, roles)
+		c.when(t, m.When, roles)
 		c.member(m, outer)
 	}
 }
@@ -124,7 +125,7 @@ func (c *checker) member(m *memberSpec, outer []*contextSpec) {
 func (c *checker) tools(names []name) {
 	for _, tool := range names {
 		switch normal, server := suggest.Normalize(tool.text), c.doc.serverOf(tool.text); {
-		case slices.Contains([]string{"list_files", "read_file", "grep"}, normal), c.full():
+		case slices.Contains([]string{"list_files", "read_file", "grep", "ask_user"}, normal), c.full():
 		case normal == "write_file", normal == "edit_file":
 			c.need(tool.line, "write files in the folder")
 		case normal == "shell":

@@ -89,6 +89,7 @@ type memberSpec struct {
 	Context      contextSpec       `key:"context" doc:"Each setting overrides the team's."`
 	Timeout      timeLimit         `key:"timeout" doc:"In place of the team's member_timeout."`
 	Needs        []name            `key:"needs" doc:"Roles that must finish first, and whose results it gets in full."`
+	When         *whenSpec         `key:"when" doc:"It runs only if this holds for another member's result, which it then needs."`
 	Delegates    []name            `key:"delegates" doc:"Roles that it may send a brief to."`
 	Handoffs     []name            `key:"handoffs" doc:"Roles that it may pass the conversation to."`
 	OnCall       bool              `key:"on_call" doc:"It runs only when it is sent a brief or handed the conversation."`
@@ -96,6 +97,16 @@ type memberSpec struct {
 	ItemsFrom    name              `key:"items_from" doc:"The role whose result lists the items."`
 	Review       *reviewSpec       `key:"review" doc:"Its result is reviewed, and written again until that passes."`
 	Team         *teamSpec         `key:"team" doc:"A team that does the work in the place of an agent."`
+}
+
+type whenSpec struct {
+	place
+	Role  name      `key:"role,required" doc:"The member whose result is read. It must have an output."`
+	Field name      `key:"field" doc:"The field of that result, as in kind or order.total. The default is the whole result."`
+	Is    []literal `key:"is" max:"200" doc:"The field has one of these values."`
+	IsNot []literal `key:"is_not" max:"200" doc:"The field has none of these values."`
+	Above threshold `key:"above" doc:"The field is a number above this."`
+	Below threshold `key:"below" doc:"The field is a number below this."`
 }
 
 type reviewSpec struct {

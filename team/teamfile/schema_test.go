@@ -21,11 +21,13 @@ type object = map[string]any
 // schemaOf describes a type of the format, and adds the mappings in it to defs.
 func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 	either := func(choices ...object) object { return object{"anyOf": choices} }
+	scalars := []string{"string", "number", "boolean"}
 	count, amount := object{"type": "integer", "minimum": 1}, object{"type": "number", "exclusiveMinimum": 0}
 	duration, lifted := object{"type": "string", "pattern": `^([0-9.]+(ns|us|ms|s|m|h))+$`}, object{"enum": []any{"unlimited", -1}}
 	if s, ok := map[reflect.Type]object{
 		reflect.TypeFor[name](): {"type": "string"}, reflect.TypeFor[bool](): {"type": "boolean"}, reflect.TypeFor[outputSchema](): {"type": "object"},
 		reflect.TypeFor[measure](): {"type": "number", "minimum": 0}, reflect.TypeFor[integer](): {"type": "integer"}, reflect.TypeFor[fields](): {"type": "object"},
+		reflect.TypeFor[threshold](): {"type": "number"}, reflect.TypeFor[literal](): {"type": scalars},
 		reflect.TypeFor[int](): count, reflect.TypeFor[countLimit](): either(count, lifted),
 		reflect.TypeFor[float64](): amount, reflect.TypeFor[amountLimit](): either(amount, lifted),
 		reflect.TypeFor[time.Duration](): duration, reflect.TypeFor[timeLimit](): either(duration, lifted),
@@ -47,6 +49,9 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 		s := bounded(object{"type": "array", "items": schemaOf(t.Elem(), "", defs)}, "maxItems")
 		if t.Elem().Kind() != reflect.Pointer {
 			s["type"] = []string{"array", "string"}
+		}
+		if t.Elem() == reflect.TypeFor[literal]() {
+			s["type"] = append(scalars, "array")
 		}
 		return s
 	case reflect.String:
