@@ -19,6 +19,7 @@ import (
 type Agent struct {
 	team.AgentResult
 	Model   string    `json:"model,omitempty"`
+	Func    bool      `json:"func,omitempty"` // it is a Go function
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`  // or when it last wrote
 	Spans   []Span    `json:"spans,omitempty"` // when it was at work
@@ -86,6 +87,8 @@ func (r *Run) Agent(ctx context.Context, path string) (*Agent, error) {
 		switch {
 		case isReply(&e):
 			a.Steps = append(a.Steps, Step{Pos: e.Pos, Used: f.sent.Used, Spend: spendOf(&e)})
+		case e.Kind == memory.KindRecord && e.Key == memory.StepKey:
+			a.Func = true
 		case isResult(&e):
 			again.add(f, &e)
 		case e.Kind == memory.KindCompaction:

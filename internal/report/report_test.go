@@ -120,3 +120,16 @@ func TestALongTextIsRedactedBeforeItIsCut(t *testing.T) {
 		t.Errorf("a text of %d bytes is not redacted and cut in a report of %d", len(long), len(html))
 	}
 }
+
+func TestAGoStepAndAMemberLeftOutHaveRowsOfTheirOwn(t *testing.T) {
+	count := team.FuncOf(func(context.Context, team.Step) (int, error) { return 4471, nil })
+	page := reportOf(t, "Count.", team.Config{Members: []team.Member{
+		{Role: "count", Func: count},
+		{Role: "alarm", Needs: []string{"count"}, Func: count, When: team.If("count", func(n int) bool { return n < 0 })},
+	}})
+	for _, want := range []string{`"kind":"step","text":"4471"`, `"kind":"omitted"`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the report lacks %s", want)
+		}
+	}
+}

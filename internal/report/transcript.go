@@ -43,11 +43,12 @@ type form struct {
 // A transcript is an agent's log on its way to items.
 type transcript struct {
 	*scribe
-	log   memory.LogID
-	view  memory.View
-	items []*item
-	at    map[int]*item    // by position
-	calls map[string]*item // of the newest reply, by id
+	log    memory.LogID
+	view   memory.View
+	isStep bool // the log is a Go function's
+	items  []*item
+	at     map[int]*item    // by position
+	calls  map[string]*item // of the newest reply, by id
 }
 
 func (s *scribe) transcript(ctx context.Context, agent *history.Agent) ([]*item, error) {
@@ -90,7 +91,9 @@ func (t *transcript) read(e *memory.Entry) error {
 		t.add(e, "compaction", "")
 	case memory.KindOutcome:
 		t.readOutcome(e)
-	case memory.KindToolStart, memory.KindToolWait, memory.KindRecord:
+	case memory.KindRecord:
+		t.isStep = t.isStep || e.Key == memory.StepKey
+	case memory.KindToolStart, memory.KindToolWait:
 	}
 	return nil
 }
@@ -139,6 +142,10 @@ func (t *transcript) readNote(e *memory.Entry) {
 
 func (t *transcript) readOutcome(e *memory.Entry) {
 	switch o := e.Outcome; {
+	case o.Status == memory.Omitted:
+		t.add(e, "omitted", "Its condition did not hold.")
+	case t.isStep && o.Status == memory.Done:
+		t.add(e, "step", o.Output)
 	case t.view.Setup == nil && o.Output != "": // an agent's is its last reply
 		t.add(e, "joined", o.Output)
 	case o.Status == memory.Failed || o.Status == memory.Stopped:

@@ -63,6 +63,8 @@ const kinds = {
   summary: { title: () => "Summary" },
   compaction: { title: () => "Compaction", body: compactionBody },
   joined: { title: () => "Joint result" },
+  step: { title: () => "Result of a Go function" },
+  omitted: { title: () => "Left out" },
   failed: { title: () => "Failed" },
   stopped: { title: () => "Stopped" },
 };

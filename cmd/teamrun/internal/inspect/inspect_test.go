@@ -304,3 +304,17 @@ func TestAFailedRun(t *testing.T) {
 		t.Errorf("an unknown run gives %v", err)
 	}
 }
+
+func TestAGoStepAndAMemberLeftOut(t *testing.T) {
+	store := memory.NewInMemory()
+	count := team.FuncOf(func(context.Context, team.Step) (int, error) { return 4471, nil })
+	run := must(must(team.New(team.Config{Store: store, Members: []team.Member{
+		{Role: "count", Func: count},
+		{Role: "alarm", Needs: []string{"count"}, Func: count, When: team.If("count", func(n int) bool { return n < 0 })},
+	}})).Run(t.Context(), "Count."))
+	for role, want := range map[string]string{"count": "4471\nIt is a Go function.", "alarm": "omitted\nIt was left out"} {
+		if got := write(t, store, run.RunID, inspect.Options{Agent: role}); !strings.Contains(got, want) {
+			t.Errorf("%s is shown as\n%s", role, got)
+		}
+	}
+}

@@ -114,6 +114,12 @@ func (p *page) agent(a *history.Agent) {
 	p.line("Agent %s: %s", a.Path, a.Status)
 	p.opening("Output", a.Output)
 	p.opening("Error", a.Error)
+	if a.Status == memory.Omitted {
+		p.line("It was left out, since its condition did not hold.")
+	}
+	if a.Func {
+		p.line("It is a Go function.")
+	}
 	if a.Model == "" {
 		p.line("It has made no model call of its own.")
 		return
