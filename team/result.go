@@ -48,6 +48,16 @@ type AgentResult struct {
 	memory.Outcome
 }
 
+// Answers returns the outputs that a user has yet to read: those of any earlier turns, and then this one's.
+func (r *Result) Answers() (answers []string) {
+	for _, turn := range append(slices.Clip(r.Earlier), r) {
+		if turn.Output != "" {
+			answers = append(answers, turn.Output)
+		}
+	}
+	return answers
+}
+
 // Agent returns the result at a path, or nil.
 func (r *Result) Agent(path string) *AgentResult {
 	if at := slices.IndexFunc(r.Agents, func(a AgentResult) bool { return a.Path == path }); at >= 0 {

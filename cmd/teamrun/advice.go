@@ -24,9 +24,18 @@ func explainPause(display *progress.Display, waiting []memory.Approval, resume s
 	for _, a := range waiting {
 		display.Waiting(shellWord(runs.KeyOf(a)), a)
 	}
-	advice := fmt.Sprintf("\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
-	if len(waiting) > 0 {
-		advice += fmt.Sprintf("\nTo allow a tool for the rest of the run:\n  %s --allow %s", resume, shellWord(waiting[0].Tool))
+	questions, calls := questionsAndCalls(waiting)
+	advice := ""
+	if len(questions) == 1 {
+		advice = fmt.Sprintf("\nTo answer:\n  %s --answer TEXT", resume)
+	} else if len(questions) > 1 {
+		advice = fmt.Sprintf("\nTo answer, once for each question:\n  %s --answer KEY=TEXT", resume)
+	}
+	if len(calls) > 0 || len(questions) == 0 {
+		advice += fmt.Sprintf("\nTo go on, with a key or \"all\":\n  %s --approve all\n  %[1]s --deny all --reason TEXT", resume)
+	}
+	if len(calls) > 0 {
+		advice += fmt.Sprintf("\nTo allow a tool for the rest of the run:\n  %s --allow %s", resume, shellWord(calls[0].Tool))
 	}
 	display.Notice(advice)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,7 @@ func resumeCommand() *cobra.Command {
 			"  teamrun resume RUN --approve all\n" +
 			"  teamrun resume RUN --allow edit_file\n" +
 			"  teamrun resume RUN --deny writer@2.1 --reason \"Leave go.mod alone\"\n" +
+			"  teamrun resume RUN --answer \"The blue one\"\n" +
 			"  teamrun resume RUN --max-cost 5",
 		Args:              oneRun,
 		ValidArgsFunction: r.store.completeRuns,
@@ -41,6 +43,7 @@ func resumeCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&decisions.approve, "approve", nil, "allow the waiting call with this `KEY`, or \"all\"; may be repeated")
 	cmd.Flags().StringArrayVar(&decisions.allow, "allow", nil, "allow every call of this `TOOL` for the rest of the run; may be repeated")
 	cmd.Flags().StringArrayVar(&decisions.deny, "deny", nil, "refuse the waiting call with this `KEY`, or \"all\"; may be repeated")
+	cmd.Flags().StringArrayVar(&decisions.answers, "answer", nil, "answer the waiting question with this `TEXT`, or one of several with KEY=TEXT; may be repeated")
 	cmd.Flags().StringVar(&decisions.reason, "reason", "", "the `text` that tells the agent why a call was refused")
 	r.settings.offer(cmd, slices.Concat(modelFlags, limitFlags)...)
 	r.store.offer(cmd)
@@ -91,7 +94,7 @@ func guardedTools(cfg team.Config, waiting []memory.Approval) []string {
 	var names []string
 	add := func(list []tools.Tool) {
 		for _, tool := range list {
-			if tool.NeedsApproval {
+			if tool.Guarded() {
 				names = append(names, tool.Name)
 			}
 		}
@@ -105,7 +108,8 @@ func guardedTools(cfg team.Config, waiting []memory.Approval) []string {
 	if cfg.Supervisor != nil {
 		add(cfg.Supervisor.Tools)
 	}
-	for _, a := range waiting {
+	_, calls := questionsAndCalls(waiting)
+	for _, a := range calls {
 		names = append(names, a.Tool)
 	}
 	slices.Sort(names)
@@ -115,6 +119,7 @@ func guardedTools(cfg team.Config, waiting []memory.Approval) []string {
 type decisionFlags struct {
 	approve, deny []string // keys
 	allow         []string // tools
+	answers       []string
 	reason        string
 }
 
@@ -140,12 +145,51 @@ func (f *decisionFlags) match(waiting []memory.Approval) (map[memory.Approval]ag
 	decisions := map[memory.Approval]agent.Decision{}
 	for _, a := range waiting {
 		for _, key := range []string{allCalls, runs.KeyOf(a)} {
-			if slices.Contains(f.approve, key) {
-				decisions[a] = agent.Decision{Approve: true}
-			} else if slices.Contains(f.deny, key) {
+			switch approved := slices.Contains(f.approve, key); {
+			case slices.Contains(f.deny, key):
 				decisions[a] = agent.Decision{Reason: f.reason}
+			case approved && a.Question == "":
+				decisions[a] = agent.Decision{Approve: true}
+			case approved && key != allCalls:
+				return nil, usagef("%q is a question; give it --answer, or decline it with --deny", key)
 			}
 		}
 	}
-	return decisions, nil
+	return decisions, f.matchAnswers(waiting, decisions)
+}
+
+// matchAnswers adds the answers to decisions.
+func (f *decisionFlags) matchAnswers(waiting []memory.Approval, decisions map[memory.Approval]agent.Decision) error {
+	questions, _ := questionsAndCalls(waiting)
+	for _, text := range f.answers {
+		at := slices.IndexFunc(questions, func(q memory.Approval) bool { return strings.HasPrefix(text, runs.KeyOf(q)+"=") })
+		switch {
+		case len(questions) == 0:
+			return usagef("no question of this run waits for an answer; resume it without --answer")
+		case at >= 0:
+			text = strings.TrimPrefix(text, runs.KeyOf(questions[at])+"=")
+		case len(questions) > 1:
+			return usagef("%d questions wait, so say which this answers, as in --answer %s", len(questions), shellWord(runs.KeyOf(questions[0])+"=TEXT"))
+		}
+		question := questions[max(at, 0)]
+		switch {
+		case strings.TrimSpace(text) == "":
+			return usagef("--answer is empty; to decline a question, use --deny")
+		case decisions[question].Answer != "" || slices.Contains(f.deny, runs.KeyOf(question)):
+			return usagef("%q is answered twice, or both answered and declined; choose one", runs.KeyOf(question))
+		}
+		decisions[question] = agent.Decision{Answer: text}
+	}
+	return nil
+}
+
+func questionsAndCalls(waiting []memory.Approval) (questions, calls []memory.Approval) {
+	for _, a := range waiting {
+		if a.Question != "" {
+			questions = append(questions, a)
+		} else {
+			calls = append(calls, a)
+		}
+	}
+	return questions, calls
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -188,8 +187,8 @@ func (r *runner) printAnswers(run *team.Result) error {
 	if r.output.json {
 		return writeJSON(os.Stdout, runJSONOf(run))
 	}
-	for _, turn := range append(slices.Clip(run.Earlier), run) {
-		if answer := strings.TrimRight(plain.Text(turn.Output), "\n"); answer != "" {
+	for _, output := range run.Answers() {
+		if answer := strings.TrimRight(plain.Text(output), "\n"); answer != "" {
 			if _, err := fmt.Println(answer); err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 	case <-ctx.Done():
 		return agent.Decision{}, ctx.Err()
 	}
-	if d.asker.allowed[approval.Tool] {
+	if d.asker.allowed[approval.Tool] && approval.Question == "" {
 		return agent.Decision{Approve: true}, nil
 	}
 	d.listen()
@@ -53,6 +53,9 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 	d.setAsking(true)
 	defer d.setAsking(false)
 	fmt.Fprintln(d.config.Out, "\n"+d.call(approval))
+	if approval.Question != "" {
+		return d.readAnswer(ctx)
+	}
 	for {
 		fmt.Fprint(d.config.Out, d.paint(bold, "Allow it?")+" y(es), n(o) [reason], a(lways allow "+escape(approval.Tool)+" in this run), l(ater): ")
 		select {
@@ -81,6 +84,24 @@ func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Deci
 			fmt.Fprintln(d.config.Out)
 			return agent.Decision{}, ctx.Err()
 		}
+	}
+}
+
+// readAnswer reads the answer to a tool's question.
+func (d *Display) readAnswer(ctx context.Context) (agent.Decision, error) {
+	fmt.Fprint(d.config.Out, d.paint(bold, "Your answer")+" (an empty line leaves it for later): ")
+	select {
+	case line, open := <-d.asker.lines:
+		if answer := strings.TrimSpace(line); answer != "" {
+			return agent.Decision{Answer: answer}, nil
+		}
+		if !open {
+			fmt.Fprintln(d.config.Out)
+		}
+		return agent.Decision{}, agent.ErrPaused
+	case <-ctx.Done():
+		fmt.Fprintln(d.config.Out)
+		return agent.Decision{}, ctx.Err()
 	}
 }
 

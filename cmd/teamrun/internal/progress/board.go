@@ -26,7 +26,7 @@ const (
 
 // urgency lists the statuses in the order in which they get a row when not all fit.
 var urgency = []memory.Status{
-	memory.Running, memory.Failed, memory.Paused, memory.Stopped, memory.Partial, memory.Done, memory.Skipped, memory.Pending,
+	memory.Running, memory.Failed, memory.Paused, memory.Stopped, memory.Partial, memory.Done, memory.Skipped, memory.Omitted, memory.Pending,
 }
 
 // A board is the state of the live table.

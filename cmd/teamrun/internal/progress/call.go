@@ -10,11 +10,14 @@ import (
 	"github.com/agentteam/agentteam/memory"
 )
 
-// call returns what an approval would allow: the tool's own preview, or else the arguments.
+// call returns an approval's question, or what an approval would allow: the tool's own preview, or else the arguments.
 // Either is whole and not redacted, since whatever is hidden would be approved unseen.
 // Its lines are indented, so that none can pass for a question of ours.
 func (d *Display) call(a memory.Approval) string {
 	heading, body := a.Log.Agent+" wants to call "+a.Tool, a.Preview
+	if a.Question != "" {
+		heading, body = a.Log.Agent+" asks", a.Question
+	}
 	if body == "" {
 		heading, body = heading+" with", indentJSON(a.Arguments)
 	}

@@ -41,7 +41,7 @@ func statusStyle(status memory.Status) style {
 		return green
 	case memory.Failed:
 		return red
-	case memory.Pending, memory.Skipped:
+	case memory.Pending, memory.Skipped, memory.Omitted:
 		return faint
 	}
 	return yellow
@@ -61,6 +61,9 @@ func describe(e agent.Event) string {
 		}
 	case agent.ApprovalNeeded:
 		text = "needs approval to call " + e.Tool
+		if e.Approval != nil && e.Approval.Question != "" {
+			text = "has a question"
+		}
 	case team.HandedOff:
 		text = "hands the conversation to " + e.Text
 	case agent.Retry:
