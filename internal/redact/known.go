@@ -104,12 +104,13 @@ func (k *Known) add(secret string) {
 }
 
 // A pairSet has a bit for each pair of bytes. Every run in progress may have one.
-type pairSet [1 << 16 / 64]uint64
+type pairSet [1 << 14 / 64]uint64
 
 func (s *pairSet) add(p uint16)      { s[p/64] |= 1 << (p % 64) }
 func (s *pairSet) has(p uint16) bool { return s[p/64]&(1<<(p%64)) != 0 }
 
-func pair(s string, i int) uint16 { return uint16(s[i])<<8 | uint16(s[i+1]) }
+// pair is exact for ASCII. Other bytes share its values, which costs only a look-up.
+func pair(s string, i int) uint16 { return uint16(s[i]&0x7f)<<7 | uint16(s[i+1]&0x7f) }
 
 // spellings returns the forms in which a hidden text may recur: escaped or not, or
 // only a part, as an index of names lists it.

@@ -189,8 +189,7 @@ func (f *feed) isDue() bool {
 	return !time.Now().Before(f.nextReading())
 }
 
-// inSlot calls read when it is this feed's turn. It does so on a goroutine of its own,
-// or each idle watcher would keep the deep stack that a database's driver needs.
+// inSlot calls read when it is this feed's turn.
 func (f *feed) inSlot(ctx context.Context, read func() error) error {
 	select {
 	case f.slots <- struct{}{}:
@@ -198,9 +197,7 @@ func (f *feed) inSlot(ctx context.Context, read func() error) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	done := make(chan error)
-	go func() { done <- host.Recovered(read) }()
-	return <-done
+	return host.Aside(read)
 }
 
 func (f *feed) read(ctx context.Context, all bool) error {

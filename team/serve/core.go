@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
@@ -77,7 +78,11 @@ func (s *Server) ownRuns(caller Caller) memory.RunQuery {
 
 // checkOwn passes only the caller's runs. Any other is refused as if it did not exist.
 func (s *Server) checkOwn(ctx context.Context, caller Caller, runID string) error {
-	info, err := memory.InfoOf(ctx, s.store, runID)
+	var info *memory.RunInfo
+	err := host.Aside(func() (err error) { // a request may go on to wait for days
+		info, err = memory.InfoOf(ctx, s.store, runID)
+		return err
+	})
 	if err == nil && (info == nil || !s.ownRuns(caller).Matches(info)) {
 		return fmt.Errorf("%w: %q", team.ErrUnknownRun, runID)
 	}
