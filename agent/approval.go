@@ -131,8 +131,8 @@ func (j *job) approval() memory.Approval {
 	return memory.Approval{Log: j.call.Log, Key: j.call.Key, Tool: j.call.Name, Arguments: string(j.call.Arguments), WaitsFor: j.tool.WaitsFor}
 }
 
-// decision returns what has been decided about a call, or nil if it must wait for a person.
-func (tr *toolRunner) decision(ctx context.Context, j *job) (*Decision, error) {
+// storedDecision returns what the store has of a decision on a call, or nil.
+func (tr *toolRunner) storedDecision(ctx context.Context, j *job) (*Decision, error) {
 	if !j.tool.Guarded() {
 		return &Decision{Approve: true}, nil
 	}

@@ -19,6 +19,9 @@ func (l *loop) begin(ctx context.Context) error {
 	if l.gate == nil || l.stepper.onFallback {
 		l.stepper.onFallback = false
 		l.useModel(l.agent.config.Model)
+		if l.log.Task != nil {
+			l.track.Restarted()
+		}
 	}
 	if l.log.Task == nil {
 		return l.start(ctx)

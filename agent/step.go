@@ -101,7 +101,11 @@ func (s *stepper) fit(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return s.compactor.compact(ctx, s.track.Share(share))
+	share, err = s.track.Share(ctx, share)
+	if err != nil {
+		return err
+	}
+	return s.compactor.compact(ctx, share)
 }
 
 // request returns the request for the next step.

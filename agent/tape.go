@@ -21,11 +21,11 @@ const paddingKey = "padding"
 // tape returns what records the agent or plays it back, which is usually [tape.None].
 func (a *Agent) tape() tape.Tape { return tape.Of(a.config.Model) }
 
-func (s *state) openTrack() {
-	s.track = s.agent.tape().Track(tape.Agent{Run: s.scope.Log.Run, Path: s.scope.Log.Agent, Log: tapedLog{s.log}, Redactor: s.redactor()})
+func (l *loop) openTrack() {
+	l.track = l.agent.tape().Track(tape.Agent{Run: l.scope.Log.Run, Path: l.scope.Log.Agent, Log: tapedLog{l}, Redactor: l.redactor()})
 }
 
-type tapedLog struct{ log *memory.Log }
+type tapedLog struct{ *loop }
 
 func (l tapedLog) Len() int { return l.log.Len }
 
@@ -34,6 +34,16 @@ func (l tapedLog) PadTo(ctx context.Context, length int) error {
 		return nil
 	}
 	return l.log.Append(ctx, slices.Repeat([]memory.Entry{{Kind: memory.KindRecord, Key: paddingKey}}, length-l.log.Len)...)
+}
+
+func (l tapedLog) Restart(ctx context.Context) error {
+	l.progress.repairs, l.progress.repeats = 0, repeats{}
+	l.stepper.compactor.summaries, l.stepper.onFallback = backoff{}, false
+	l.useModel(l.agent.config.Model)
+	if err := l.generator.resize(ctx); err != nil {
+		return err
+	}
+	return l.preamble.logSetup(ctx)
 }
 
 // info returns what is now known of a model.
@@ -124,4 +134,20 @@ func (s *state) endTrack(ctx context.Context, err error) error {
 		ending.Error = s.redactor().String(err.Error())
 	}
 	return cmp.Or(s.track.End(ctx, ending), err)
+}
+
+// decision returns what has been decided about a call, or nil if it must wait for a person.
+func (tr *toolRunner) decision(ctx context.Context, j *job) (*Decision, error) {
+	stored, err := tr.storedDecision(ctx, j)
+	if err != nil || j.err != nil || !j.tool.Guarded() {
+		return stored, err
+	}
+	var now *tape.Decision
+	if stored != nil {
+		now = &tape.Decision{Approve: stored.Approve, Reason: stored.Reason}
+	}
+	if decided := tr.track.Decide(tr.taped(j), now); decided != nil {
+		return &Decision{Approve: decided.Approve, Reason: decided.Reason}, nil
+	}
+	return nil, nil
 }

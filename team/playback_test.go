@@ -380,3 +380,77 @@ func TestASessionWithHandoffsPlaysBack(t *testing.T) {
 		}
 	}
 }
+
+func TestApprovalsAreAskedAgainUnlessTheyAreTakenFromTheRecording(t *testing.T) {
+	var paid atomic.Int64
+	pay := tool("pay", func(int) string { paid.Add(1); return filler(5000) })
+	pay[0].NeedsApproval, pay[0].MaxTokens = true, 100 // its handle is in the prompt
+	r := record(t, team.Config{
+		Members: []team.Member{{Role: "clerk", Tools: pay}},
+		Model:   script{"clerk": play(llmtest.Call("pay", `{"n":1}`), llmtest.Call("pay", `{"n":900}`), llmtest.Say("Paid one."))}.model(),
+		Approver: func(_ context.Context, a memory.Approval) (agent.Decision, error) {
+			return agent.Decision{Approve: !strings.Contains(a.Arguments, "900"), Reason: "too much"}, nil
+		},
+	})
+	unattended := func(cfg *team.Config) { cfg.Approver = nil }
+	_, err := r.play(llmtest.PlayConfig{}, unattended)
+	requireContains(t, fmt.Sprint(err), "call 1.1 (pay) of clerk waits for approval")
+	r.requireSame(1, llmtest.PlayConfig{RecordedTools: true}, unattended)
+	if paid.Load() != 1 {
+		t.Fatalf("paid %d times with nobody's approval", paid.Load()-1)
+	}
+	r.requireSame(1, llmtest.PlayConfig{}, nil)
+	r.requireSame(1, llmtest.PlayConfig{RecordedApprovals: true}, unattended)
+	if paid.Load() != 3 {
+		t.Errorf("paid %d times, want 3", paid.Load())
+	}
+}
+
+func TestAPlaybackThatDoesNotPauseStillMeasuresAsTheRunDid(t *testing.T) {
+	var page atomic.Int64
+	model := script{"clerk": func(_ context.Context, req *llm.Request) llmtest.Reply {
+		n := int(page.Add(1))
+		reply := readPages(n, 1)
+		if n > 25 {
+			reply = llmtest.Say("Done.")
+		}
+		reply.Usage = llm.Usage{Input: len(llmtest.Text(req)) / 3, Output: 10} // more than we count, which an agent learns
+		return reply
+	}}.model()
+	model.Spec.Window = 12_000
+	read := tool("read", func(n int) string { return fmt.Sprint("Page ", n, filler(600)) })
+	read[0].NeedsApproval = true
+	r := record(t, team.Config{
+		Model: model, Members: []team.Member{{Role: "clerk", Tools: read}},
+		Approver: func(context.Context, memory.Approval) (agent.Decision, error) {
+			return agent.Decision{Approve: true}, nil
+		},
+	})
+	if r.result.Agent("clerk").Totals.Compactions == 0 {
+		t.Fatal("it never compacted")
+	}
+	r.requireSame(1, llmtest.PlayConfig{RecordedTools: true}, nil)
+}
+
+func TestGoStepsBranchesAndQuestionsPlayBack(t *testing.T) {
+	ask := tools.New("ask", "", func(ctx context.Context, _ struct{}) (string, error) { return tools.Ask(ctx, "Which order?") })
+	total := "12"
+	r := record(t, team.Config{
+		Model: script{"clerk": play(llmtest.Call("ask", "{}"), llmtest.Say("Order 17."))}.model(),
+		Members: []team.Member{
+			{Role: "clerk", Tools: []tools.Tool{ask}},
+			{Role: "sum", Func: team.FuncOf(func(context.Context, team.Step) (string, error) { dawdle(); return "Total " + total, nil })},
+			{Role: "audit", Needs: []string{"sum"}, When: holds(false)},
+			{Role: "writer", Needs: []string{"sum"}},
+		},
+		Supervisor: &team.Member{},
+		Approver: func(context.Context, memory.Approval) (agent.Decision, error) {
+			return agent.Decision{Answer: "17"}, nil
+		},
+	})
+	r.requireSame(10, llmtest.PlayConfig{}, nil)
+	r.requireSame(10, llmtest.PlayConfig{RecordedTools: true}, func(cfg *team.Config) { cfg.Approver = nil })
+	total = "13"
+	_, err := r.play(llmtest.PlayConfig{}, nil)
+	requireContains(t, fmt.Sprint(err), "Total 12", "Total 13")
+}

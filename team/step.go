@@ -135,7 +135,9 @@ func (s *goStep) visit(ctx context.Context, p *place, _ map[string]memory.Status
 	if p.run.emit != nil {
 		p.run.emit(agent.Event{Kind: agent.Started, Agent: log.ID.Agent})
 	}
-	output, err := callWithin(ctx, s.timeout, step, s.fn.run)
+	working, done := p.run.team.tape().Busy(ctx)
+	output, err := callWithin(working, s.timeout, step, s.fn.run)
+	done()
 	switch {
 	case err == nil:
 		return p.conclude(context.WithoutCancel(ctx), memory.Done, output, nil)

@@ -116,3 +116,25 @@ func TestMistakesWithRecordingsAreRefusedBeforeAnyCall(t *testing.T) {
 		t.Error("the team's file was replaced")
 	}
 }
+
+func TestAStoredRunThatWasApprovedPlaysBackAndWritesOnlyIfAsked(t *testing.T) {
+	u := newUser(t)
+	p := u.serve(llmtest.ServerConfig{}, callsOnce("write_file", note))
+	u.write("team.yaml", scribe)
+	u.teamrun(3, "run", "team.yaml", "--trust", "--model", "m", "--base-url", p.url)
+	u.teamrun(0, "record", "last", "-o", "paused.yaml")
+	run := decode[result](u.teamrun(0, "resume", "last", "--approve", "all", "--json"))
+	u.teamrun(0, "record", "last", "-o", "run.yaml")
+	if err := os.Remove(filepath.Join(u.dir, "note.txt")); err != nil {
+		t.Fatal(err)
+	}
+
+	u.teamrun(3, "run", "team.yaml", "--trust", "--playback", "paused.yaml").says("ends as the recorded one did")
+	u.teamrun(4, "run", "team.yaml", "--trust", "--playback", "run.yaml").says("waits for approval", "--recorded-approvals")
+	u.wantSame(run, 0, "run", "team.yaml", "--trust", "--playback", "run.yaml", "--recorded-tools")
+	if u.read("note.txt") != "" {
+		t.Error("the file was written without approval")
+	}
+	u.wantSame(run, 0, "run", "team.yaml", "--trust", "--playback", "run.yaml", "--recorded-approvals")
+	u.wantAll(u.read("note.txt"), "hello")
+}

@@ -31,4 +31,6 @@ func ReserveIn(ctx context.Context, s *scope.Scope, c Claim) (_ *scope.Reservati
 	return reservation, output, err
 }
 
-func amountIn(a scope.Amount) amount { return amount{int64(a.Tokens), int64(math.Ceil(a.Dollars * 1e9))} }
+func amountIn(a scope.Amount) amount {
+	return amount{int64(a.Tokens), int64(math.Ceil(a.Dollars * 1e9))}
+}

@@ -73,6 +73,9 @@ func (t *playingTrack) Read(ctx context.Context, live tape.Board) (*tape.Reading
 	if c == nil || c.Read == nil {
 		return &tape.Reading{}, nil
 	}
+	if err := t.restartFor(ctx, c); err != nil {
+		return nil, err
+	}
 	reading, err := t.awaitPosts(ctx, c, live)
 	if err != nil {
 		return nil, err

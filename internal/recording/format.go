@@ -27,10 +27,11 @@ type Recording struct {
 	Whole   bool               `yaml:"whole"` // comes last, so that a file which was cut short is known
 }
 
-// An Event is one thing that happened to an agent, or on a board. The first field that is set after At says which.
+// An Event is one thing that happened to an agent, or on a board. The first field that is set after Restarted says which.
 type Event struct {
-	Agent string `yaml:"agent,omitempty"`
-	At    int    `yaml:"at,omitempty"` // the length of the agent's log by then
+	Agent     string `yaml:"agent,omitempty"`
+	At        int    `yaml:"at,omitempty"`        // the length of the agent's log by then
+	Restarted bool   `yaml:"restarted,omitempty"` // it has paused or stopped since its last event
 
 	Step    int `yaml:"step,omitempty"`
 	Summary int `yaml:"summary_before_step,omitempty"`

@@ -163,7 +163,11 @@ func (p *Player) absence(c *cue) string {
 	if c.part.decisions[c.Call] != nil && !p.takesApprovals() {
 		return fmt.Sprintf("call %s (%s) of %s waits for approval; decide on it, or take the approvals from the recording", c.Call, c.Tool, c.Agent)
 	}
-	return fmt.Sprintf("in the recording %s %s next, and now it does not", c.Agent, c)
+	text := fmt.Sprintf("in the recording %s %s next, and now it does not", c.Agent, c)
+	if c.Call != "" && !p.options.Tools {
+		text += "; if the call has asked a question, answer it, or take the tools' results from the recording"
+	}
+	return text
 }
 
 func (p *Player) takesApprovals() bool { return p.options.Approvals || p.options.Tools }

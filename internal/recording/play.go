@@ -55,12 +55,27 @@ func (t *playingTrack) Info(_ context.Context, _ *llm.Client, model llm.Model) (
 	return model.Info(), nil
 }
 
-func (t *playingTrack) Share(int) (share int) {
+func (t *playingTrack) Restarted() { t.own.restartedFor, _ = t.upcoming() }
+
+// restartFor restarts the agent if the recorded one had been before a cue, and this one has not.
+func (t *playingTrack) restartFor(ctx context.Context, c *cue) error {
+	if c == nil || !c.Restarted || t.own.restartedFor == c {
+		return nil
+	}
+	t.own.restartedFor = c
+	return t.agent.Log.Restart(ctx)
+}
+
+func (t *playingTrack) Share(ctx context.Context, _ int) (share int, _ error) {
+	next, _ := t.upcoming()
+	if err := t.restartFor(ctx, next); err != nil {
+		return 0, err
+	}
 	t.observe(func(c *cue) bool {
 		share = cmp.Or(c.Share, share)
 		return c.Share > 0 || t.learn(c)
 	})
-	return share
+	return share, nil
 }
 
 // upcoming returns the agent's next cue, or nil.

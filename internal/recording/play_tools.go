@@ -96,6 +96,9 @@ func (t *playingTrack) Settle(ctx context.Context, call tape.ToolCall, _ tape.Re
 	if err := t.turn(ctx, c); err != nil {
 		return err
 	}
+	if err := t.restartFor(ctx, c); err != nil {
+		return err
+	}
 	_ = t.own.conversation.follow(c.Event) // a result cannot be damaged
 	t.done(c)
 	return t.agent.Log.PadTo(ctx, c.At)

@@ -50,6 +50,7 @@ type part struct {
 	// Only the agent's own goroutine uses these.
 	conversation conversation
 	compared     sent
+	restartedFor *cue
 	models       map[string]llm.Info
 }
 

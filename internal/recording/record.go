@@ -81,6 +81,11 @@ func span(from, n int) []int {
 	return places
 }
 
+func (t recordingTrack) Share(_ context.Context, now int) (int, error) {
+	t.Allotted(now)
+	return now, nil
+}
+
 func (t recordingTrack) Decide(call tape.ToolCall, now *tape.Decision) *tape.Decision {
 	if now != nil {
 		t.Decision(call, *now)

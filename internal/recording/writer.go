@@ -16,6 +16,7 @@ type Writer struct {
 	requests  *shortener
 	models    map[string]llm.Info // as this agent knows them
 	decided   map[string]bool     // by a call's place
+	restarted bool
 }
 
 // Writer returns the writer for the agent at a path.
@@ -34,6 +35,9 @@ func (r *Recorder) Writer(run, path string, redactor *redact.Redactor) *Writer {
 
 func (w *Writer) add(e *Event) {
 	e.Agent = w.name
+	if !e.isObservation() && e.Decision == nil {
+		e.Restarted, w.restarted = w.restarted, false
+	}
 	_ = w.requests.follow(e) // it has just written the request itself
 	w.recorder.mu.Lock()
 	defer w.recorder.mu.Unlock()
@@ -134,12 +138,14 @@ func (w *Writer) post(place int, e *Event) {
 // HasRead writes how far the agent has now read its board.
 func (w *Writer) HasRead(at int, count tape.Count) { w.add(&Event{At: at, Read: new(Count(count))}) }
 
-// Share writes the agent's share of its team's budget, and returns it.
-func (w *Writer) Share(tokens int) int {
+// Restarted marks the agent's next event.
+func (w *Writer) Restarted() { w.restarted = true }
+
+// Allotted writes the agent's share of its team's budget, if it has one.
+func (w *Writer) Allotted(tokens int) {
 	if tokens > 0 {
 		w.add(&Event{Share: tokens})
 	}
-	return tokens
 }
 
 // Ending writes how the agent's work ended.

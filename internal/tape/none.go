@@ -28,6 +28,9 @@ func (None) Generate(ctx context.Context, call ModelCall) (*llm.Response, error)
 	return call.Client.Generate(ctx, call.Model, call.Request, call.Options)
 }
 
+// Restarted implements [Track].
+func (None) Restarted() {}
+
 // Hooked implements [Track].
 func (None) Hooked() bool { return false }
 
@@ -35,7 +38,7 @@ func (None) Hooked() bool { return false }
 func (None) Read(context.Context, Board) (*Reading, error) { return nil, nil }
 
 // Share implements [Track].
-func (None) Share(now int) int { return now }
+func (None) Share(_ context.Context, now int) (int, error) { return now, nil }
 
 // Decide implements [Track].
 func (None) Decide(_ ToolCall, now *Decision) *Decision { return now }

@@ -49,24 +49,28 @@ type Agent struct {
 	Redactor  *redact.Redactor
 }
 
-// A Log is an agent's log. Models know its positions as handles, so a playback has to keep
-// them, although it pauses and fails less often than the run that was recorded.
+// A Log is an agent's log. A playback pauses and fails less often than the run that was recorded,
+// and has to make up for that: models know the log's positions as handles.
 type Log interface {
 	Len() int
 	PadTo(ctx context.Context, length int) error
+	// Restart has the agent forget all that its log does not hold, as it does after a pause.
+	Restart(ctx context.Context) error
 }
 
 // A Track is one agent's part of a tape. Only Invoke is called on other goroutines than the agent's own.
 type Track interface {
 	Info(ctx context.Context, client *llm.Client, model llm.Model) (llm.Info, error)
 	Generate(ctx context.Context, call ModelCall) (*llm.Response, error)
+	// Restarted is told that the agent takes up its log again, knowing nothing else.
+	Restarted()
 	// Hooked reports whether the replies have been through the model hooks already.
 	Hooked() bool
 
 	// Read returns the posts that the agent is to read now, or nil for all that are new.
 	Read(ctx context.Context, board Board) (*Reading, error)
 	// Share returns the agent's share of its team's budget.
-	Share(now int) int
+	Share(ctx context.Context, now int) (int, error)
 
 	// Decide returns the decision on a call, or nil if it has to wait. now is the one that is stored.
 	Decide(call ToolCall, now *Decision) *Decision

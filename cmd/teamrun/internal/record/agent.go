@@ -21,8 +21,9 @@ type agent struct {
 	// tried again. Any other plays as if it had never been stopped.
 	keepsStops bool
 
-	view   memory.View
-	shared int // the position of the last compaction whose share has been written
+	view      memory.View
+	summaries []*memory.Entry // that have not been written yet
+	stoppedAt int             // the position of its newest outcome
 }
 
 // wasRetried reports whether the agent went on after a failure.
@@ -40,15 +41,17 @@ func (a *agent) write(pos int) error {
 	case e.Peers != nil && e.Kind == memory.KindNote && e.Peers.ResultsRead+e.Peers.FactsRead > 0:
 		a.writer.HasRead(a.batchStart(pos), tape.Count{Results: e.Peers.ResultsRead, Facts: e.Peers.FactsRead})
 	case e.Kind == memory.KindAside:
-		a.writeShare(pos)
-		reply := &llm.Response{Message: &llm.Message{Role: llm.Assistant, Text: e.Full}, Stop: llm.StopEnd}
-		a.writer.Exchange(recording.Exchange{Step: step, Summary: true, At: pos, Reply: withSpend(reply, e.Spend)})
+		a.summaries = append(a.summaries, e)
 	case e.Compaction != nil:
-		a.writeShare(pos)
+		a.writer.Allotted(e.Compaction.Report.Share)
+		a.writeSummaries(e)
+	case e.Kind == memory.KindClip:
+		a.writeSummaries(e)
 	case e.Outcome != nil:
 		a.writeOutcome(pos)
 	case e.Kind != memory.KindMessage || e.Message == nil:
 	case e.Message.Role == llm.Assistant:
+		a.writeSummaries(e)
 		a.writer.Exchange(recording.Exchange{Step: step, At: pos, Request: a.view.Prompt(), Reply: replyOf(e)})
 	case e.Message.Role == llm.Tool && e.Reply > 0: // the others are the runtime's, of calls that did not run
 		a.writeResult(e)
@@ -80,17 +83,26 @@ func (a *agent) writeSetup(model llm.Info, step int) {
 	a.writer.Model(model)
 }
 
-// writeShare writes the share that led to a compaction, ahead of its summaries.
-func (a *agent) writeShare(pos int) {
-	for _, e := range a.entries[pos:] {
-		if e.Compaction != nil && e.Pos > a.shared {
-			a.shared = e.Pos
-			a.writer.Share(e.Compaction.Report.Share)
+// writeSummaries writes the side calls that led to an entry. They wait for it, since after a stop
+// the agent may have come to need other summaries, or none.
+func (a *agent) writeSummaries(outcome *memory.Entry) {
+	for _, e := range a.summaries {
+		if e.Pos < a.stoppedAt && !isUsedBy(e, outcome) {
+			continue
 		}
-		if e.Kind != memory.KindAside && e.Kind != memory.KindRecord {
-			return
-		}
+		reply := &llm.Response{Message: &llm.Message{Role: llm.Assistant, Text: e.Full}, Stop: llm.StopEnd}
+		a.writer.Exchange(recording.Exchange{Step: a.view.Totals.Steps + 1, Summary: true, At: e.Pos, Reply: withSpend(reply, e.Spend)})
 	}
+	a.summaries = nil
+}
+
+func isUsedBy(summary, e *memory.Entry) bool {
+	if e.Compaction == nil {
+		return e.Kind == memory.KindClip
+	}
+	return slices.ContainsFunc(e.Compaction.Episodes, func(episode *memory.Episode) bool {
+		return episode != nil && summary.Full != "" && strings.Contains(episode.Summary, summary.Full)
+	})
 }
 
 func (a *agent) writeOutcome(pos int) {
@@ -98,6 +110,10 @@ func (a *agent) writeOutcome(pos int) {
 	resumed := outcome.Status == memory.Stopped && a.goesOnAfter(pos)
 	if outcome.Status != memory.Paused && (!resumed || a.keepsStops) {
 		a.writer.Ending(tape.Ending{Status: string(outcome.Status), Error: outcome.Error})
+	}
+	a.stoppedAt = pos
+	if outcome.Status != memory.Done {
+		a.writer.Restarted()
 	}
 }
 
