@@ -11,6 +11,7 @@ type compactor struct {
 	events    *reporter
 
 	summaries backoff
+	share     int // that led to the compaction under way
 }
 
 // compact makes the compaction that is due, if one is: it has the gate plan it, writes
@@ -25,6 +26,8 @@ func (c *compactor) compact(ctx context.Context, share int) error {
 		return nil
 	}
 
+	c.share = share
+	defer func() { c.share = 0 }()
 	summaries := make([]string, len(draft.Assignments))
 	for i, assignment := range draft.Assignments {
 		summaries[i] = c.summarise(ctx, assignment)
@@ -38,7 +41,7 @@ func (c *compactor) compact(ctx context.Context, share int) error {
 		return err
 	}
 	if verdict.Compaction != nil {
-		verdict.Compaction.Compaction.Report.Share = share
+		verdict.Compaction.Share = share
 		if err := c.log.Append(ctx, *verdict.Compaction); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
 )
@@ -16,18 +15,10 @@ func (b *briefing) readBoard(ctx context.Context) error {
 	if team == nil {
 		return nil
 	}
-	for {
-		results, facts, more, err := b.news(ctx, team)
-		if err == nil && len(results)+len(facts) > 0 {
-			err = b.logNews(ctx, team, results, facts)
-		}
-		if err != nil || !more {
-			return err
-		}
+	results, facts, err := b.news(ctx, team)
+	if err != nil || len(results)+len(facts) == 0 {
+		return err
 	}
-}
-
-func (b *briefing) logNews(ctx context.Context, team host.Peers, results []sharedctx.Post, facts []memory.Fact) error {
 	var entries []memory.Entry
 	known := b.log.Facts
 	for _, fact := range facts {

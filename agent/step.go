@@ -37,7 +37,7 @@ func (s *stepper) step(ctx context.Context) error {
 		if err := s.fit(ctx); err != nil {
 			return errors.Join(refused, err)
 		}
-		if s.inbox.hasMail() {
+		if s.inbox.hasMail() || s.track.Behind() {
 			return nil // something came during a summary, and belongs in this request
 		}
 		req := s.request()

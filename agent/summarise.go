@@ -137,7 +137,7 @@ func (c *compactor) aside(ctx context.Context, model llm.Model, g *gate.Gate, re
 	if text == "" || resp.Stop != llm.StopEnd || len(resp.Message.Calls) > 0 {
 		text, err = "", errors.New("the model's summary was empty, refused or cut off")
 	}
-	if saveErr := c.log.Append(ctx, memory.Entry{Kind: memory.KindAside, Key: key, Full: text, Spend: c.meter.takeSpend()}); saveErr != nil {
+	if saveErr := c.log.Append(ctx, memory.Entry{Kind: memory.KindAside, Key: key, Full: text, Share: c.share, Spend: c.meter.takeSpend()}); saveErr != nil {
 		return "", saveErr
 	}
 	return text, err

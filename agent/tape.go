@@ -51,8 +51,8 @@ func (s *state) info(ctx context.Context, model llm.Model) (llm.Info, error) {
 	return s.track.Info(ctx, s.agent.config.Client, model)
 }
 
-// news returns the posts that the agent is to read, and whether there are more before its step.
-func (s *state) news(ctx context.Context, team host.Peers) (results []sharedctx.Post, facts []memory.Fact, more bool, err error) {
+// news returns the posts that the agent is to read.
+func (s *state) news(ctx context.Context, team host.Peers) (results []sharedctx.Post, facts []memory.Fact, err error) {
 	board := tape.Board{Read: tape.Count{Results: s.log.Peers.ResultsRead, Facts: s.log.Peers.FactsRead}}
 	board.Results, board.Facts = team.Boards()
 	board.Posts = func(from tape.Count) (authors, keys []string, _ error) {
@@ -68,15 +68,15 @@ func (s *state) news(ctx context.Context, team host.Peers) (results []sharedctx.
 	reading, err := s.track.Read(ctx, board)
 	switch {
 	case err != nil:
-		return nil, nil, false, err
+		return nil, nil, err
 	case reading == nil:
-		results, facts, err = team.News(ctx, s.log.Peers)
-		return results, facts, false, err
+		return team.News(ctx, s.log.Peers)
 	}
-	if results, facts, err = team.News(ctx, memory.Peers{}); err != nil {
-		return nil, nil, false, err
+	results, facts, err = team.News(ctx, memory.Peers{})
+	if err != nil {
+		return nil, nil, err
 	}
-	return pick(results, reading.Results), pick(facts, reading.Facts), reading.More, nil
+	return pick(results, reading.Results), pick(facts, reading.Facts), nil
 }
 
 func pick[T any](all []T, places []int) []T {

@@ -78,7 +78,6 @@ type CompactionReport struct {
 	Clipped   int    `json:"clipped"` // messages that stayed in a shorter form
 	Summary   bool   `json:"summary,omitempty"`
 	Emergency bool   `json:"emergency,omitempty"`
-	Share     int    `json:"share,omitempty"` // of its team's budget, under the shared policy
 }
 
 // An Episode stands in for folded turns.

@@ -52,6 +52,7 @@ type Entry struct {
 	Key    string `json:"key,omitempty"`
 	Reply  int    `json:"reply,omitempty"` // of a tool result: the position of its call
 	Again  []int  `json:"again,omitempty"` // of a tool result: the results, since put aside, that it brings back
+	Share  int    `json:"share,omitempty"` // of a compaction or its summary: the agent's share of its team's budget
 	Clips  []Item `json:"clips,omitempty"` // shorter forms of results that no request has held yet
 
 	Origin  *Origin  `json:"origin,omitempty"`  // of a task or a user message that a team gives a member

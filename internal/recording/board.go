@@ -67,9 +67,7 @@ func (c *column) find(from, to int) (places []int, missing string) {
 
 // Read gives the agent the posts that it read at this point of the recording, as their authors have now made them.
 func (t *playingTrack) Read(ctx context.Context, live tape.Board) (*tape.Reading, error) {
-	t.mu.Lock()
-	c := t.own.next()
-	t.mu.Unlock()
+	c := t.first()
 	if c == nil || c.Read == nil {
 		return &tape.Reading{}, nil
 	}
@@ -117,7 +115,5 @@ func (t *playingTrack) awaitPosts(ctx context.Context, c *cue, live tape.Board) 
 		return nil, err
 	}
 	t.play(c)
-	next := t.own.next()
-	reading.More = next != nil && next.Read != nil
 	return &reading, unread
 }

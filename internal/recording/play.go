@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,13 +71,36 @@ func (t *playingTrack) Share(ctx context.Context, _ int) (share int, _ error) {
 		return 0, err
 	}
 	t.observe(func(c *cue) bool {
-		share = cmp.Or(c.Share, share)
-		return c.Share > 0 || t.learn(c)
+		if c.Share == 0 || share > 0 {
+			return t.learn(c)
+		}
+		share = c.Share
+		return true
 	})
 	return share, nil
 }
 
-// upcoming returns the agent's next cue, or nil.
+func (t *playingTrack) Behind() bool {
+	c := t.first()
+	if c == nil || c == t.own.repeatedFor || c.Share == 0 && c.Summary == 0 && c.Read == nil {
+		return false
+	}
+	t.own.repeatedFor = c
+	return true
+}
+
+// first returns the agent's next cue that does not just describe a model, or nil.
+func (t *playingTrack) first() *cue {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	at := slices.IndexFunc(t.own.cues, func(c *cue) bool { return c.Model == nil })
+	if at < 0 {
+		return nil
+	}
+	return t.own.cues[at]
+}
+
+// upcoming returns the agent's next cue that is no observation, or nil.
 func (t *playingTrack) upcoming() (*cue, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

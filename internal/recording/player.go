@@ -51,6 +51,7 @@ type part struct {
 	conversation conversation
 	compared     sent
 	restartedFor *cue
+	repeatedFor  *cue
 	models       map[string]llm.Info
 }
 

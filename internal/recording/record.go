@@ -16,7 +16,8 @@ type recordingTrack struct {
 	log tape.Log
 }
 
-func (t recordingTrack) Hooked() bool { return false }
+func (recordingTrack) Hooked() bool { return false }
+func (recordingTrack) Behind() bool { return false }
 
 func (t recordingTrack) Info(ctx context.Context, client *llm.Client, model llm.Model) (llm.Info, error) {
 	info, err := client.Info(ctx, model)

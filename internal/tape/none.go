@@ -40,6 +40,9 @@ func (None) Read(context.Context, Board) (*Reading, error) { return nil, nil }
 // Share implements [Track].
 func (None) Share(_ context.Context, now int) (int, error) { return now, nil }
 
+// Behind implements [Track].
+func (None) Behind() bool { return false }
+
 // Decide implements [Track].
 func (None) Decide(_ ToolCall, now *Decision) *Decision { return now }
 

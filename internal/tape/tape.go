@@ -71,6 +71,9 @@ type Track interface {
 	Read(ctx context.Context, board Board) (*Reading, error)
 	// Share returns the agent's share of its team's budget.
 	Share(ctx context.Context, now int) (int, error)
+	// Behind reports whether the agent is to read and compact once more before its step, as
+	// the recorded one did because it was stopped in between.
+	Behind() bool
 
 	// Decide returns the decision on a call, or nil if it has to wait. now is the one that is stored.
 	Decide(call ToolCall, now *Decision) *Decision
@@ -110,7 +113,6 @@ type Count struct{ Results, Facts int }
 // A Reading lists posts by their places on a board.
 type Reading struct {
 	Results, Facts []int
-	More           bool // the agent is to read again before its step
 }
 
 // A ToolCall is one of the calls in the reply of a step.

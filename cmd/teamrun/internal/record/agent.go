@@ -42,10 +42,7 @@ func (a *agent) write(pos int) error {
 		a.writer.HasRead(a.batchStart(pos), tape.Count{Results: e.Peers.ResultsRead, Facts: e.Peers.FactsRead})
 	case e.Kind == memory.KindAside:
 		a.summaries = append(a.summaries, e)
-	case e.Compaction != nil:
-		a.writer.Allotted(e.Compaction.Report.Share)
-		a.writeSummaries(e)
-	case e.Kind == memory.KindClip:
+	case e.Compaction != nil || e.Kind == memory.KindClip:
 		a.writeSummaries(e)
 	case e.Outcome != nil:
 		a.writeOutcome(pos)
@@ -86,10 +83,12 @@ func (a *agent) writeSetup(model llm.Info, step int) {
 // writeSummaries writes the side calls that led to an entry. They wait for it, since after a stop
 // the agent may have come to need other summaries, or none.
 func (a *agent) writeSummaries(outcome *memory.Entry) {
-	for _, e := range a.summaries {
-		if e.Pos < a.stoppedAt && !isUsedBy(e, outcome) {
-			continue
-		}
+	summaries := slices.DeleteFunc(a.summaries, func(e *memory.Entry) bool { return e.Pos < a.stoppedAt && !isUsedBy(e, outcome) })
+	if outcome.Compaction == nil && len(summaries) > 0 { // a plan may turn out to change nothing
+		a.writer.Allotted(summaries[0].Share)
+	}
+	a.writer.Allotted(outcome.Share)
+	for _, e := range summaries {
 		reply := &llm.Response{Message: &llm.Message{Role: llm.Assistant, Text: e.Full}, Stop: llm.StopEnd}
 		a.writer.Exchange(recording.Exchange{Step: a.view.Totals.Steps + 1, Summary: true, At: e.Pos, Reply: withSpend(reply, e.Spend)})
 	}
