@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/agentteam/agentteam/memory"
 )
@@ -40,11 +41,49 @@ type seenVersions struct {
 	before   int
 }
 
+// A seenCheckpoint is a [seenVersions] in the log. It is written when so many records had to be
+// read, so that an agent which is opened afresh at every turn need not read them all each time.
+type seenCheckpoint struct {
+	Versions map[string]string `json:"versions"`
+	Before   int               `json:"before"`
+}
+
+const (
+	checkpointKey   = "seen so far"
+	checkpointEvery = 32
+)
+
+// loadCheckpoint starts from the newest checkpoint, if there is one.
+func (tr *toolRunner) loadCheckpoint(ctx context.Context) error {
+	for limit := checkpointEvery; ; limit *= 2 {
+		records, err := tr.scope.Store.Read(ctx, tr.scope.Log, memory.Query{Kind: memory.KindRecord, Newest: true, Limit: limit})
+		if err != nil {
+			return err
+		}
+		if at := slices.IndexFunc(records, func(e memory.Entry) bool { return e.Key == checkpointKey }); at >= 0 {
+			var checkpoint seenCheckpoint
+			if err := json.Unmarshal(records[at].Data, &checkpoint); err != nil {
+				return fmt.Errorf("%w: entry %d: %w", memory.ErrFormat, records[at].Pos, err)
+			}
+			tr.seen = seenVersions{checkpoint.Versions, checkpoint.Before}
+			return nil
+		}
+		if len(records) < limit {
+			return nil
+		}
+	}
+}
+
 // loadSeen gives a job that changes things its Call.Seen. A read in the same reply does
 // not count, since the model wrote the call without knowing that read's result.
 func (tr *toolRunner) loadSeen(ctx context.Context, j *job) error {
 	if !j.changes() {
 		return nil
+	}
+	if tr.seen.before == 0 {
+		if err := tr.loadCheckpoint(ctx); err != nil {
+			return err
+		}
 	}
 	records, err := tr.scope.Store.Read(ctx, tr.scope.Log, memory.Query{From: tr.seen.before, Kind: memory.KindRecord})
 	if err != nil {
@@ -69,6 +108,12 @@ func (tr *toolRunner) loadSeen(ctx context.Context, j *job) error {
 		}
 	}
 	tr.seen = seenVersions{earlier, reply}
+	if len(records) > checkpointEvery && records[checkpointEvery].Pos < reply {
+		data, _ := json.Marshal(seenCheckpoint{earlier, reply}) // strings always encode
+		if err := tr.log.Append(ctx, memory.Entry{Kind: memory.KindRecord, Key: checkpointKey, Data: data}); err != nil {
+			return err
+		}
+	}
 	j.call.Seen = maps.Clone(earlier)
 	maps.Copy(j.call.Seen, inReply)
 	return nil

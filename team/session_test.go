@@ -2,8 +2,11 @@ package team_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +17,7 @@ import (
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/tools"
 )
 
 func sessionOf(t testing.TB, cfg team.Config) *team.Session {
@@ -205,5 +209,79 @@ func TestALateTurnReadsNoMoreThanAnEarlyOne(t *testing.T) {
 	early, late := readBy[500]-readBy[500-stretch], readBy[5000]-readBy[5000-stretch]
 	if late > early*11/10 {
 		t.Errorf("%d turns up to turn 500 read %d entries, and up to turn 5,000 %d", stretch, early, late)
+	}
+}
+
+func TestALateChangeKnowsWhatEveryTurnSawWithoutReadingThemAll(t *testing.T) {
+	edit := tools.Tool{Name: "edit", Schema: json.RawMessage(`{"type":"object"}`), Changes: true}
+	turn := 0
+	edit.Run = func(_ context.Context, call tools.Call) (tools.Result, error) {
+		if turn > 1 && (call.Seen["first"] != "1" || call.Seen["later"] != strconv.Itoa(turn-1)) {
+			t.Errorf("turn %d has seen %v", turn, call.Seen)
+		}
+		seen := map[string]string{"later": strconv.Itoa(turn)}
+		if turn == 1 {
+			seen["first"] = "1"
+		}
+		return tools.Result{Text: filler(100), Seen: seen}, nil
+	}
+	model := script{"a": func(_ context.Context, req *llm.Request) llmtest.Reply {
+		if req.Messages[len(req.Messages)-1].Role == llm.Tool {
+			return llmtest.Say("Done.")
+		}
+		return llmtest.Call("edit", "{}")
+	}}.model()
+	model.Spec.Window, model.Forget = 4096, true
+	store := &countingStore{Store: memory.NewInMemory()}
+	session := sessionOf(t, team.Config{
+		Model: model, Store: store, Members: []team.Member{{Role: "a", Tools: []tools.Tool{edit}}},
+		Approver: func(context.Context, memory.Approval) (agent.Decision, error) {
+			return agent.Decision{Approve: true}, nil
+		},
+	})
+	readBy := map[int]int64{}
+	for turn = 1; turn <= 600; turn++ {
+		if _, err := session.Run(t.Context(), "Edit."); err != nil {
+			t.Fatal(turn, err)
+		}
+		readBy[turn] = store.read.Load()
+	}
+	if early, late := readBy[200]-readBy[100], readBy[600]-readBy[500]; late > early*11/10 {
+		t.Errorf("a hundred early turns read %d entries, and a hundred late ones %d", early, late)
+	}
+}
+
+func TestUnderSharedAFactOutlastsItsTurn(t *testing.T) {
+	model := script{"a": play(llmtest.Say("One."), llmtest.Call("remember", `{"key":"plan","value":"gold"}`), llmtest.Say("Two."), handoff("b", ""))}.model()
+	cfg := team.Config{Model: model, Store: memory.NewInMemory(), Context: policy.Config{Policy: policy.Shared}, Members: []team.Member{
+		{Role: "a", Handoffs: []string{"b"}}, {Role: "b", OnCall: true},
+	}}
+	for _, message := range []string{"First.", "Second.", "Third."} {
+		say(t, cfg, message)
+	}
+	requireContains(t, lastSeenBy(model, "b"), "plan: gold")
+}
+
+func TestAReceiverReadsAConversationThatIsLongerThanItsWindow(t *testing.T) {
+	order := regexp.MustCompile(`A-\d+`)
+	model := llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+		switch {
+		case req.TextOnly:
+			return llmtest.Say("- Small talk.")
+		case roleOf(req) != "a": // the receiver, or a writer of its digests
+			return llmtest.Say("Order " + order.FindString(llmtest.Text(req)))
+		case req.Messages[len(req.Messages)-1].Text == "Refund it.":
+			return handoff("b", "")
+		}
+		return llmtest.Say(filler(300))
+	})
+	model.Spec.Window = 8192
+	cfg := team.Config{Model: model, Store: memory.NewInMemory(), Members: []team.Member{{Role: "a", Handoffs: []string{"b"}}, {Role: "b", OnCall: true}}}
+	say(t, cfg, "It is about A-17.")
+	for range 40 {
+		say(t, cfg, "Go on.")
+	}
+	if result := say(t, cfg, "Refund it."); result.Output != "Order A-17" || result.Agent("b/digest@1-1") == nil {
+		t.Errorf("got %q from %s", result.Output, statuses(result))
 	}
 }
