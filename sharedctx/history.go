@@ -8,7 +8,10 @@ import (
 	"github.com/agentteam/agentteam/memory"
 )
 
-const historyHeading = phrase.Record + "the conversation so far, which came before the message that you are to answer.]"
+const (
+	historyHeading = phrase.Record + "the conversation so far, which came before the message that you are to answer.]"
+	historyClosing = "\n\n[End of the record.]" // some providers join it to the message
+)
 
 // RecentTurns is how much of a session is shown to an agent that starts afresh at every
 // turn, such as a reviewer. A member with a log of its own is shown all that it has missed.
@@ -42,5 +45,5 @@ func (h History) Record() Record {
 		title := fmt.Sprintf("turn %d: the answer from %s", e.Turn, cmp.Or(e.Answerer, "the team"))
 		inputs = append(inputs, Input{Title: title, Text: cmp.Or(e.Answer, "There was none.")})
 	}
-	return record(historyHeading, inputs)
+	return record(historyHeading, inputs, historyClosing)
 }

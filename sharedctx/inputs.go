@@ -82,13 +82,13 @@ type Record struct {
 	Text   string
 	Inputs []Input // with their offsets in Text
 
-	heading string
+	heading, closing string
 }
 
 // RecordOf returns the record of other agents' results.
-func RecordOf(inputs []Input) Record { return record(phrase.Results, inputs) }
+func RecordOf(inputs []Input) Record { return record(phrase.Results, inputs, "") }
 
-func record(heading string, inputs []Input) Record {
+func record(heading string, inputs []Input, closing string) Record {
 	inputs = slices.Clone(inputs)
 	var text strings.Builder
 	text.WriteString(heading)
@@ -96,7 +96,7 @@ func record(heading string, inputs []Input) Record {
 		inputs[i].Offset = text.Len()
 		text.WriteString(input.Heading() + input.Text)
 	}
-	return Record{Text: text.String(), Inputs: inputs, heading: heading}
+	return Record{Text: text.String() + closing, Inputs: inputs, heading: heading, closing: closing}
 }
 
 // Reread returns the record that has a text, with all below its first line as one input.
@@ -121,7 +121,7 @@ func (r Record) Digested(digests []Input, canRecall bool, handle int) string {
 		}
 		b.WriteString(digest.Heading() + digest.Text)
 	}
-	return b.String()
+	return b.String() + r.closing
 }
 
 // InputTokens returns how much of its free room the results that an agent starts with may take.

@@ -1,9 +1,11 @@
 package team_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agentteam/agentteam/agent"
@@ -99,5 +101,50 @@ func TestAReceiverGivesTheTeamsTypedAnswer(t *testing.T) {
 	result := run(t, team.Config{Model: model, Output: agent.OutputOf[numberArgs](), Members: []team.Member{{Role: "a", Handoffs: []string{"b"}}, {Role: "b", OnCall: true}}})
 	if result.Output != `{"n":7}` {
 		t.Errorf("got %q", result.Output)
+	}
+}
+
+// A dyingStore takes so many writes, and then none, like the store of a process that is killed.
+type dyingStore struct {
+	memory.Store
+	writes atomic.Int64
+}
+
+func (s *dyingStore) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
+	if s.writes.Add(-1) < 0 {
+		return errors.New("killed")
+	}
+	return s.Store.Append(ctx, log, entries...)
+}
+
+func TestATurnKilledAtAnyWriteEndsTheSame(t *testing.T) {
+	for writes := int64(0); ; writes++ {
+		cfg := team.Config{
+			Model: script{
+				"a": play(handoff("b", ""), handoff("c", "Yours.")),
+				"b": play(llmtest.Say("Yes?"), send("c"), handoff("a", "")),
+			}.model(),
+			Members: []team.Member{
+				{Role: "a", Handoffs: []string{"b", "c"}},
+				{Role: "b", Handoffs: []string{"a"}, Delegates: []string{"c"}, OnCall: true},
+				{Role: "c", OnCall: true},
+			},
+			Store: memory.NewInMemory(),
+		}
+		say(t, cfg, "One.")
+		dying, killed := &dyingStore{Store: cfg.Store}, cfg
+		dying.writes.Store(writes)
+		killed.Store = dying
+		if _, err := sessionOf(t, killed).Run(t.Context(), "Two."); err == nil {
+			return
+		}
+		result, err := sessionOf(t, cfg).Resume(t.Context())
+		if err == nil && result.Turn == 1 { // the message was never saved
+			result = say(t, cfg, "Two.")
+		}
+		requireStatuses(t, result, memory.Done, "a:done b:done b/c@2.1:done c:done")
+		if want := []team.Handoff{{From: "b", To: "a"}, {From: "a", To: "c", Note: "Yours."}}; !slices.Equal(result.Handoffs, want) || result.Output != "c result" {
+			t.Fatalf("killed after %d writes, it ends with %+v", writes, result)
+		}
 	}
 }

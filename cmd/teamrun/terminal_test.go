@@ -125,3 +125,18 @@ func TestIntegrationARunLeavesTypedInputAlone(t *testing.T) {
 	close(typed)
 	term.shows("the shell read [next command]")
 }
+
+func TestIntegrationAChatAsksForApprovalBetweenMessages(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", scribe)
+	p := u.serve(llmtest.ServerConfig{}, callsOnce("write_file", note))
+	term := u.inTerminal("$TEAMRUN chat team.yaml --trust --base-url " + p.url)
+	term.shows("Ctrl-D ends the chat", ">")
+	term.tmux("send-keys", "Write it.", "Enter")
+	term.shows("Allow it?")
+	term.tmux("send-keys", "n too risky", "Enter")
+	term.shows("denied this call: too risky")
+	term.tmux("send-keys", "Why?", "Enter", "C-d")
+	term.shows("exit 0")
+	u.teamrun(0, "inspect", "last").prints("Turn 2: done", "Message: Why?")
+}

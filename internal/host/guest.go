@@ -27,7 +27,7 @@ type Handle[E any] struct{ guest Guest[E] }
 // NewHandle returns the handle of a guest.
 func NewHandle[E any](g Guest[E]) Handle[E] { return Handle[E]{g} }
 
-func (h Handle[E]) asGuest() Guest[E] { return h.guest }
+func (h Handle[E]) asGuest() Guest[E] { return h.guest } //nolint:unused // GuestOf calls it through an interface
 
 // GuestOf returns an agent as a host sees it.
 func GuestOf[E any](agent interface{ asGuest() Guest[E] }) Guest[E] { return agent.asGuest() }
