@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -16,27 +17,31 @@ func (s *Store) Delete(ctx context.Context, run string) error {
 
 // DeleteRuns implements [memory.RunStore]. It rewrites the file once for all of them.
 func (s *Store) DeleteRuns(ctx context.Context, runs []string) error {
-	gone, err := tables(s.writer.db).Delete(ctx, s, runs)
+	return explain(s.path, s.writer.inTurn(ctx, func(db *sql.DB) error { return s.deleteRuns(ctx, db, runs) }))
+}
+
+func (s *Store) deleteRuns(ctx context.Context, db *sql.DB, runs []string) error {
+	gone, err := tables(db).Delete(ctx, s, runs)
 	if gone == 0 {
-		return explain(s.path, err)
+		return err
 	}
-	if unscrubbed := s.writer.scrub(ctx); unscrubbed != nil {
+	if unscrubbed := scrub(ctx, db); unscrubbed != nil {
 		err = errors.Join(err, fmt.Errorf("the run %q is deleted, but its text may remain in the files until a Delete succeeds: %w", runs[0], unscrubbed))
 	}
-	return explain(s.path, err)
+	return err
 }
 
 // scrub removes the copies of deleted rows. Overwriting the rows is not enough: one
 // that SQLite has moved to another page may have left a copy in the old one.
-func (w *writer) scrub(ctx context.Context) error {
-	if _, err := w.db.ExecContext(ctx, `VACUUM`); err != nil {
+func scrub(ctx context.Context, db *sql.DB) error {
+	if _, err := db.ExecContext(ctx, `VACUUM`); err != nil {
 		return err
 	}
-	return w.emptyLog(ctx)
+	return emptyLog(ctx, db)
 }
 
 // emptyLog folds the write-ahead log, which holds earlier forms of pages, into the file.
-func (w *writer) emptyLog(ctx context.Context) error {
+func emptyLog(ctx context.Context, db *sql.DB) error {
 	const (
 		patience = time.Minute
 		pause    = 10 * time.Millisecond
@@ -44,7 +49,7 @@ func (w *writer) emptyLog(ctx context.Context) error {
 	// SQLite waits for readers and writers, but not for another process's checkpoint.
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
 		var busy, frames, folded int
-		err := w.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &folded)
+		err := db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &frames, &folded)
 		if err != nil || busy == 0 {
 			return err
 		}

@@ -23,7 +23,9 @@ func (s *Store) AppendIndex(ctx context.Context, log memory.LogID, from int, blo
 	if err := s.ensureIndex(ctx); err != nil {
 		return err
 	}
-	return explain(s.path, tables(s.writer.db).AppendIndex(ctx, log, from, blocks, insertBlocks))
+	return explain(s.path, s.writer.inTurn(ctx, func(db *sql.DB) error {
+		return tables(db).AppendIndex(ctx, log, from, blocks, insertBlocks)
+	}))
 }
 
 // ReadIndex implements [memory.IndexStore].
@@ -39,7 +41,11 @@ func (s *Store) ensureIndex(ctx context.Context) error {
 	if s.hasIndex.Load() {
 		return nil
 	}
-	if _, err := s.writer.db.ExecContext(ctx, indexSchema); err != nil {
+	err := s.writer.inTurn(ctx, func(db *sql.DB) error {
+		_, err := db.ExecContext(ctx, indexSchema)
+		return err
+	})
+	if err != nil {
 		return explain(s.path, err)
 	}
 	s.hasIndex.Store(true)

@@ -15,13 +15,20 @@ const writerOptions = "mode=rw&_txlock=immediate&_synchronous=FULL&_foreign_keys
 
 const insertEntry = `INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry) VALUES (?, ?, ?, ?, x'', ?)`
 
+const (
+	begin    = `BEGIN IMMEDIATE`
+	commit   = `COMMIT`
+	rollback = `ROLLBACK`
+)
+
 // maxGroup bounds the appends of one transaction, and so how long other processes wait.
 const maxGroup = 256
 
 // A writer commits appends in groups: those that arrive during one flush share the next.
 // Whoever has the turn writes for all who wait, so an append that is alone wakes nobody.
 type writer struct {
-	db         *sql.DB
+	db         *sql.DB   // for whoever has the turn
+	conn       *sql.Conn // for appends: a sql.Tx would start a goroutine and parse two statements for each
 	statements map[string]*sql.Stmt
 	queue      chan *write
 	turn       chan struct{} // full while a group is being written, and after close
@@ -39,24 +46,59 @@ func newWriter(ctx context.Context, path string) (*writer, error) {
 		db: connect(path, writerOptions), statements: map[string]*sql.Stmt{},
 		queue: make(chan *write), stop: make(chan struct{}), turn: make(chan struct{}, 1),
 	}
-	w.db.SetMaxOpenConns(1)
-	if err := ensureTags(ctx, w.db); err != nil {
-		return nil, errors.Join(err, w.db.Close())
+	w.db.SetMaxOpenConns(2) // conn, and one for all else
+	if err := w.prepare(ctx); err != nil {
+		return nil, errors.Join(err, w.close())
 	}
-	for _, text := range []string{sqlstore.StartLog, sqlstore.ExtendLog, sqlstore.InsertTag, insertEntry} {
-		statement, err := w.db.PrepareContext(ctx, text)
+	return w, nil
+}
+
+func (w *writer) prepare(ctx context.Context) (err error) {
+	if err := ensureTags(ctx, w.db); err != nil {
+		return err
+	}
+	if w.conn, err = w.db.Conn(ctx); err != nil {
+		return err
+	}
+	for _, text := range []string{begin, commit, rollback, sqlstore.StartLog, sqlstore.ExtendLog, sqlstore.InsertTag, insertEntry} {
+		statement, err := w.conn.PrepareContext(ctx, text)
 		if err != nil {
-			return nil, errors.Join(err, w.db.Close())
+			return err
 		}
 		w.statements[text] = statement
 	}
-	return w, nil
+	return nil
 }
 
 func (w *writer) close() error {
 	close(w.stop)
 	w.turn <- struct{}{}
-	return w.db.Close()
+	var err error
+	for _, statement := range w.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	if w.conn != nil {
+		err = errors.Join(err, w.conn.Close())
+	}
+	return errors.Join(err, w.db.Close())
+}
+
+// inTurn makes a change other than an append. Appends wait for it, however long it takes.
+func (w *writer) inTurn(ctx context.Context, change func(db *sql.DB) error) error {
+	select {
+	case w.turn <- struct{}{}:
+		defer func() { <-w.turn }()
+		return change(w.db)
+	case <-w.stop:
+		return errClosed
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (w *writer) exec(statement string, args ...any) error {
+	_, err := w.statements[statement].Exec(args...)
+	return err
 }
 
 func (w *writer) append(ctx context.Context, batch *sqlstore.Batch) error {
@@ -85,14 +127,17 @@ func (w *writer) lead(first *write) {
 
 // commit writes next and whatever is waiting behind it, and returns them all.
 func (w *writer) commit(next *write) (group []*write, err error) {
-	tx, err := w.db.Begin()
-	if err != nil {
+	if err := w.exec(begin); err != nil {
 		return []*write{next}, err
 	}
+	defer func() {
+		if err != nil {
+			_ = w.exec(rollback) // after a full disk, SQLite has done so itself
+		}
+	}()
 	for next != nil {
 		group = append(group, next)
-		if err := w.insert(tx, next); err != nil {
-			_ = tx.Rollback() // after a full disk, SQLite has done so itself
+		if err := w.insert(next); err != nil {
 			return group, err
 		}
 		next = nil
@@ -103,28 +148,27 @@ func (w *writer) commit(next *write) (group []*write, err error) {
 			}
 		}
 	}
-	return group, tx.Commit()
+	return group, w.exec(commit)
 }
 
-func (w *writer) insert(tx *sql.Tx, next *write) error {
+func (w *writer) insert(next *write) error {
 	b := next.batch
 	claim, args := b.Claim()
 	var log int64
-	switch err := tx.Stmt(w.statements[claim]).QueryRow(args...).Scan(&log); {
+	switch err := w.statements[claim].QueryRow(args...).Scan(&log); {
 	case errors.Is(err, sql.ErrNoRows):
 		next.conflict = b.Conflict()
 		return nil
 	case err != nil:
 		return err
 	}
-	insert := tx.Stmt(w.statements[insertEntry])
 	for i := range b.Entries {
-		if _, err := insert.Exec(log, b.First+i, b.Kinds[i], b.Sums[i], b.Entries[i]); err != nil {
+		if err := w.exec(insertEntry, log, b.First+i, b.Kinds[i], b.Sums[i], b.Entries[i]); err != nil {
 			return err
 		}
 	}
 	for _, tag := range sqlstore.Tags(b.Info) {
-		if _, err := tx.Stmt(w.statements[sqlstore.InsertTag]).Exec(tag, log); err != nil {
+		if err := w.exec(sqlstore.InsertTag, tag, log); err != nil {
 			return err
 		}
 	}
