@@ -22,7 +22,7 @@ func (b *bench) off(ctx context.Context, runs int) (findings, error) {
 	const against = "a bare loop"
 	return findings{
 		lines: []line{
-			{work: "A step under `off`, CPU", against: against, unit: "µs", ours: perStep(all[0], b.steps), theirs: perStep(all[1], b.steps)},
+			{work: "A step under `off`, CPU", against: against, unit: "µs", ours: perStep(all[0], b.steps), theirs: perStep(all[1], b.steps), atMost: 10.5},
 			{work: "A run under `off`, peak memory", against: against, unit: "MB", ours: all[0].megabytes(), theirs: all[1].megabytes()},
 		},
 		note: "the work of `step`. The bare loop calls the model, decodes the arguments, calls the tool and appends; " +
@@ -30,21 +30,23 @@ func (b *bench) off(ctx context.Context, runs int) (findings, error) {
 	}, nil
 }
 
+// onNewStore gives job a store, and returns the side that does the job with that store empty.
+func (b *bench) onNewStore(job *work.Job, profile string) side {
+	folder := filepath.Join(b.scratch, fmt.Sprintf("store-%s-%d-%d", job.Kind, job.Agents, job.Steps))
+	job.Store = filepath.Join(folder, "runs.db")
+	worker := b.worker(ourWorker, *job, profile)
+	return side{profile: profile, once: func(ctx context.Context, profile string) (work.Report, error) {
+		if err := os.RemoveAll(folder); err != nil {
+			return work.Report{}, err
+		}
+		return worker.once(ctx, profile)
+	}}
+}
+
 func (b *bench) longRuns(ctx context.Context, runs int) (findings, error) {
 	short, long := b.job(work.Durable), b.job(work.Durable)
 	short.Steps, long.Steps = b.shortRun, b.longRun
-	onNewStore := func(job *work.Job, profile string) side {
-		folder := filepath.Join(b.scratch, fmt.Sprint("store-", job.Steps))
-		job.Store = filepath.Join(folder, "runs.db")
-		worker := b.worker(ourWorker, *job, profile)
-		return side{profile: profile, once: func(ctx context.Context, profile string) (work.Report, error) {
-			if err := os.RemoveAll(folder); err != nil {
-				return work.Report{}, err
-			}
-			return worker.once(ctx, profile)
-		}}
-	}
-	all, err := b.interleave(ctx, runs, onNewStore(&short, "sqlite"), onNewStore(&long, ""))
+	all, err := b.interleave(ctx, runs, b.onNewStore(&short, "sqlite"), b.onNewStore(&long, ""))
 	if err != nil {
 		return findings{}, err
 	}
@@ -63,6 +65,7 @@ func (b *bench) longRuns(ctx context.Context, runs int) (findings, error) {
 	against := thousands(b.shortRun) + " steps"
 	return findings{
 		lines: []line{
+			{work: "A step on SQLite, every commit flushed, CPU", unit: "µs", ours: perStep(all[0], b.shortRun), atMost: 500},
 			{work: title + "peak memory", against: against, unit: "MB", ours: all[1].megabytes(), theirs: all[0].megabytes(), atMost: 1.5},
 			{work: title + "CPU of a step", against: against, unit: "µs", ours: perStep(all[1], b.longRun), theirs: perStep(all[0], b.shortRun)},
 			{work: title + "time to resume", unit: "ms", ours: resumed[0].wall(time.Millisecond), atMost: 1000},
@@ -73,8 +76,29 @@ func (b *bench) longRuns(ctx context.Context, runs int) (findings, error) {
 	}, nil
 }
 
+func (b *bench) fanOut(ctx context.Context, runs int) (findings, error) {
+	few, many := b.job(work.Items), b.job(work.Items)
+	few.Agents, few.Page = b.fewItems, 100
+	many.Agents, many.Page = b.manyItems, 100
+	all, err := b.interleave(ctx, runs, b.onNewStore(&few, ""), b.onNewStore(&many, "items"))
+	if err != nil {
+		return findings{}, err
+	}
+	return findings{
+		lines: []line{{
+			work: thousands(b.manyItems) + " items on SQLite, peak memory", against: thousands(b.fewItems) + " items", unit: "MB",
+			ours: all[1].megabytes(), theirs: all[0].megabytes(), atMost: 2,
+		}},
+		note: "one member runs over a list of 100-byte items, at the default concurrency, and answers each in one call with the item itself.",
+	}, nil
+}
+
 func (b *bench) start(ctx context.Context, runs int) (findings, error) {
 	program, err := b.build(ctx, teamrun)
+	if err != nil {
+		return findings{}, err
+	}
+	binary, err := os.Stat(program)
 	if err != nil {
 		return findings{}, err
 	}
@@ -93,6 +117,7 @@ func (b *bench) start(ctx context.Context, runs int) (findings, error) {
 	}
 	return findings{
 		lines: []line{
+			{work: "The `teamrun` binary", unit: "MB", ours: float64(binary.Size()) / 1e6, atMost: 80},
 			{work: "`teamrun --help`", unit: "ms", ours: all[0].wall(time.Millisecond), atMost: 50},
 			{work: "`teamrun list`", unit: "ms", ours: all[1].wall(time.Millisecond), atMost: 50},
 		},

@@ -20,7 +20,7 @@ func tiny(t *testing.T) *bench {
 	return &bench{
 		sizes: sizes{
 			textBytes: 200_000, window: 16_000, steps: 60, history: 3000, requests: 3,
-			agents: 20, latency: time.Millisecond, shortRun: 5, longRun: 50,
+			agents: 20, latency: time.Millisecond, shortRun: 5, longRun: 50, fewItems: 3, manyItems: 30,
 		},
 		runs: 1, recorded: t.TempDir(), profiles: t.TempDir(), scratch: t.TempDir(), built: map[string]string{},
 	}
@@ -29,12 +29,12 @@ func tiny(t *testing.T) *bench {
 func TestGoComparisonsRunAtATinySize(t *testing.T) {
 	b := tiny(t)
 	var out strings.Builder
-	if err := b.compare(t.Context(), &out, []string{"step", "http", "agents", "chain", "off", "sqlite", "start"}); err != nil {
+	if err := b.compare(t.Context(), &out, []string{"step", "http", "agents", "chain", "off", "sqlite", "items", "start"}); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
 		"GOROOT", "| A step in process", "| A step over HTTP", "| 20 live agents", "`chain`: skipped",
-		"| A step under `off`", "time to resume", "| `teamrun list`",
+		"| A step under `off`", "time to resume", "| 30 items", "| The `teamrun` binary", "| `teamrun list`",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)

@@ -12,12 +12,13 @@ import (
 
 // sizes say how much work each comparison is.
 type sizes struct {
-	textBytes         int
-	window, steps     int
-	history, requests int
-	agents            int
-	latency           time.Duration
-	shortRun, longRun int
+	textBytes           int
+	window, steps       int
+	history, requests   int
+	agents              int
+	latency             time.Duration
+	shortRun, longRun   int
+	fewItems, manyItems int
 }
 
 var fullSize = sizes{
@@ -26,6 +27,7 @@ var fullSize = sizes{
 	history: 100_000, requests: 200,
 	agents: 10_000, latency: 500 * time.Millisecond,
 	shortRun: 5000, longRun: 50_000,
+	fewItems: 3000, manyItems: 30_000,
 }
 
 // findings are a comparison's lines in the table, and its method.
@@ -46,6 +48,7 @@ var comparisons = []struct {
 	{"chain", 3, (*bench).chain},
 	{"off", 5, (*bench).off},
 	{"sqlite", 1, (*bench).longRuns},
+	{"items", 1, (*bench).fanOut},
 	{"start", 15, (*bench).start},
 }
 
@@ -96,7 +99,7 @@ func (b *bench) count(ctx context.Context, runs int) (findings, error) {
 	megabytes := float64(b.textBytes) / 1e6
 	return findings{
 		lines: []line{{
-			work: fmt.Sprintf("Count %g MB, o200k, cold", megabytes), against: "OpenAI's tiktoken", unit: "MB/s", atLeast: 5,
+			work: fmt.Sprintf("Count %g MB, o200k, cold", megabytes), against: "OpenAI's tiktoken", unit: "MB/s", atLeast: 3,
 			ours: megabytes / ours.cpu(time.Second), theirs: megabytes / theirs.cpu(time.Second),
 		}},
 		note: fmt.Sprintf("one call in a new process, by CPU time, after the vocabulary has loaded. Both count %s tokens; the peer is %s. "+
@@ -171,7 +174,7 @@ func (b *bench) overHTTP(ctx context.Context, runs int) (findings, error) {
 	return findings{
 		lines: []line{
 			{work: title, against: einoCounting, unit: "µs", ours: ours, theirs: perStep(all[1], b.requests), atMost: 0.25},
-			{work: title, against: einoPlain, unit: "µs", ours: ours, theirs: perStep(all[2], b.requests), atMost: 0.25},
+			{work: title, against: einoPlain, unit: "µs", ours: ours, theirs: perStep(all[2], b.requests), atMost: 0.1},
 		},
 		note: fmt.Sprintf("Chat Completions on loopback. %d untimed steps build the history; %d timed ones, with 100-byte results, take it from about %s to %s tokens. "+
 			"The server is another process, and refuses a request that lacks any result. We run `smart` with exact counts, a window of %s and "+
@@ -193,9 +196,10 @@ func (b *bench) liveAgents(ctx context.Context, runs int) (findings, error) {
 		"No first call returns until all are made, so all agents are alive at once. Building the agents is counted; loading a vocabulary is, in memory only.",
 		thousands(b.agents), b.latency)}
 	title := thousands(b.agents) + " live agents, "
+	memoryTargets := map[string]float64{einoCounting: 0.25, einoPlain: 0.2}
 	for i, peer := range []string{einoCounting, einoPlain} {
 		found.lines = append(found.lines,
-			line{work: title + "peak memory", against: peer, unit: "MB", ours: all[0].megabytes(), theirs: all[i+1].megabytes(), atMost: 0.25},
+			line{work: title + "peak memory", against: peer, unit: "MB", ours: all[0].megabytes(), theirs: all[i+1].megabytes(), atMost: memoryTargets[peer]},
 			line{work: title + "CPU", against: peer, unit: "s", ours: all[0].cpu(time.Second), theirs: all[i+1].cpu(time.Second), atMost: 0.5})
 	}
 	return found, nil

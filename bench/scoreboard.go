@@ -91,7 +91,7 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 	}
 	return findings{
 		lines: []line{{
-			work: "The referee with `-chain -no-reread`, CPU of a step", against: einoPlain, unit: "ms", atMost: 1.0 / 3,
+			work: "The referee with `-chain -no-reread`, CPU of a step", against: einoPlain, unit: "ms", atMost: 0.25,
 			ours: all[0].cpu(time.Millisecond), theirs: all[1].cpu(time.Millisecond),
 		}},
 		note: fmt.Sprintf("%s recorded steps as one session, start-up included. We have the default context settings; "+

@@ -37,6 +37,8 @@ func main() {
 			return 0, solo(ctx, s)
 		case work.Crowd:
 			return 0, crowd(ctx, s)
+		case work.Items:
+			return 0, fanOut(ctx, s)
 		case work.Bare:
 			return 0, bare(ctx, s)
 		case work.Durable, work.Resume:

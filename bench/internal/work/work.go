@@ -16,6 +16,7 @@ const (
 	Steps   = "steps"   // one agent, with the model in process
 	HTTP    = "http"    // one agent, with the model at URL
 	Crowd   = "crowd"   // many agents, all alive at once
+	Items   = "items"   // a fan-out with an item for each of Agents, on the store at Store
 	Bare    = "bare"    // Steps with a loop and no runtime
 	Durable = "durable" // Steps on the store at Store, stopped by the step limit
 	Resume  = "resume"  // one more step of that run, in a new process
