@@ -117,25 +117,43 @@ func (g *group) standIns(ctx context.Context, p *place, roles []string) (present
 	if !g.branches {
 		return roles, nil, nil
 	}
+	for _, role := range roles {
+		outcome, err := p.outcomeOf(ctx, role)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case outcome.Status == memory.Omitted:
+			omitted = append(omitted, role)
+		default:
+			present = append(present, role)
+		}
+	}
+	if present != nil {
+		return present, omitted, nil
+	}
 	seen := map[string]bool{}
-	for len(present) == 0 && len(roles) > 0 {
-		var earlier []string
-		for _, role := range roles {
-			if seen[role] {
-				continue
-			}
-			seen[role] = true
-			outcome, err := p.outcomeOf(ctx, role)
-			switch {
-			case err != nil:
-				return nil, nil, err
-			case outcome.Status == memory.Omitted:
-				omitted, earlier = append(omitted, role), append(earlier, g.members[role].after...)
-			default:
-				present = append(present, role)
+	for _, role := range omitted {
+		earlier, err := g.standInsFor(ctx, p, role)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, standIn := range earlier {
+			if !seen[standIn] {
+				seen[standIn] = true
+				present = append(present, standIn)
 			}
 		}
-		roles = earlier
 	}
 	return present, omitted, nil
+}
+
+// standInsFor returns the members whose results one that was left out would have had. They
+// are remembered, or each link of a chain that was left out would read all those before it.
+func (g *group) standInsFor(ctx context.Context, p *place, role string) ([]string, error) {
+	path := logid.Child(p.path, role)
+	if known, ok := p.run.standIns.lookUp(path); ok {
+		return known, nil
+	}
+	found, _, err := g.standIns(ctx, p, g.members[role].after)
+	return p.run.standIns.get(path, func() ([]string, error) { return found, err })
 }

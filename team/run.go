@@ -41,6 +41,7 @@ type run struct {
 	secrets   *secrets.Run
 	shared    cache[sharedState]
 	items     cache[[]string]
+	standIns  cache[[]string] // for the members that were left out
 }
 
 // newRun returns the run of a request. override has the limits that a resume sets.

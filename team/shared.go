@@ -88,3 +88,10 @@ func (c *cache[T]) get(path string, build func() (T, error)) (T, error) {
 	c.values[path] = value
 	return value, nil
 }
+
+func (c *cache[T]) lookUp(path string) (T, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	value, ok := c.values[path]
+	return value, ok
+}

@@ -188,7 +188,15 @@ func (p *place) step(ctx context.Context) (Step, error) {
 	// As an agent does, it has the results that the teams around it need. The nearest of a role stands.
 	for at := asked; at.path != schedule.Root && at.depth == at.parent.depth; at = at.parent {
 		if g, ok := at.parent.node.(*group); ok {
-			if err := g.addResults(ctx, at.parent, g.member(at.name), &step); err != nil {
+			m := g.member(at.name)
+			needs := m.needs
+			switch {
+			case m == g.supervisor:
+				needs = g.roles
+			case at == p: // its When may read the list, which each item would be slow to read again
+				needs = m.after
+			}
+			if err := g.addResults(ctx, at.parent, needs, &step); err != nil {
 				return step, err
 			}
 		}
@@ -196,18 +204,15 @@ func (p *place) step(ctx context.Context) (Step, error) {
 	return step, nil
 }
 
-func (g *group) addResults(ctx context.Context, p *place, m *member, step *Step) error {
-	needs := m.after
-	if m == g.supervisor {
-		needs = g.roles
-	}
+func (g *group) addResults(ctx context.Context, p *place, needs []string, step *Step) error {
 	present, omitted, err := g.standIns(ctx, p, needs)
 	if err != nil {
 		return err
 	}
+	nearer := step.Omitted
 	unknown := func(role string) bool {
 		_, known := step.Results[role]
-		return !known && !slices.Contains(step.Omitted, role)
+		return !known && !slices.Contains(nearer, role)
 	}
 	for _, role := range omitted {
 		if unknown(role) {

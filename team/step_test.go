@@ -84,9 +84,9 @@ func TestASequenceClosesUpAroundWhatIsLeftOut(t *testing.T) {
 		return fmt.Sprint(step.Results, step.Omitted), nil
 	})
 	for want, members := range map[string][]team.Member{
-		"map[a:A] [c b]": {{Role: "a", Func: returns("A")}, {Role: "b", Func: echo, When: holds(false)}, {Role: "c", Func: echo, When: team.If("b", func(string) bool { return true })}, {Role: "d", Func: echo}},
-		"A":              {{Role: "a", Func: returns("A")}, {Role: "list", Func: returns([]int{1}), When: holds(false)}, {Role: "each", ItemsFrom: "list", Func: echo}},
-		"":               {{Role: "a", Func: echo, When: holds(false)}},
+		"map[a:A] [c]": {{Role: "a", Func: returns("A")}, {Role: "b", Func: echo, When: holds(false)}, {Role: "c", Func: echo, When: team.If("b", func(string) bool { return true })}, {Role: "d", Func: echo}},
+		"A":            {{Role: "a", Func: returns("A")}, {Role: "list", Func: returns([]int{1}), When: holds(false)}, {Role: "each", ItemsFrom: "list", Func: echo}},
+		"":             {{Role: "a", Func: echo, When: holds(false)}},
 	} {
 		if result, err := teamOfSteps(t, team.Config{Process: team.Sequential, Members: members}).Run(t.Context(), "Go."); err != nil || result.Output != want {
 			t.Errorf("got %q, %v; want %q", result.Output, err, want)
