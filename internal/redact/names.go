@@ -89,7 +89,7 @@ func secrecyOfEnd(name string) secrecy {
 			buffer[start] = name[i] | ('a' - 'A')
 		}
 	}
-	if !lastLetters.has(uint16(buffer[len(buffer)-2])<<8 | uint16(buffer[len(buffer)-1])) {
+	if !lastLetters.has(pair(string(buffer[len(buffer)-2:]), 0)) {
 		return ordinary
 	}
 	ends := func(ending string) bool {
