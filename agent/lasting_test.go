@@ -37,8 +37,8 @@ func (d desk) must(err error) {
 	}
 }
 
-func (d desk) scope(name string) *scope.Scope {
-	s, err := scope.New(d.config.Store, name)
+func (d desk) ann() *scope.Scope {
+	s, err := scope.New(d.config.Store, "ann")
 	d.must(err)
 	return s
 }
@@ -85,8 +85,8 @@ func TestFactsLastWithinAScope(t *testing.T) {
 		requireLacks(d, d.opening("ann"), "unknown")
 		requireLacks(d, d.opening("bob")+d.opening(""), "Tromsø", "axolotl", "mead")
 
-		d.must(d.scope("ann").Remember(d.Context(), scope.Fact{Role: "desk", Key: "city", Value: "Bodø"}))
-		d.must(d.scope("ann").Forget(d.Context(), "desk", "pet"))
+		d.must(d.ann().Remember(d.Context(), scope.Fact{Role: "desk", Key: "city", Value: "Bodø"}))
+		d.must(d.ann().Forget(d.Context(), "desk", "pet"))
 		seen := d.opening("ann") + d.recall("ann", `{"query":"pet axolotl city Tromsø"}`) + d.recall("ann", everyEarlierHandle)
 		requireContains(d, seen, "city: Bodø")
 		requireLacks(d, seen, "Tromsø", "axolotl")
@@ -96,17 +96,17 @@ func TestFactsLastWithinAScope(t *testing.T) {
 func TestTooManyFactsLeaveOutTheOldest(t *testing.T) {
 	d := desk{t, agent.Config{Name: "desk", Store: memory.NewInMemory()}}
 	for i, size := range []int{300, 300, 300, 5000} {
-		d.must(d.scope("ann").Remember(t.Context(), scope.Fact{Role: "desk", Key: fmt.Sprint("fact", i), Value: prose(i, size)}))
+		d.must(d.ann().Remember(t.Context(), scope.Fact{Role: "desk", Key: fmt.Sprint("fact", i), Value: prose(i, size)}))
 	}
 	model := worker(10_000, reads(0))
-	var warnings string
+	var warnings strings.Builder
 	for event, err := range d.session("ann", "", model).Stream(t.Context(), "Hello.") {
 		d.must(err)
 		if event.Kind == agent.Warning {
-			warnings += event.Text
+			warnings.WriteString(event.Text)
 		}
 	}
-	requireContains(t, llmtest.Text(lastStep(model))+warnings, "fact1", "fact2", "2 of the 4 facts")
+	requireContains(t, llmtest.Text(lastStep(model))+warnings.String(), "fact1", "fact2", "2 of the 4 facts")
 	requireLacks(t, llmtest.Text(lastStep(model)), "fact0", "fact3")
 }
 
@@ -198,7 +198,7 @@ func TestAScopesBudgetSpansItsRuns(t *testing.T) {
 	first, err := d.session("ann", "", model).Run(ctx, "Hello.")
 	d.must(err)
 	const limit = 5000
-	d.must(d.scope("ann").SetLimit(ctx, scope.Amount{Tokens: limit}))
+	d.must(d.ann().SetLimit(ctx, scope.Amount{Tokens: limit}))
 
 	spent, runs := first.Totals.Spend.Total(), 1
 	var last *agent.Session
@@ -208,17 +208,17 @@ func TestAScopesBudgetSpansItsRuns(t *testing.T) {
 		result, err = last.Run(ctx, "Hello.")
 		spent += result.Totals.Spend.Total()
 	}
-	budget, _ := d.scope("ann").Budget(ctx)
+	budget, _ := d.ann().Budget(ctx)
 	if !errors.As(err, new(*policy.LimitError)) || runs < 5 || spent > limit || budget.Spent.Tokens != spent || budget.Held.Tokens != 0 {
 		t.Fatalf("after %d runs that spent %d: %v, with the budget %+v", runs, spent, err, budget)
 	}
 	d.talk("bob", "", "Hello.")
 
-	d.must(d.scope("ann").ResetSpent(ctx))
+	d.must(d.ann().ResetSpent(ctx))
 	_, err = last.Resume(ctx)
 	d.must(err)
 
-	d.must(d.scope("ann").SetLimit(ctx, scope.Amount{Dollars: 1}))
+	d.must(d.ann().SetLimit(ctx, scope.Amount{Dollars: 1}))
 	model.Spec.Price = nil
 	if _, err := d.session("ann", "", model).Run(ctx, "Hello."); err == nil || !strings.Contains(err.Error(), "price") {
 		t.Errorf("a model without a price, under a limit on dollars: %v", err)

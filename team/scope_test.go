@@ -87,7 +87,7 @@ func TestAScopeKeepsFactsByRole(t *testing.T) {
 func TestNothingCrossesScopes(t *testing.T) {
 	for _, sharing := range []string{policy.Isolated, policy.Shared} {
 		cfg := team.Config{Store: memory.NewInMemory(), Context: policy.Config{Policy: sharing}, Members: members("reader", "writer")}
-		words := map[string]string{"ann": "quokka", "ann ": "wombat", "bob": "numbat", "": "dugong"}
+		words := map[string]string{"ann": "quokka", "Ann": "wombat", "bob": "numbat", "": "dugong"}
 		for round := range 2 {
 			for name, word := range words {
 				model := remembering(fmt.Sprint(word, round))

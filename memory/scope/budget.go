@@ -61,7 +61,7 @@ type posting struct {
 	Spent   Amount  `json:"spent,omitzero"`
 }
 
-func (p posting) applyTo(a *accounts) {
+func (p posting) ApplyTo(a *accounts) {
 	switch {
 	case p.Limit != nil:
 		a.Limit = *p.Limit

@@ -34,8 +34,8 @@ type keptFact struct {
 	Replaced *Fact `json:"replaced,omitempty"` // what it was before its run
 }
 
-// applyTo keeps the facts in the order in which they were last set.
-func (f keptFact) applyTo(facts *[]keptFact) {
+// ApplyTo keeps the facts in the order in which they were last set.
+func (f keptFact) ApplyTo(facts *[]keptFact) {
 	if at := find(*facts, f.Key); at >= 0 {
 		*facts = slices.Delete(*facts, at, at+1)
 	}

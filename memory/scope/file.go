@@ -56,7 +56,7 @@ func (h *History) point(ctx context.Context, log memory.LogID, length int) (adde
 // filed is how many entries of a log are in a history.
 type filed int
 
-func (n filed) applyTo(state *filed) { *state = n }
+func (n filed) ApplyTo(state *filed) { *state = n }
 
 func appendAll(ctx context.Context, store memory.Store, log memory.LogID, entries []memory.Entry) error {
 	return extend(ctx, store, log, func() ([]memory.Entry, error) {

@@ -14,7 +14,7 @@ import (
 )
 
 // A change is something that happens to a state of type S.
-type change[S any] interface{ applyTo(state *S) }
+type change[S any] interface{ ApplyTo(state *S) }
 
 // A ledger keeps a state of type S as a log of changes of type C. Reading it costs
 // the same however old the scope is, since some records repeat the whole state.
@@ -45,7 +45,7 @@ func (l ledger[S, C]) read(ctx context.Context) (state S, next int, err error) {
 		if r.Before != nil {
 			state = *r.Before
 		}
-		r.Change.applyTo(&state)
+		r.Change.ApplyTo(&state)
 	}
 	return state, newest + 1, nil
 }

@@ -112,13 +112,13 @@ func TestARunInheritsNothingFromItself(t *testing.T) {
 	for _, f := range [][3]string{{"1", "city", "Oslo"}, {"2", "city", "Bergen"}, {"2", "city", "Bodø"}, {"2", "pet", "cat"}} {
 		must(t, s.Remember(ctx, scope.Fact{Role: "desk", Run: f[0], Key: f[1], Value: f[2]}))
 	}
-	for run, want := range map[string]string{"2": "Oslo ", "3": "Bodø cat "} {
+	for run, want := range map[string]string{"2": "Oslo", "3": "Bodø cat"} {
 		facts, err := s.Inherited(ctx, "desk", run)
-		got := ""
+		var got []string
 		for _, f := range facts {
-			got += f.Value + " "
+			got = append(got, f.Value)
 		}
-		if err != nil || got != want {
+		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("run %s inherits %v, %v; want %s", run, got, err, want)
 		}
 	}

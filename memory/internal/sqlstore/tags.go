@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/agentteam/agentteam/memory"
 )
@@ -89,14 +90,14 @@ func (t Tables) runsQuery(ctx context.Context, tags [][]byte, args *arguments) (
 	if err != nil {
 		return "", err
 	}
-	query := `SELECT id, (SELECT run FROM agentteam_logs l WHERE l.id = tagged.id)
-		FROM (SELECT tag, log AS id FROM agentteam_tags) tagged WHERE tag = ` + args.bind(tags[rarest])
+	where := []string{`tag = ` + args.bind(tags[rarest])}
 	for i, tag := range tags {
 		if i != rarest {
-			query += ` AND EXISTS (SELECT 1 FROM agentteam_tags WHERE log = tagged.id AND tag = ` + args.bind(tag) + `)`
+			where = append(where, `EXISTS (SELECT 1 FROM agentteam_tags WHERE log = tagged.id AND tag = `+args.bind(tag)+`)`)
 		}
 	}
-	return query, nil
+	return `SELECT id, (SELECT run FROM agentteam_logs l WHERE l.id = tagged.id)
+		FROM (SELECT tag, log AS id FROM agentteam_tags) tagged WHERE ` + strings.Join(where, ` AND `), nil
 }
 
 // rarest returns the index of the tag with the fewest runs to go through, as far as a quick count tells.
