@@ -98,18 +98,29 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 func rule(ctx context.Context, store memory.Store, approval memory.Approval, r ruling) (ruling, error) {
 	r.Call = matterOf(approval)
 	var standing ruling
-	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(saved ruling) {
-		if saved.Call == r.Call {
-			standing = saved
-		}
-	})
-	err := rulings.Update(ctx, func() (*ruling, error) {
+	rulings, err := rulingsOn(ctx, store, approval, &standing)
+	if err != nil {
+		return standing, err
+	}
+	err = rulings.Update(ctx, func() (*ruling, error) {
 		if standing.Call != "" {
 			return nil, nil
 		}
 		return &r, nil
 	})
 	return standing, err
+}
+
+// rulingsOn returns an agent's rulings, and keeps the one on an approval in standing. Those
+// from before the call's step are left unread, so that a long session does not slow it.
+func rulingsOn(ctx context.Context, store memory.Store, approval memory.Approval, standing *ruling) (*journal.Journal[ruling], error) {
+	matter, step := matterOf(approval), logid.StepOf(approval.Log, approval.Key)
+	rulings := journal.New(journal.Place{Store: store, Log: rulingsOf(approval.Log), Remote: true}, func(saved ruling) {
+		if saved.Call == matter {
+			*standing = saved
+		}
+	})
+	return rulings, rulings.SkipOld(ctx, func(saved ruling) bool { return logid.StepOf(approval.Log, saved.Call) < step })
 }
 
 func allowancesOf(run string) memory.LogID {
@@ -151,12 +162,15 @@ func (tr *toolRunner) storedDecision(ctx context.Context, j *job) (*Decision, er
 
 // rulingOn returns what a person has decided or answered, or nil.
 func rulingOn(ctx context.Context, store memory.Store, approval memory.Approval) (*Decision, error) {
-	rulings, err := journal.All[ruling](ctx, store, rulingsOf(approval.Log))
-	matter := matterOf(approval)
-	if at := slices.IndexFunc(rulings, func(r ruling) bool { return r.Call == matter }); at >= 0 {
-		return &rulings[at].Decision, err
+	var standing ruling
+	rulings, err := rulingsOn(ctx, store, approval, &standing)
+	if err == nil {
+		err = rulings.Read(ctx, func() {})
 	}
-	return nil, err
+	if standing.Call == "" {
+		return nil, err
+	}
+	return &standing.Decision, err
 }
 
 // approvedByRule asks the tool's ApproveIf, within the tool's timeout. If that fails, so does the job.

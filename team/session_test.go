@@ -213,7 +213,7 @@ func TestALateTurnReadsNoMoreThanAnEarlyOne(t *testing.T) {
 }
 
 func TestALateChangeKnowsWhatEveryTurnSawWithoutReadingThemAll(t *testing.T) {
-	edit := tools.Tool{Name: "edit", Schema: json.RawMessage(`{"type":"object"}`), Changes: true}
+	edit := tools.Tool{Name: "edit", Schema: json.RawMessage(`{"type":"object"}`), Changes: true, NeedsApproval: true}
 	turn := 0
 	edit.Run = func(_ context.Context, call tools.Call) (tools.Result, error) {
 		if turn > 1 && (call.Seen["first"] != "1" || call.Seen["later"] != strconv.Itoa(turn-1)) {

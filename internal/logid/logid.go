@@ -58,6 +58,11 @@ func CallKey(log memory.LogID, step, call int) string {
 	return log.Run + "/" + log.Agent + "@" + strconv.Itoa(step) + "." + strconv.Itoa(call)
 }
 
+// StepOf returns the step in a text that starts with the key of a call in a log.
+func StepOf(log memory.LogID, callKey string) int {
+	return FirstStep(strings.TrimPrefix(callKey, log.Run+"/"+log.Agent))
+}
+
 // Delegated returns the name of the child that a call starts in a role.
 func Delegated(role, callKey string) string {
 	return role + callKey[strings.LastIndexByte(callKey, '@'):]
