@@ -31,12 +31,14 @@ func TestQuestionsAreAnsweredOnResume(t *testing.T) {
 
 func TestIntegrationQuestionsAtTheTerminal(t *testing.T) {
 	for answer, want := range map[string]string{"no, yellow": "exit 0", "": "exit 3"} {
-		u := newUser(t)
-		u.write("team.yaml", askingTeam)
-		p := u.serve(llmtest.ServerConfig{}, callsOnce("ask_user", `{"question": "Blue?"}`))
-		term := u.inTerminal("$TEAMRUN run team.yaml --base-url " + p.url)
-		term.shows("wall asks", "Blue?", "Your answer")
-		term.tmux("send-keys", answer, "Enter")
-		term.shows(want)
+		t.Run(want, func(t *testing.T) {
+			u := newUser(t)
+			u.write("team.yaml", askingTeam)
+			p := u.serve(llmtest.ServerConfig{}, callsOnce("ask_user", `{"question": "Blue?"}`))
+			term := u.inTerminal("$TEAMRUN run team.yaml --base-url " + p.url)
+			term.shows("wall asks", "Blue?", "Your answer")
+			term.tmux("send-keys", answer, "Enter")
+			term.shows(want)
+		})
 	}
 }
