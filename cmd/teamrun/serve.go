@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -26,6 +27,10 @@ import (
 )
 
 const tokenVariable = "TEAMRUN_TOKEN" //nolint:gosec // its name, not its value
+
+// serverGCPercent is half of Go's default. Most of what a busy server holds is waiting
+// runs, and room for as much garbage again would buy little time.
+const serverGCPercent = 50
 
 type server struct {
 	settings          *settings
@@ -86,6 +91,9 @@ func (s *server) owner() string {
 }
 
 func (s *server) serve(ctx context.Context, b *blueprint) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(serverGCPercent)
+	}
 	store, err := s.store.create(ctx)
 	if err != nil {
 		return err

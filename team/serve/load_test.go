@@ -1,6 +1,7 @@
 package serve_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -95,7 +96,7 @@ func (p *process) wave() {
 func TestACrowdOfRunsWithWatchers(t *testing.T) {
 	onEachStore(t, func(t *testing.T, place string) {
 		t.Parallel()
-		p := startServer(t, place, filepath.Join(t.TempDir(), "calls"), gateVariable+"=1")
+		p := startServer(t, place, filepath.Join(t.TempDir(), "calls"), gateVariable+"=1", "GOGC="+cmp.Or(os.Getenv("GOGC"), "50")) // as teamrun serve sets it
 		var heaps []float64
 		for began := time.Now(); len(heaps) < 2 || time.Since(began) < *soak; {
 			waveBegan := time.Now()
