@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -101,6 +102,9 @@ func (d *driver) work(ctx context.Context) {
 }
 
 func (d *driver) finish(ctx context.Context, path string, rep *report) {
+	if ctx.Err() != nil && errors.Is(rep.err, context.Canceled) {
+		rep.err = context.Cause(ctx) // a store that is interrupted does not say why
+	}
 	d.schedule.Finish(path, rep.Report)
 	d.note(path, rep.Status, rep.err)
 	if rep.interrupts() {

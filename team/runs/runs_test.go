@@ -131,7 +131,7 @@ func TestEveryWatcherSeesTheSameEventsFromAnyNumberOn(t *testing.T) {
 			t.Errorf("watchers differ:\n%+v\n%+v", other, events)
 		}
 	}
-	for after := range len(events) {
+	for after := range events {
 		if got := until(t, watchers[2], id, after, ""); !reflect.DeepEqual(got, events[after:]) {
 			t.Fatalf("after %d come %+v", after, got)
 		}
@@ -335,7 +335,7 @@ func TestFragmentsComeBeforeTheirReply(t *testing.T) {
 			}
 		}
 	}
-	if fragment := clerk[1]; clerk[0].Kind != agent.Started || fragment.Number != 0 || fragment.Step != 1 || !strings.HasPrefix("About order-7", fragment.Text) {
+	if fragment := clerk[1]; clerk[0].Kind != agent.Started || fragment.Number != 0 || fragment.Step != 1 || !strings.HasPrefix(fragment.Text, "Ab") {
 		t.Errorf("the clerk's events are %+v", clerk)
 	}
 	if got := kindsOf(clerk, "clerk"); !strings.HasSuffix(got, "text reply finished") {

@@ -158,22 +158,22 @@ func (f a2aFace) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageR
 
 func (f a2aFace) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
 	return f.stream(ctx, func() (a2a.TaskID, int, error) {
-		_, after, err := f.join(ctx, req.ID)
+		after, err := f.join(ctx, req.ID)
 		return req.ID, after, err
 	})
 }
 
-// join returns a task that has not ended, and the number of its newest event.
-func (f a2aFace) join(ctx context.Context, id a2a.TaskID) (task *a2a.Task, events int, err error) {
-	task, err = f.task(ctx, id)
+// join returns the number of the newest event of a task that has not ended.
+func (f a2aFace) join(ctx context.Context, id a2a.TaskID) (events int, err error) {
+	task, err := f.task(ctx, id)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	if task.Status.State.Terminal() {
-		return nil, 0, refusal{http.StatusConflict, "the task has ended; get it, or send a message without its id"}
+		return 0, refusal{http.StatusConflict, "the task has ended; get it, or send a message without its id"}
 	}
 	events, _, err = f.runs.Count(ctx, string(id))
-	return task, events, err
+	return events, err
 }
 
 // stream yields the task that begin returns, and its updates after an event's number.

@@ -35,7 +35,7 @@ func (f a2aFace) receive(ctx context.Context, m *a2a.Message) (id a2a.TaskID, af
 		runID, err := f.start(ctx, callerOf(ctx), t)
 		return a2a.TaskID(runID), 0, err
 	}
-	if _, after, err = f.join(ctx, m.TaskID); err != nil {
+	if after, err = f.join(ctx, m.TaskID); err != nil {
 		return "", 0, err
 	}
 	return m.TaskID, after, f.takeInput(ctx, string(m.TaskID), m.Parts)

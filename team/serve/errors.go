@@ -14,7 +14,7 @@ import (
 )
 
 // A refusal is an error as a client may see it.
-type refusal struct { //nolint:errname // it is what the client is told
+type refusal struct {
 	status int
 	text   string
 }

@@ -101,7 +101,7 @@ func (c client) send(route, body string, header ...string) (*http.Response, erro
 // expect returns the body of an answer that has a status.
 func (c client) expect(status int, route, body string, header ...string) string {
 	c.Helper()
-	response := must(c.send(route, body, header...))
+	response := must(c.send(route, body, header...)) //nolint:bodyclose // must hides it from the linter
 	defer response.Body.Close()
 	text := string(must(io.ReadAll(response.Body)))
 	if response.StatusCode != status {

@@ -88,7 +88,7 @@ type process struct {
 
 func startServer(t *testing.T, place, calls string, env ...string) *process {
 	p := &process{cmd: exec.CommandContext(t.Context(), must(os.Executable()))}
-	p.cmd.Env, p.cmd.Stderr = append(env, storeVariable+"="+place, callsVariable+"="+calls), os.Stderr
+	p.cmd.Env, p.cmd.Stderr = append([]string{storeVariable + "=" + place, callsVariable + "=" + calls}, env...), os.Stderr
 	p.stdin, p.stdout = must(p.cmd.StdinPipe()), bufio.NewReader(must(p.cmd.StdoutPipe()))
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
