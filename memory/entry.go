@@ -10,7 +10,7 @@ import (
 )
 
 // Version is the format of the entries that this release writes.
-const Version = 1
+const Version = 2
 
 // A Kind says what an entry records, and so which of its fields are set.
 type Kind string

@@ -55,7 +55,7 @@ func TestADamagedEntryIsAnErrorAndNoPanic(t *testing.T) {
 	for _, stored := range []string{
 		`{"v":1,"kind":"message"}`, `{"v":1,"kind":"message","message":{"role":"tool"}}`, `{"v":1,"kind":"setup"}`,
 		`{"v":1,"kind":"compaction","compaction":{"turns":[[]]}}`, `{"v":1,"kind":"clip","clips":[{"message":{}}]}`,
-		`{"v":1,"kind":"novel"}`, `{"v":2,"kind":"task"}`, `{"kind":"task"}`, `{"v":1,`,
+		`{"v":1,"kind":"novel"}`, `{"v":99,"kind":"task"}`, `{"kind":"task"}`, `{"v":1,`,
 	} {
 		entry, err := memory.Decode([]byte(stored))
 		if err == nil {
