@@ -9,8 +9,8 @@ import (
 	"github.com/agentteam/agentteam/memory"
 )
 
-// ErrSuspended, as the cause of a run's context, says that its process is leaving and
-// that another should take the run up.
+// ErrSuspended is the cause of a run's context when its process is leaving, and
+// another should take the run up.
 var ErrSuspended = errors.New("the run was saved for another process to take up")
 
 // ErrFinished refuses a request with [Request.IfUnfinished].

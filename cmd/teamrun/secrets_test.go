@@ -13,7 +13,8 @@ func TestPartOfAKeyAndItsPasswordAreShownNowhere(t *testing.T) {
 	noise := make([]byte, 1200)
 	rand.Read(noise)
 	key, password := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE" + " KEY", Bytes: noise})), rand.Text()
-	secrets := append(strings.Split(key, "\n")[1:20], password)
+	secrets := strings.Split(key, "\n")[1:20]
+	secrets = append(secrets, password)
 
 	u := newUser(t)
 	u.write("deploy.txt", "<password>"+password+"</password>\n"+key)
