@@ -9,6 +9,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/tools"
 )
 
 // begin readies the session for the loop: the model's limits are known, and the
@@ -33,7 +34,7 @@ func (l *loop) begin(ctx context.Context) error {
 		return err
 	}
 	if (l.inbox.hasMessage() || l.agent.overtaken || l.hasNewBrief()) && l.log.HasOpenCalls() {
-		if err := l.calls.closeOpenCalls(ctx); err != nil {
+		if err := l.closeEarlierCalls(ctx); err != nil {
 			return err
 		}
 	}
@@ -41,6 +42,19 @@ func (l *loop) begin(ctx context.Context) error {
 		return l.takeNewBrief(ctx)
 	}
 	return nil
+}
+
+// closeEarlierCalls closes the open calls. One that still runs does so with the labels
+// of the request that it was made for, not those of a team's newer one.
+func (l *loop) closeEarlierCalls(ctx context.Context) error {
+	if peers := l.host.Peers(); peers != nil && l.hasNewBrief() {
+		labels, err := peers.LabelsOf(ctx, l.log.Origin.Turn)
+		if err != nil {
+			return err
+		}
+		ctx = tools.WithLabels(ctx, labels)
+	}
+	return l.calls.closeOpenCalls(ctx)
 }
 
 // takeNewBrief logs a team's further request as a user's message, all or none.

@@ -94,6 +94,18 @@ func (t peers) News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, [
 
 func (t peers) Boards() (results, facts string) { return t.shared.board.Name, t.shared.facts.Name }
 
+func (t peers) LabelsOf(ctx context.Context, turn int) (map[string]string, error) {
+	for stored, err := range turnsBackward(ctx, t.place.run.store, t.place.run.id) {
+		if err != nil {
+			return nil, err
+		}
+		if stored.Header.Turn <= turn {
+			return stored.Header.Labels, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: the run has no turn %d", memory.ErrFormat, turn)
+}
+
 func (t peers) Owns(tool string) bool {
 	return tool == host.DelegateTool && len(t.worker.delegates) > 0 || tool == handoffToolName && t.worker.group.handsOff()
 }

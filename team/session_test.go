@@ -120,6 +120,43 @@ func TestAnItemIsApprovedInALaterTurn(t *testing.T) {
 	}
 }
 
+func TestACallThatOutlastsAStoppedTurnKeepsItsLabels(t *testing.T) {
+	for _, waitsFor := range []string{"manager", ""} {
+		var paid []string
+		refund := tools.New("refund", "Refund.", func(ctx context.Context, _ struct{}) (string, error) {
+			paid = append(paid, tools.Labels(ctx)["customer"])
+			return "Refunded.", nil
+		})
+		refund.NeedsApproval, refund.WaitsFor = true, waitsFor
+		call := llmtest.Call("refund", "{}")
+		stoppable, stop := context.WithCancel(t.Context())
+		cfg := team.Config{
+			Model: script{"a": play(call, call, llmtest.Say("Done."))}.model(), Store: memory.NewInMemory(),
+			Members: []team.Member{{Role: "a", Tools: []tools.Tool{refund}}},
+			Approver: func(context.Context, memory.Approval) (agent.Decision, error) {
+				stop()
+				return agent.Decision{}, agent.ErrPaused
+			},
+		}
+		stopped, _ := sessionOf(t, cfg).Do(stoppable, team.Request{Task: "One.", Labels: map[string]string{"customer": "ann"}})
+		if stopped.Status != memory.Partial || len(stopped.Approvals) != 1 {
+			t.Fatalf("got %+v", stopped)
+		}
+
+		cfg.Approver = nil
+		session := sessionOf(t, cfg)
+		if err := session.Decide(t.Context(), stopped.Approvals[0], agent.Decision{Approve: true, Always: true}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := session.Do(t.Context(), team.Request{Task: "Two.", Labels: map[string]string{"customer": "bob"}}); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(paid, " "); got != "ann bob" {
+			t.Errorf("with WaitsFor %q, the refunds went to %q", waitsFor, got)
+		}
+	}
+}
+
 func TestAPausedRunOutlivesAChangeOfWording(t *testing.T) {
 	deploy := tool("deploy", func(int) string { return "deployed" })
 	deploy[0].NeedsApproval = true

@@ -64,6 +64,8 @@ type Peers interface {
 	News(ctx context.Context, told memory.Peers) ([]sharedctx.Post, []memory.Fact, error)
 	// Boards returns the names of the logs in which those results and facts are kept.
 	Boards() (results, facts string)
+	// LabelsOf returns the labels of one of the team's turns.
+	LabelsOf(ctx context.Context, turn int) (map[string]string, error)
 	// Owns reports whether the agent's tool of a name is the team's own, and not a user's.
 	Owns(tool string) bool
 	// Knows reports whether the agent has no use for an excerpt of an author's result.
