@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
@@ -17,6 +18,9 @@ import (
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/sqlite"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 type server struct {
@@ -24,8 +28,9 @@ type server struct {
 	url, token string
 }
 
-func (u *user) startServer(p *provider) *server {
-	s := &server{process: u.start("serve", "team.yaml", "--trust", "--addr", "127.0.0.1:0", "--model", "m", "--window", "32000", "--base-url", p.url)}
+func (u *user) startServer(p *provider, flags ...string) *server {
+	args := []string{"serve", "team.yaml", "--trust", "--addr", "127.0.0.1:0", "--model", "m", "--window", "32000", "--base-url", p.url}
+	s := &server{process: u.start(append(args, flags...)...)}
 	s.url = s.await(`at (http://\S+),`)
 	return s
 }
@@ -96,6 +101,34 @@ func TestServeSavesItsRunsOnSIGTERMAndTakesThemUpAgain(t *testing.T) {
 	printed = decode[any](u.teamrun(0, "resume", run.RunID, "--json"))
 	if !reflect.DeepEqual(served, printed) {
 		t.Errorf("the server has\n%v\nand --json\n%v", served, printed)
+	}
+}
+
+// A server takes up the runs that have its name, with its own model and key.
+func TestServersOfDifferentScopesHaveDifferentNames(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", scribe)
+	p := u.serve(llmtest.ServerConfig{}, callsOnce("write_file", note))
+	store, err := sqlite.Open(t.Context(), filepath.Join(u.dir, "runs.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	nameIn := func(scope string) string {
+		s := u.startServer(p, "--scope", scope, "--store", "runs.db")
+		s.token = s.await(`Token: (\S+) `)
+		var run result
+		_ = json.Unmarshal([]byte(s.request(http.StatusAccepted, "POST", "/runs", `{"task":"Write"}`)), &run)
+		_ = s.Process.Signal(syscall.SIGTERM)
+		s.exits(0)
+		info, err := memory.InfoOf(t.Context(), store, run.RunID)
+		if err != nil || info == nil {
+			t.Fatalf("the run has no description: %v", err)
+		}
+		return info.Labels[runs.OwnerLabel]
+	}
+	if ann, bob, again := nameIn("ann"), nameIn("bob"), nameIn("ann"); ann == bob || ann != again {
+		t.Errorf("the servers of ann, bob and ann are named %q, %q and %q", ann, bob, again)
 	}
 }
 
