@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
@@ -41,6 +42,9 @@ func (s *Server) request(caller Caller, t task) (team.Request, error) {
 	}
 	if err := llm.CheckFiles(t.Files); err != nil {
 		return req, badRequest("%v", err)
+	}
+	if slices.ContainsFunc(t.Images, func(image llm.Image) bool { return len(image.Data) == 0 }) {
+		return req, badRequest(`an image is empty: give its bytes as "data", in base64`)
 	}
 	if len(t.Labels) > maxLabels {
 		return req, badRequest("a run may have %d labels", maxLabels)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/redact"
@@ -52,7 +53,8 @@ func (s *Server) refuse(ctx context.Context, err error) refusal {
 	err = redact.FromContext(ctx).Error(err)
 	for _, known := range statuses {
 		if errors.Is(err, known.err) {
-			return refusal{known.status, err.Error()}
+			_, detail, _ := strings.Cut(err.Error(), known.err.Error()) // a store puts its address first
+			return refusal{known.status, known.err.Error() + detail}
 		}
 	}
 	if ctx.Err() == nil {

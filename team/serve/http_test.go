@@ -3,6 +3,7 @@ package serve_test
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/sqlite"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/team/internal/shop"
 	"github.com/agentteam/agentteam/team/runs"
@@ -80,6 +82,7 @@ func TestBadBodiesAreRefusedWithTheirCause(t *testing.T) {
 		``: "JSON", `order-7`: "JSON", `{"task":7}`: "task", `{"tsak":"x"}`: "tsak", `{"task":" "}`: "give a task",
 		`{"task":"a"}{"task":"b"}`: "goes on", "{\"task\":\"caf\xe9\"}": "UTF-8", `{"task":"a","scope":"ann"}`: "scope",
 		`{"task":"a","files":[{"data":"aGk="}]}`: "not a PDF", `{"task":"a","labels":{"a=b":"c"}}`: "label",
+		`{"images":[{"media_type":"image/png"}]}`: "image is empty",
 	} {
 		if text := c.expect(http.StatusBadRequest, "POST /runs", body); !strings.Contains(text, cause) {
 			t.Errorf("%q is refused with %s", body, text)
@@ -101,6 +104,17 @@ func TestLimits(t *testing.T) {
 	c.expect(http.StatusConflict, "DELETE /runs/"+id, "")
 	if run := c.get(id); run.Status != memory.Running {
 		t.Errorf("after its watcher has left, the run is %s", run.Status)
+	}
+}
+
+func TestARefusalDoesNotSayWhereTheStoreIs(t *testing.T) {
+	t.Parallel()
+	store := must(sqlite.Open(t.Context(), filepath.Join(t.TempDir(), "private.db")))
+	t.Cleanup(func() { _ = store.Close() })
+	c := served(t, shop.Config(store, never), runs.Config{}, serve.Config{})
+	text := c.expect(http.StatusConflict, "DELETE /runs/"+c.start("order-7"), "")
+	if strings.Contains(text, "private.db") || !strings.Contains(text, "in progress") {
+		t.Errorf("it is refused with %s", text)
 	}
 }
 
