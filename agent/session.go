@@ -165,7 +165,7 @@ func (s *Session) checkScope(ctx context.Context, isNew bool) error {
 	case isNew && s.owned.Load():
 		return fmt.Errorf("the session %s has been deleted", s.ID())
 	case isNew:
-		if err := s.scope.Adopt(ctx, s.ID()); !errors.Is(err, memory.ErrConflict) {
+		if err := s.scope.Adopt(ctx, s.ID(), nil); !errors.Is(err, memory.ErrConflict) {
 			return err
 		}
 	}

@@ -10,6 +10,10 @@ import (
 	"github.com/agentteam/agentteam/memory/scope"
 )
 
+// PostedLabel, with the value "true", is the only label by which a session in a scope is
+// listed if it was given a message or a fact before its first turn.
+const PostedLabel = "agentteam.posted"
+
 // A Page is some of a store's runs, newest first.
 type Page struct {
 	Runs []*Result `json:"runs"`
@@ -102,7 +106,7 @@ func (s *Session) enterScope(ctx context.Context) error {
 	}
 	owner, err := scope.New(s.team.store, s.scope)
 	if err == nil {
-		err = owner.Adopt(ctx, s.id)
+		err = owner.Adopt(ctx, s.id, map[string]string{PostedLabel: "true"})
 	}
 	if errors.Is(err, memory.ErrConflict) { // it has begun
 		return s.checkScope(ctx, s.id)

@@ -65,9 +65,9 @@ func (s *Scope) log(name string) memory.LogID {
 
 // Adopt makes a session a run of the scope, or is [memory.ErrConflict] if it has a [memory.RunInfo]
 // already. It is for packages agent and team.
-func (s *Scope) Adopt(ctx context.Context, run string) error {
+func (s *Scope) Adopt(ctx context.Context, run string, labels map[string]string) error {
 	now := time.Now()
-	data, err := json.Marshal(map[string]memory.RunInfo{"session": {Scope: s.name, Started: now}})
+	data, err := json.Marshal(map[string]memory.RunInfo{"session": {Scope: s.name, Labels: labels, Started: now}})
 	if err != nil {
 		return err
 	}

@@ -129,9 +129,9 @@ func TestDeleteIsRefusedWholeWhileARunIsInProgress(t *testing.T) {
 		ctx, ann, bob := t.Context(), in(t, store, "ann"), in(t, store, "bob")
 		const runs = 120 // more than one statement deletes
 		for i := range runs {
-			must(t, ann.Adopt(ctx, fmt.Sprint("a", i)))
+			must(t, ann.Adopt(ctx, fmt.Sprint("a", i), nil))
 		}
-		must(t, bob.Adopt(ctx, "b"))
+		must(t, bob.Adopt(ctx, "b", nil))
 		for _, s := range []*scope.Scope{ann, bob} {
 			must(t, s.Remember(ctx, scope.Fact{Role: "desk", Key: "name", Value: s.Name()}))
 			must(t, s.SetLimit(ctx, scope.Amount{Tokens: 5}))

@@ -95,7 +95,7 @@ func (c *cursor) apply(k *mark) {
 func (c *cursor) read(log memory.LogID, e *memory.Entry) (marks []mark, err error) {
 	switch log {
 	case memory.RunLog(log.Run):
-		marks, err = runMarks(e)
+		marks, err = runMarks(log, e)
 	case ordersOf(log.Run):
 		marks, err = orderMarks(e)
 	default:
@@ -109,9 +109,9 @@ func (c *cursor) read(log memory.LogID, e *memory.Entry) (marks []mark, err erro
 	return marks, err
 }
 
-func runMarks(e *memory.Entry) ([]mark, error) {
+func runMarks(log memory.LogID, e *memory.Entry) ([]mark, error) {
 	switch ending, err := team.EndingOf(e); {
-	case err != nil:
+	case err != nil || isPosted(log, e):
 		return nil, err
 	case ending == nil:
 		return []mark{{Kind: team.RunStarted, Turn: team.TurnOf(e)}}, nil

@@ -28,7 +28,8 @@ func (m *Manager) Recover() {
 	m.background.Go(func() {
 		for m.life.Err() == nil {
 			began := time.Now()
-			m.sweep(m.life)
+			m.sweep(m.life, OwnerLabel, m.config.Name)
+			m.sweep(m.life, team.PostedLabel, "true") // these began before they had an owner
 			sleep(m.life, max(minSweepPause, sweepShare*time.Since(began)))
 		}
 	})
@@ -41,8 +42,8 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func (m *Manager) sweep(ctx context.Context) {
-	query := memory.RunQuery{AllScopes: true, Labels: map[string]string{OwnerLabel: m.config.Name}, Limit: memory.MaxPage}
+func (m *Manager) sweep(ctx context.Context, label, value string) {
+	query := memory.RunQuery{AllScopes: true, Labels: map[string]string{label: value}, Limit: memory.MaxPage}
 	for {
 		page, err := memory.ListRuns(ctx, m.store, query)
 		m.warn("", err)
@@ -103,6 +104,22 @@ func (m *Manager) due(ctx context.Context, runID string) (*state, bool, error) {
 			return nil, false, err
 		}
 	}
+	owner, err := m.ownerOf(ctx, runID)
+	return s, owner == m.config.Name, err
+}
+
+// ownerOf returns the name under which a run was started. For a session that no manager began, it is that of the newest turn.
+func (m *Manager) ownerOf(ctx context.Context, runID string) (string, error) {
 	info, err := memory.InfoOf(ctx, m.store, runID)
-	return s, info != nil && info.Labels[OwnerLabel] == m.config.Name, err
+	if err != nil || info == nil {
+		return "", err
+	}
+	if owner := info.Labels[OwnerLabel]; owner != "" {
+		return owner, nil
+	}
+	result, err := team.Load(ctx, m.store, runID)
+	if err != nil {
+		return "", err
+	}
+	return result.Labels[OwnerLabel], nil
 }

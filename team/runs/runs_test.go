@@ -271,6 +271,22 @@ func TestARunThatWasSavedIsTakenUpByItsOwnTeamAlone(t *testing.T) {
 	}
 }
 
+func TestASessionThatWasPostedToBeforeItsFirstTurnIsStartedAndTakenUp(t *testing.T) {
+	s := newSite(t)
+	first := s.manager(never)
+	session := must(first.Config().Team.SessionIn("ann", "chat"))
+	check(t, session.Post(agent.Message{Text: "Hello."}))
+	id := must(first.Start(t.Context(), team.Request{RunID: "chat", Session: true, Scope: "ann", Task: "order-7"}))
+	until(t, first, id, 0, runs.ToolCalled)
+	first.Close()
+
+	s.manager(atOnce).Recover()
+	events := until(t, s.bystander(), id, 0, "")
+	if got := kindsOf(events, ""); got != "run_started run_suspended run_started run_finished" || last(events).Status != memory.Done {
+		t.Errorf("the run's own events are %s, the last %+v", got, last(events))
+	}
+}
+
 func TestARunWhoseTeamHasChangedEndsAndSaysSo(t *testing.T) {
 	s := newSite(t)
 	first := s.manager(never)

@@ -79,11 +79,17 @@ func readEnding(ctx context.Context, store memory.Store, runID string) (*state, 
 	if err != nil {
 		return nil, err
 	}
-	if last == nil {
+	if last == nil || isPosted(memory.RunLog(runID), last) {
 		return nil, unknownRun(runID)
 	}
 	ending, err := team.EndingOf(last)
 	return &state{length: last.Pos + 1, ending: ending}, err
+}
+
+// isPosted reports whether an entry only puts a session in its scope, ahead of the first turn.
+func isPosted(log memory.LogID, e *memory.Entry) bool {
+	info := memory.InfoIn(log, e)
+	return info != nil && info.Labels[team.PostedLabel] != ""
 }
 
 func readState(ctx context.Context, store memory.Store, runID string) (*state, error) {
