@@ -14,7 +14,7 @@ import (
 var files embed.FS
 
 // scripts are joined into one module, in this order.
-var scripts = []string{"dom.js", "run.js", "place.js", "summary.js", "agents.js", "chart.js", "items.js", "transcript.js", "agent.js", "page.js"}
+var scripts = []string{"dom.js", "run.js", "place.js", "summary.js", "conversation.js", "agents.js", "chart.js", "items.js", "transcript.js", "agent.js", "page.js"}
 
 // A document is the page as it is being written. It uses no template package:
 // those call methods by name, so the linker would keep every method of the program.

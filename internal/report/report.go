@@ -30,7 +30,7 @@ func Write(ctx context.Context, w io.Writer, store memory.Store, runID string) e
 			return err
 		}
 	}
-	result := run.Result
+	result := *run
 	result.Agents = nil
 
 	doc := beginDocument(w, "Run "+runID)

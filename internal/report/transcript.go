@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -133,7 +134,7 @@ func (t *transcript) readNote(e *memory.Entry) {
 		t.addMessage(e, "peers")
 	case e.Fact != nil:
 		t.addMessage(e, "fact")
-	case e.Critical: // no other note is
+	case e.Critical, strings.HasPrefix(e.Text(), phrase.Results): // only inputs are critical, but not those of a session
 		t.addMessage(e, "inputs")
 	default:
 		t.addMessage(e, "note")

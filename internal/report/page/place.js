@@ -40,3 +40,6 @@ function agentLink(agent, text = agent.path) {
   });
 }
 
+
+// pathLink leads to an agent, unless it never began.
+const pathLink = (path) => (agentAt.has(path) ? agentLink(agentAt.get(path)) : el("bdi", {}, path));

@@ -3,6 +3,7 @@
 const titleSize = 160;
 
 const status = (of, text = of.status) => el("span", { class: `status ${of.status}` }, text);
+const standingOf = (of) => (of.status === "running" && !timeline.live ? "not ended" : of.status);
 const failure = (of) => of.error && el("div", { class: of.status === "paused" ? "notice" : "failure" }, passage(of.error, null, "prose"));
 
 function standing() {
@@ -13,7 +14,7 @@ function standing() {
 
 function unfinishedWork() {
   const row = (gap) => el("li", {},
-    el("p", {}, agentAt.has(gap.path) ? agentLink(agentAt.get(gap.path)) : el("bdi", {}, gap.path), " ", status(gap)),
+    el("p", {}, pathLink(gap.path), " ", status(gap)),
     el("div", {}, gap.work && passage(gap.work, null, "prose"), gap.error && el("div", { class: "hint" }, passage(gap.error, null, "prose"))));
   return run.missing && [
     heading("Unfinished work", "Each member, item, brief and review that is not done"),
@@ -22,11 +23,12 @@ function unfinishedWork() {
 }
 
 function showSummary() {
-  const { spend, task = "" } = run;
+  const { spend, turns } = run;
+  const { task = "" } = turns?.[0] ?? run;
   const figure = (name, value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
   const count = (list) => sum(agents.map((agent) => agent[list].length));
   put(byId("summary"),
-    el("p", { class: "meta" }, status(run, run.status === "running" && !timeline.live ? "not ended" : run.status),
+    el("p", { class: "meta" }, status(run, standingOf(run)),
       el("code", {}, run.run_id), el("span", {}, moment(run.started))),
     el("h1", { dir: "auto" }, opening(task, titleSize) || "A team’s run"),
     standing(),
@@ -41,8 +43,9 @@ function showSummary() {
       count("compactions") > 0 && figure("Fetched again", number(count("fetched_again"))),
       figure(timeline.live ? "Running for" : "Ran for", duration(worked)),
       stops.length > 0 && figure("Stopped for", duration(sum(stops.map((stop) => stop.length))))),
-    task.length > titleSize && fold("The whole task", () => el("pre", { class: "prose" }, task)),
-    run.output && fold(run.status === "done" ? "The answer" : "The work so far, which is not a whole answer", () => el("pre", { class: "prose" }, run.output)),
-    unfinishedWork());
+    !turns && task.length > titleSize && fold("The whole task", () => el("pre", { class: "prose" }, task)),
+    !turns && run.output && fold(run.status === "done" ? "The answer" : "The work so far, which is not a whole answer", () => el("pre", { class: "prose" }, run.output)),
+    unfinishedWork(),
+    conversation());
 }
 
