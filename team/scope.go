@@ -10,7 +10,7 @@ import (
 	"github.com/agentteam/agentteam/memory/scope"
 )
 
-// PostedLabel, with the value "true", is the only label by which a session in a scope is
+// PostedLabel has the value "true". It is the only label by which a session in a scope is
 // listed if it was given a message or a fact before its first turn.
 const PostedLabel = "agentteam.posted"
 
