@@ -71,6 +71,7 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 		return findings{}, err
 	}
 	var steps int
+	played := map[string]int{}
 	driver := func(folder, profile string) side {
 		return side{profile: profile, once: func(ctx context.Context, profile string) (work.Report, error) {
 			e := entrant{flags: "-chain -no-reread", folder: folder} // so that both sides take the same steps
@@ -78,10 +79,10 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 				e.args = []string{"-profile", profile}
 			}
 			s, err := b.score(ctx, e)
-			if err == nil && (s.Finished != s.Sessions || s.Played != s.Steps) {
+			if err == nil && folder == ourDriver && (s.Finished != s.Sessions || s.Played != s.Steps) {
 				err = fmt.Errorf("%s did not finish: %+v", folder, s)
 			}
-			steps = s.Steps
+			steps, played[folder] = s.Steps, s.Played
 			return work.Report{CPU: time.Duration(s.CPUPerStep * float64(time.Millisecond))}, err
 		}}
 	}
@@ -95,7 +96,8 @@ func (b *bench) chain(ctx context.Context, runs int) (findings, error) {
 			ours: all[0].cpu(time.Millisecond), theirs: all[1].cpu(time.Millisecond),
 		}},
 		note: fmt.Sprintf("%s recorded steps as one session, start-up included. We have the default context settings; "+
-			"eino summarises at 80%% of the window, going by the reported usage.", thousands(steps)),
+			"eino summarises at 80%% of the window, going by the reported usage, and its figure is of the %s steps that it got through.",
+			thousands(steps), thousands(played[einoDriver])),
 	}, nil
 }
 

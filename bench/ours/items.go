@@ -30,9 +30,11 @@ func fanOut(ctx context.Context, s *work.Script) error {
 	}
 	defer store.Close()
 
+	// Not the corpus, whose echo may read as a tool call or as reasoning, and be refused as an answer.
+	filler := strings.Repeat("word ", s.Page/len("word "))
 	items := make([]string, s.Agents)
 	for i := range items {
-		items[i] = fmt.Sprintf("%s%d %s", itemMark, i+1, s.Text(i))
+		items[i] = fmt.Sprintf("%s%d %s", itemMark, i+1, filler)
 	}
 	cfg := team.Config{Model: echo{model{s}}, Store: store, Members: []team.Member{{Role: "reader", Instructions: "Repeat the item.", Items: items}}}
 	cfg.Limits.Tokens = config(s).Limits.Tokens
