@@ -36,6 +36,8 @@ func TestAScopeFromStartToDeletion(t *testing.T) {
 		t.Fatalf("ann's clerk knows %q, and bob's %q", knows("ann"), knows("bob"))
 	}
 
+	u.teamrun(1, "record", "last").says("could not be played back")
+
 	u.teamrun(0, "scope", "remember", "ann", "clerk", "pet", "two quokkas")
 	u.teamrun(0, "scope", "remember", "ann", "clerk", "password", "hunter2hunter2")
 	u.teamrun(0, "scope", "facts", "ann").prints("clerk", "two quokkas", "[redacted]")

@@ -29,6 +29,9 @@ func Of(ctx context.Context, store memory.Store, runID string) (*recording.Recor
 	if err != nil {
 		return nil, err
 	}
+	if run.Scope != "" {
+		return nil, fmt.Errorf("the run %s had the scope %q, and a recording does not hold what a scope knew, so it could not be played back", runID, run.Scope)
+	}
 	names, err := store.Logs(ctx, runID)
 	if err != nil {
 		return nil, err
