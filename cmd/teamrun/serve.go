@@ -77,7 +77,7 @@ func serveCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&s.addr, "addr", "localhost:8080", "the `address` to listen on")
 	cmd.Flags().BoolVar(&s.stdio, "stdio", false, "speak MCP on stdin and stdout, and listen on no address")
-	cmd.Flags().StringVar(&s.name, "name", "", "servers with the same `name` and store share their runs (default: from the team's path, --dir and --scope)")
+	cmd.Flags().StringVar(&s.name, "name", "", "servers with the same `name`, scope and store share their runs (default: from the team's path, --dir and --scope)")
 	cmd.Flags().StringVar(&s.scope, "scope", "", "the `name` of the scope that all its runs are in")
 	s.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
 	s.store.offer(cmd)
@@ -85,7 +85,6 @@ func serveCommand() *cobra.Command {
 }
 
 // owner names the team in the store, which may hold other teams with files of the same name.
-// The scope counts too, or one scope's server would take up another's runs with its own model and key.
 func (s *server) owner() string {
 	sum := sha256.Sum256([]byte(s.settings.source.path + "\x00" + s.settings.dir + "\x00" + s.scope))
 	return cmp.Or(s.name, fmt.Sprintf("%s-%x", s.settings.source.title(), sum[:6]))
@@ -117,7 +116,7 @@ func (s *server) serve(ctx context.Context, b *blueprint) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
-	manager, err := runs.New(runs.Config{Team: t, Name: s.owner()})
+	manager, err := runs.New(runs.Config{Team: t, Name: s.owner(), Scopes: []string{s.scope}})
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ var (
 	ErrFull   = errors.New("too many runs are in progress")
 	ErrClosed = errors.New("the process is shutting down")
 	ErrNoTeam = errors.New("the manager has no team")
+	ErrScope  = errors.New("the run's scope is not among the manager's Scopes")
 )
 
 // Config says whose runs a [Manager] manages.
@@ -35,6 +36,9 @@ type Config struct {
 	// Name tells the team's runs from others in the store. All processes that
 	// run this team give the same one.
 	Name string
+	// Scopes binds the manager to these: it starts, resumes and takes up no run of another.
+	// "" stands for the runs with no scope. By default it works for every scope.
+	Scopes []string
 	// Driver does the work, such as a temporal.Runner of the Team. By default,
 	// goroutines of this process do.
 	Driver Driver
@@ -123,6 +127,9 @@ func (m *Manager) Close() {
 func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, err error) {
 	if m.config.Team == nil {
 		return "", ErrNoTeam
+	}
+	if err := m.checkScope(ctx, req); err != nil {
+		return "", err
 	}
 	if !req.Resume {
 		labels := map[string]string{}

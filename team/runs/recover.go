@@ -18,7 +18,7 @@ const (
 
 // Recover has this process take up, from now until Close, the team's runs that are left
 // to themselves: those of a process that died or closed its manager, and those that
-// a process with no team has decided or cancelled. It does not wait.
+// a process with no team has decided or cancelled. It keeps to [Config.Scopes], and does not wait.
 func (m *Manager) Recover() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -28,8 +28,10 @@ func (m *Manager) Recover() {
 	m.background.Go(func() {
 		for m.life.Err() == nil {
 			began := time.Now()
-			m.sweep(m.life, OwnerLabel, m.config.Name)
-			m.sweep(m.life, team.PostedLabel, "true") // these began before they had an owner
+			for _, query := range m.scopeQueries() {
+				m.sweep(m.life, query, OwnerLabel, m.config.Name)
+				m.sweep(m.life, query, team.PostedLabel, "true") // these began before they had an owner
+			}
 			sleep(m.life, max(minSweepPause, sweepShare*time.Since(began)))
 		}
 	})
@@ -42,8 +44,8 @@ func sleep(ctx context.Context, d time.Duration) {
 	}
 }
 
-func (m *Manager) sweep(ctx context.Context, label, value string) {
-	query := memory.RunQuery{AllScopes: true, Labels: map[string]string{label: value}, Limit: memory.MaxPage}
+func (m *Manager) sweep(ctx context.Context, query memory.RunQuery, label, value string) {
+	query.Labels, query.Limit = map[string]string{label: value}, memory.MaxPage
 	for {
 		page, err := memory.ListRuns(ctx, m.store, query)
 		m.warn("", err)
@@ -104,22 +106,23 @@ func (m *Manager) due(ctx context.Context, runID string) (*state, bool, error) {
 			return nil, false, err
 		}
 	}
-	owner, err := m.ownerOf(ctx, runID)
-	return s, owner == m.config.Name, err
+	owned, err := m.owns(ctx, runID)
+	return s, owned, err
 }
 
-// ownerOf returns the name under which a run was started. For a session that no manager began, it is that of the newest turn.
-func (m *Manager) ownerOf(ctx context.Context, runID string) (string, error) {
+// owns reports whether a run is in one of the manager's scopes, and was started under its name.
+// For a session that no manager began, the name is that of the newest turn.
+func (m *Manager) owns(ctx context.Context, runID string) (bool, error) {
 	info, err := memory.InfoOf(ctx, m.store, runID)
-	if err != nil || info == nil {
-		return "", err
+	if err != nil || info == nil || !m.worksFor(info.Scope) {
+		return false, err
 	}
 	if owner := info.Labels[OwnerLabel]; owner != "" {
-		return owner, nil
+		return owner == m.config.Name, nil
 	}
 	result, err := team.Load(ctx, m.store, runID)
 	if err != nil {
-		return "", err
+		return false, err
 	}
-	return result.Labels[OwnerLabel], nil
+	return result.Labels[OwnerLabel] == m.config.Name, nil
 }

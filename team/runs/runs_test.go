@@ -271,6 +271,45 @@ func TestARunThatWasSavedIsTakenUpByItsOwnTeamAlone(t *testing.T) {
 	}
 }
 
+func TestAManagerThatIsBoundToAScopeWorksForNoOther(t *testing.T) {
+	for _, own := range []string{"ann", ""} {
+		t.Run("scope "+own, func(t *testing.T) {
+			s := newSite(t)
+			first := s.manager(never)
+			ids := map[string]string{}
+			start := func(scope string) {
+				ids[scope] = must(first.Start(t.Context(), team.Request{Task: "order-7", Scope: scope}))
+				until(t, first, ids[scope], 0, runs.ToolCalled)
+			}
+			start(own) // the oldest, so a sweep comes to it last
+			others := slices.DeleteFunc([]string{"ann", "bob", ""}, func(scope string) bool { return scope == own })
+			for _, scope := range others {
+				start(scope)
+			}
+			first.Close()
+
+			bound := s.manage(runs.Config{Team: must(team.New(shop.Config(s.store(), atOnce))), Name: "shop", Scopes: []string{own}})
+			bound.Recover()
+			if end := last(until(t, bound, ids[own], 0, "")); end.Status != memory.Done {
+				t.Errorf("its own run ends with %+v", end)
+			}
+			for _, scope := range others {
+				for _, req := range []team.Request{{Task: "order-8", Scope: scope}, {RunID: ids[scope], Resume: true, Scope: own}} {
+					if _, err := bound.Start(t.Context(), req); !errors.Is(err, runs.ErrScope) {
+						t.Errorf("%+v: %v", req, err)
+					}
+				}
+				check(t, bound.Cancel(t.Context(), ids[scope])) // which is left for the scope's own manager
+				count, _, err := bound.Count(t.Context(), ids[scope])
+				check(t, err)
+				if newest := until(t, bound, ids[scope], count-1, runs.RunSuspended)[0]; newest.Kind != runs.RunSuspended {
+					t.Errorf("the run of %q went on to %+v", scope, newest)
+				}
+			}
+		})
+	}
+}
+
 func TestASessionThatWasPostedToBeforeItsFirstTurnIsStartedAndTakenUp(t *testing.T) {
 	s := newSite(t)
 	first := s.manager(never)
