@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/agent"
@@ -36,16 +35,18 @@ type task struct {
 func (t task) empty() bool { return strings.TrimSpace(t.Task) == "" && len(t.Images)+len(t.Files) == 0 }
 
 func (s *Server) request(caller Caller, t task) (team.Request, error) {
-	req := team.Request{Task: t.Task, Images: t.Images, Files: t.Files, Scope: caller.Scope, Labels: map[string]string{runs.TeamLabel: s.config.Title}}
+	req := team.Request{Task: t.Task, Files: t.Files, Scope: caller.Scope, Labels: map[string]string{runs.TeamLabel: s.config.Title}}
 	if t.empty() && !s.hasObjective {
 		return req, badRequest("there is nothing to do: give a task")
 	}
 	if err := llm.CheckFiles(t.Files); err != nil {
 		return req, badRequest("%v", err)
 	}
-	if slices.ContainsFunc(t.Images, func(image llm.Image) bool { return len(image.Data) == 0 }) {
-		return req, badRequest(`an image is empty: give its bytes as "data", in base64`)
+	images, err := pictures(t.Images)
+	if err != nil {
+		return req, err
 	}
+	req.Images = images
 	if len(t.Labels) > maxLabels {
 		return req, badRequest("a run may have %d labels", maxLabels)
 	}

@@ -77,3 +77,19 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 type errorBody struct {
 	Error string `json:"error"`
 }
+
+// An unroutedWriter puts JSON in the place of the plain text with which a mux refuses a request.
+type unroutedWriter struct{ http.ResponseWriter }
+
+func (w unroutedWriter) WriteHeader(status int) {
+	switch status {
+	case http.StatusNotFound:
+		writeJSON(w.ResponseWriter, status, errorBody{"there is no such route; GET /openapi.yaml lists them"})
+	case http.StatusMethodNotAllowed:
+		writeJSON(w.ResponseWriter, status, errorBody{"this route takes only " + w.Header().Get("Allow")})
+	default: // a redirect to the clean form of the path
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (unroutedWriter) Write(text []byte) (int, error) { return len(text), nil }

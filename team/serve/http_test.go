@@ -1,7 +1,14 @@
 package serve_test
 
 import (
+	"bytes"
+	"encoding/base64"
+	"errors"
 	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
 	"net/http"
 	"path/filepath"
 	"reflect"
@@ -89,6 +96,68 @@ func TestBadBodiesAreRefusedWithTheirCause(t *testing.T) {
 		}
 	}
 	c.expect(http.StatusAccepted, "POST /runs", "\ufeff{\"task\": \"order-7\"}\r\n")
+}
+
+func (c client) refusal(status int, route, body string) string {
+	c.Helper()
+	return decode[map[string]string](c.expect(status, route, body))["error"]
+}
+
+func TestUnknownRoutesAndMethodsAreRefusedInJSON(t *testing.T) {
+	c := servedShop(t, atOnce)
+	for _, route := range []string{"GET /", "GET /run", "POST /runs/", "GET /runs/7/nothing"} {
+		if text := c.refusal(http.StatusNotFound, route, ""); !strings.Contains(text, "no such route") {
+			t.Errorf("%s is refused with %q", route, text)
+		}
+	}
+	for route, allowed := range map[string]string{
+		"PUT /runs": "GET, HEAD, POST", "GET /runs/7/cancel": "POST", "GET /a2a": "POST", "PUT /mcp": "DELETE, GET, HEAD, POST",
+	} {
+		if text := c.refusal(http.StatusMethodNotAllowed, route, ""); text != "this route takes only "+allowed {
+			t.Errorf("%s is refused with %q", route, text)
+		}
+	}
+}
+
+func TestAFieldOfTheWrongTypeIsNamedWithWhatItMustBe(t *testing.T) {
+	c := servedShop(t, atOnce)
+	run := "POST /runs/" + c.start("order-7")
+	for _, bad := range []struct{ route, body, want string }{
+		{"POST /runs", `[]`, `the body must be a JSON object`},
+		{"POST /runs", `{"Task":7}`, `"task" must be a string`},
+		{"POST /runs", `{"labels":{"a":1}}`, `"labels" must be an object in which each value is a string`},
+		{"POST /runs", `{"images":["a"]}`, `"images" must be an array in which each item is an object`},
+		{"POST /runs", `{"files":[{"data":7}]}`, `"files.data" must be a string in standard base64`},
+		{"POST /runs", `{"files":[{"data":"?"}]}`, `the "data" of an image or a file must be a string in standard base64`},
+		{run + "/decisions", `{"approve":"yes"}`, `"approve" must be true or false`},
+		{run + "/answers", `{"number":1.5}`, `"number" must be a whole number`},
+	} {
+		if text := c.refusal(http.StatusBadRequest, bad.route, bad.body); text != bad.want {
+			t.Errorf("%s is refused with %s", bad.body, text)
+		}
+	}
+}
+
+func TestOnlyAPictureIsTakenAsAnImage(t *testing.T) {
+	c := servedShop(t, atOnce)
+	with := func(data string) string {
+		return fmt.Sprintf(`{"task":"order-7","images":[{"media_type":"image/png","data":%q}]}`, base64.StdEncoding.EncodeToString([]byte(data)))
+	}
+	for _, data := range []string{"hello", "%PDF-1.7", "<svg/>", "GIF89a", "\x89PNG\r\n\x1a\n and then only words"} {
+		for _, route := range []string{"POST /runs", "POST /sessions/chat/turns"} {
+			if text := c.refusal(http.StatusBadRequest, route, with(data)); !strings.Contains(text, "image 1 is damaged, or is not PNG") {
+				t.Errorf("%q is refused with %q", data, text)
+			}
+		}
+	}
+	var files [3]bytes.Buffer
+	dot := image.NewGray(image.Rect(0, 0, 1, 1))
+	if err := errors.Join(png.Encode(&files[0], dot), jpeg.Encode(&files[1], dot, nil), gif.Encode(&files[2], dot, nil)); err != nil {
+		t.Fatal(err)
+	}
+	for i := range files {
+		c.expect(http.StatusAccepted, "POST /runs", with(files[i].String()))
+	}
 }
 
 func TestLimits(t *testing.T) {

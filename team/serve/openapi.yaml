@@ -245,7 +245,7 @@ components:
             additionalProperties: false
             properties:
               task: { type: string, description: May be left out if the team has an objective. }
-              images: { type: array, items: { $ref: "#/components/schemas/Attachment" } }
+              images: { type: array, description: "PNG, JPEG, GIF or WebP.", items: { $ref: "#/components/schemas/Attachment" } }
               files: { type: array, description: PDFs., items: { $ref: "#/components/schemas/Attachment" } }
               labels:
                 type: object

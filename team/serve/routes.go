@@ -30,7 +30,10 @@ func (s *Server) route() {
 	s.handle("GET /openapi.yaml", getOpenAPI)
 	s.handle("GET /.well-known/agent-card.json", s.getCard)
 	s.mux.Handle("POST /a2a", s.a2aHandler())
-	s.mux.Handle("/mcp", s.mcpHandler())
+	mcpHandler := s.mcpHandler()
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		s.mux.Handle(method+" /mcp", mcpHandler)
+	}
 }
 
 func (s *Server) handle(pattern string, handler func(http.ResponseWriter, *http.Request) error) {

@@ -134,7 +134,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	r = r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))
 	r.Body = http.MaxBytesReader(w, r.Body, s.config.MaxBody)
-	s.mux.ServeHTTP(impatient(w), r)
+	w = impatient(w)
+	if _, pattern := s.mux.Handler(r); pattern == "" {
+		w = unroutedWriter{w}
+	}
+	s.mux.ServeHTTP(w, r)
 }
 
 func (s *Server) admit(r *http.Request) (Caller, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"reflect"
 	"time"
 	"unicode/utf8"
 
@@ -28,7 +29,7 @@ func readJSON[T any](r *http.Request) (T, error) {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte(textenc.Mark))))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&body); err != nil {
-		return body, badRequest("the body is not the JSON object that this route takes: %v", err)
+		return body, badJSON(reflect.TypeFor[T](), err)
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return body, badRequest("the body goes on after its JSON object")
