@@ -104,7 +104,53 @@ func TestServeSavesItsRunsOnSIGTERMAndTakesThemUpAgain(t *testing.T) {
 	}
 }
 
-// A server takes up the runs that have its name, with its own model and key.
+func TestServersOfOneNameTakeUpOnlyTheirOwnScopesRuns(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", scribe)
+	silent := u.serve(llmtest.ServerConfig{}, func(ctx context.Context, _ *llm.Request) llmtest.Reply {
+		<-ctx.Done()
+		return llmtest.Reply{}
+	})
+	serveIn := func(p *provider, scope string) *server {
+		s := u.startServer(p, "--name", "shared", "--scope", scope, "--store", "runs.db")
+		s.token = s.await(`Token: (\S+) `)
+		return s
+	}
+	savedIn := func(scope string) string {
+		s := serveIn(silent, scope)
+		var run result
+		_ = json.Unmarshal([]byte(s.request(http.StatusAccepted, "POST", "/runs", `{"task":"Write"}`)), &run)
+		_ = s.Process.Signal(syscall.SIGTERM)
+		s.exits(0)
+		return run.RunID
+	}
+	anns, bobs := savedIn("ann"), savedIn("bob") // the newer run would be taken up first
+	store, err := sqlite.Open(t.Context(), filepath.Join(u.dir, "runs.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+	newestOfBobs := func() int {
+		entry, err := memory.Last(t.Context(), store, memory.RunLog(bobs), "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return entry.Pos
+	}
+	before := newestOfBobs()
+
+	s := serveIn(u.serve(llmtest.ServerConfig{}, callsOnce("write_file", note)), "ann")
+	u.await("the pause", func() (string, bool) {
+		text := s.request(http.StatusOK, "GET", "/runs/"+anns, "")
+		return text, strings.Contains(text, `"key":"scribe@1.1"`)
+	})
+	_ = s.Process.Signal(syscall.SIGTERM)
+	s.exits(0)
+	if newestOfBobs() != before {
+		t.Error("ann's server took up bob's run")
+	}
+}
+
 func TestServersOfDifferentScopesHaveDifferentNames(t *testing.T) {
 	u := newUser(t)
 	u.write("team.yaml", scribe)
