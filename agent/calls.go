@@ -194,6 +194,9 @@ func (tr *toolRunner) runTool(ctx context.Context, j *job) {
 	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
 	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
 	questions := &interview{store: tr.scope.Store, call: j.approval()}
+	if j.tool.Converses && j.tool.WaitsFor == "" {
+		questions.audience = tr.host.Peers()
+	}
 	ctx = tools.WithAsker(ctx, questions.ask)
 	j.err = host.Recovered(func() (err error) {
 		j.result, err = tr.agent.aroundTool(host.WithCaller(ctx, caller{tr.delegator, j}), j.call, func(ctx context.Context, call ToolCall) (tools.Result, error) {

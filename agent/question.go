@@ -9,14 +9,16 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/tools"
 )
 
 // An interview answers the questions of one run of a tool from the rulings, up to the
 // first that has none. The tool may ask from any goroutine.
 type interview struct {
-	store memory.Store
-	call  memory.Approval
+	store    memory.Store
+	call     memory.Approval
+	audience host.Peers // nil if the questions and answers are the call's alone
 
 	mu    sync.Mutex
 	asked int
@@ -35,6 +37,9 @@ func (v *interview) ask(ctx context.Context, text string) (string, error) {
 	question := v.call
 	question.Question, question.Number = validText(text), v.asked
 	decision, err := rulingOn(ctx, v.store, question)
+	if err == nil {
+		err = v.share(ctx, question, decision)
+	}
 	switch {
 	case err != nil:
 		v.err = err
@@ -48,6 +53,18 @@ func (v *interview) ask(ctx context.Context, text string) (string, error) {
 		return "", fmt.Errorf("%w: %s", tools.ErrDeclined, decision.Reason)
 	}
 	return "", tools.ErrDeclined
+}
+
+// share tells the audience of a question, and of its answer if it has one.
+func (v *interview) share(ctx context.Context, question memory.Approval, decision *Decision) error {
+	if v.audience == nil {
+		return nil
+	}
+	q := sharedctx.Question{Key: fmt.Sprintf("%s %d", question.Key, question.Number), Text: question.Question}
+	if decision != nil {
+		q.Reply = decision.Answer
+	}
+	return v.audience.PostQuestion(ctx, q)
 }
 
 // close returns the question that a tool which failed with err waits on, if any, and the

@@ -50,8 +50,9 @@ func (b Brief) ForRewrite(draft *memory.Outcome, feedback string) Brief {
 	return b.With(phrase.Rewrite + " Write it again, in full, as the review asks.")
 }
 
-// HandedOver returns the brief for the receiver of a handoff.
-func (b Brief) HandedOver(from, note string) Brief {
+// HandedOver returns the brief for the receiver of a handoff, with what the user has been asked since the message.
+func (b Brief) HandedOver(from, note string, asked ...Question) Brief {
+	b.Inputs = slices.Concat(b.Inputs, replies("", asked))
 	if note != "" {
 		b.Inputs = append(slices.Clip(b.Inputs), Input{Title: "the note from " + from, Text: note})
 	}

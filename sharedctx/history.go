@@ -26,10 +26,29 @@ type History struct {
 
 // An Exchange is one turn of a session. It holds nothing of how the answer was found.
 type Exchange struct {
-	Turn     int
-	User     string // empty if the member has read it
-	Answerer string // a role; empty for the team as a whole
-	Answer   string
+	Turn      int
+	User      string // empty if the member has read it
+	Questions []Question
+	Answerer  string // a role; empty for the team as a whole
+	Answer    string
+}
+
+// A Question is one that a member has put to the user as part of the conversation.
+type Question struct {
+	Key   string `json:"key"`   // tells it from the run's others
+	Asker string `json:"asker"` // the member's path
+	Text  string `json:"text"`
+	Reply string `json:"reply,omitempty"` // empty while it waits, or if the user declined
+}
+
+// replies returns the questions that have a reply, each followed by it. prefix starts their titles.
+func replies(prefix string, questions []Question) (inputs []Input) {
+	for _, q := range questions {
+		if q.Reply != "" {
+			inputs = append(inputs, Input{Title: prefix + "a question to the user from " + q.Asker, Text: q.Text}, Input{Title: prefix + "the user's reply", Text: q.Reply})
+		}
+	}
+	return inputs
 }
 
 // Record returns the exchanges as the member reads them.
@@ -42,6 +61,7 @@ func (h History) Record() Record {
 		if e.User != "" {
 			inputs = append(inputs, Input{Title: fmt.Sprintf("turn %d: the user", e.Turn), Text: e.User})
 		}
+		inputs = append(inputs, replies(fmt.Sprintf("turn %d: ", e.Turn), e.Questions)...)
 		title := fmt.Sprintf("turn %d: the answer from %s", e.Turn, cmp.Or(e.Answerer, "the team"))
 		inputs = append(inputs, Input{Title: title, Text: cmp.Or(e.Answer, "There was none.")})
 	}

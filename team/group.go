@@ -184,7 +184,8 @@ func (g *group) briefFor(ctx context.Context, p *place, name string) (sharedctx.
 		return brief, err
 	case len(handoffs) > 0:
 		last := handoffs[len(handoffs)-1]
-		return brief.HandedOver(last.From, last.Note), nil
+		asked, err := p.run.questionsFor(ctx, logid.Child(p.path, name), p.run.header.Turn)
+		return brief.HandedOver(last.From, last.Note, asked...), err
 	case g.heldBy(p) != "":
 		return brief, nil
 	}

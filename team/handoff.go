@@ -41,8 +41,8 @@ func handoffTool(members []*Member, roles []string) tools.Tool {
 		Note string `json:"note,omitempty" jsonschema:"what you have found or done that the member needs to know"`
 	}
 	roles = slices.Clone(roles)
-	description := "Hand the conversation to a member, who answers the user in your place. It sees the user's messages, the answers so far and your note, " +
-		"and nothing else of your context, not even what the user replied to a tool's question: put that in the note. This ends your turn. The roles:" + describeRoles(members, roles)
+	description := "Hand the conversation to a member, who answers the user in your place. It sees the user's messages and replies to ask_user, the answers so far and your note, " +
+		"and nothing else of your context. This ends your turn. The roles:" + describeRoles(members, roles)
 	tool := tools.New(handoffToolName, description, func(ctx context.Context, r request) (string, error) {
 		if !slices.Contains(roles, r.Role) {
 			return "", suggest.Unknown("role", r.Role, roles)

@@ -106,7 +106,8 @@ func (s *Session) Decide(ctx context.Context, approval memory.Approval, d agent.
 	return s.team.Decide(ctx, approval, d)
 }
 
-// Messages returns the conversation as its user has seen it: each message, and each answer.
+// Messages returns the conversation as its user has seen it: each message, each question
+// from ask_user with its reply, and each answer.
 func (s *Session) Messages(ctx context.Context) (messages []*llm.Message, err error) {
 	if err := s.checkScope(ctx, s.id); err != nil {
 		return nil, err
@@ -114,6 +115,16 @@ func (s *Session) Messages(ctx context.Context) (messages []*llm.Message, err er
 	turns, err := Turns(ctx, s.team.store, s.id)
 	for _, turn := range turns {
 		messages = append(messages, &llm.Message{Role: llm.User, Text: turn.Task, Images: turn.Images, Files: turn.Files})
+		questions, err := questionsIn(ctx, s.team.store, s.id, turn.Number)
+		if err != nil {
+			return nil, err
+		}
+		for _, q := range questions {
+			messages = append(messages, &llm.Message{Role: llm.Assistant, Text: q.Text})
+			if q.Reply != "" {
+				messages = append(messages, &llm.Message{Role: llm.User, Text: q.Reply})
+			}
+		}
 		if turn.Output != "" {
 			messages = append(messages, &llm.Message{Role: llm.Assistant, Text: turn.Output})
 		}

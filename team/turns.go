@@ -243,6 +243,9 @@ func (r *run) readHistory(ctx context.Context, path string, last *memory.Origin,
 			exchange.User = ""
 		}
 		if turn.Number < r.header.Turn && (!tookPart || turn.Answerer != path) {
+			if exchange.Questions, err = r.questionsFor(ctx, path, turn.Number); err != nil {
+				return err
+			}
 			history.Exchanges = append(history.Exchanges, exchange)
 		}
 		if turn.Number <= from {

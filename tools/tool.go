@@ -41,6 +41,7 @@ type Tool struct {
 	NeedsApproval bool // a person decides on each call
 	Critical      bool // its results stay in the prompt verbatim
 	Polls         bool // repeating a call with the same result is normal, not a loop
+	Converses     bool // what it asks the user, and the replies, are part of a team's conversation, which other members read
 
 	Source *Source // the changing set that it is one of, if any
 

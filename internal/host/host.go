@@ -72,6 +72,8 @@ type Peers interface {
 	Knows(author string) bool
 	// CheckHandoff returns why the agent may not hand the conversation on, for its model to read.
 	CheckHandoff() error
+	// PostQuestion adds the agent's question to the team's conversation, with the user's reply if there is one yet.
+	PostQuestion(ctx context.Context, q sharedctx.Question) error
 
 	// Only an agent with a [Budget] uses the rest.
 

@@ -18,5 +18,6 @@ func AskUser() tools.Tool {
 	})
 	tool.Idempotent = true
 	tool.Critical = true // the answers are the user's words
+	tool.Converses = true
 	return tool
 }
