@@ -159,6 +159,23 @@ func TestAMessageAnswersAQuestionForTheUser(t *testing.T) {
 	c.answers(agent.Message{}, "the person declined to answer: no")
 }
 
+func TestTheLimitsOfAnAnswerOutlastAFurtherPause(t *testing.T) {
+	c := newClerk(t, builtin.AskUser())
+	c.config.Model = llmtest.Respond(func(_ context.Context, req *llm.Request) llmtest.Reply {
+		return llmtest.Call("ask_user", fmt.Sprintf(`{"question":"Is it %d?"}`, len(req.Messages)))
+	})
+	c.pauses(agent.Message{Text: "Guess.", Limits: policy.Limits{Steps: 1}})
+	c.pauses(agent.Message{Text: "No.", Limits: policy.Limits{Steps: 3}})
+	c.pauses(agent.Message{Text: "Higher."})
+	if _, err := c.do(agent.Message{Text: "Lower."}); !strings.Contains(fmt.Sprint(err), "the limit on steps (3)") {
+		t.Fatalf("got %v", err)
+	}
+	c.pauses(agent.Message{Text: "Start again."})
+	for range 3 { // the next message is free of them
+		c.pauses(agent.Message{Text: "No."})
+	}
+}
+
 func TestAToolMayAskTheSameQuestionAgain(t *testing.T) {
 	c := newClerk(t, tools.New("login", "Log in.", func(ctx context.Context, _ struct{}) (string, error) {
 		for tries := 1; ; tries++ {

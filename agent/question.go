@@ -99,7 +99,7 @@ func (s *Session) answerWith(ctx context.Context, m *Message) (bool, error) {
 			return true, err
 		}
 	}
-	return true, nil
+	return true, s.loop.inbox.amendLimits(ctx, m.Limits)
 }
 
 // Answer saves text as the answer to the first of some approvals that is a question for

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools"
@@ -43,8 +45,39 @@ func (t terms) stamp(entries []memory.Entry) (err error) {
 	return err
 }
 
-// loadTerms reads those of the newest message in the log.
-func (b *inbox) loadTerms(ctx context.Context) (err error) {
+// An amendment has the limits on the work on a message, once an answer to a question has changed them.
+type amendment struct {
+	Request int           `json:"request"` // the message's position
+	Limits  policy.Limits `json:"limits"`
+}
+
+func amendmentsOf(log memory.LogID) memory.LogID { return logid.Bookkeeping(log, "limits") }
+
+// amendLimits overrides some limits for the rest of the work on the newest message.
+func (b *inbox) amendLimits(ctx context.Context, limits policy.Limits) error {
+	if limits == (policy.Limits{}) {
+		return nil
+	}
+	b.terms.Limits = limits.Over(b.terms.Limits)
+	return journal.Append(ctx, b.scope.Store, amendmentsOf(b.scope.Log), amendment{b.log.Request, b.terms.Limits})
+}
+
+// loadTerms reads those of the newest message in the log, as they now stand.
+func (b *inbox) loadTerms(ctx context.Context) error {
+	if err := b.loadStamp(ctx); err != nil {
+		return err
+	}
+	for newest, err := range journal.Backward[amendment](ctx, b.scope.Store, amendmentsOf(b.scope.Log)) {
+		if err == nil && newest.Request == b.log.Request {
+			b.terms.Limits = newest.Limits
+		}
+		return err
+	}
+	return nil
+}
+
+// loadStamp reads the terms that the newest message was logged with.
+func (b *inbox) loadStamp(ctx context.Context) (err error) {
 	b.terms = terms{}
 	var entry *memory.Entry
 	if b.log.Request > 0 {

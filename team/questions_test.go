@@ -3,11 +3,13 @@ package team_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/tools"
 	"github.com/agentteam/agentteam/tools/builtin"
@@ -60,4 +62,16 @@ func TestOnlyRepliesToAskUserArePartOfTheConversation(t *testing.T) {
 	requireMessages(t, cfg,
 		"user: A refund.", "assistant: Which order?", "user: ORDER-77", "assistant: Refunded.",
 		"user: It broke.", "assistant: Which device?", "user: The router.", "assistant: tech result")
+}
+
+func TestTheLimitsOfAnAnswerHoldForTheRestOfItsTurn(t *testing.T) {
+	cfg := team.Config{
+		Model: script{"a": play(askUser("Who?"), askUser("Why?"), askUser("When?"), askUser("Where?"), askUser("How?"))}.model(),
+		Store: memory.NewInMemory(), Members: []team.Member{{Role: "a", Tools: []tools.Tool{builtin.AskUser()}}},
+	}
+	pauseAt(t, cfg, team.Request{Task: "Go.", Limits: policy.Limits{Steps: 1}})
+	pauseAt(t, cfg, team.Request{Task: "Ann.", Limits: policy.Limits{Steps: 3}})
+	pauseAt(t, cfg, team.Request{Task: "It broke."})
+	_, err := sessionOf(t, cfg).Run(t.Context(), "Today.")
+	requireContains(t, fmt.Sprint(err), "the limit on steps (3)")
 }

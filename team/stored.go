@@ -20,6 +20,8 @@ type runRecord struct {
 	Execution *execution `json:"turn,omitempty"` // with a start or resume that processes share; [memory.CheckUnshared] reads it
 
 	Limits policy.Limits `json:"limits,omitzero"` // of a resume
+	// AnswerLimits are those of a message that answered a question. They hold for the rest of the turn.
+	AnswerLimits policy.Limits `json:"answer_limits,omitzero"`
 }
 
 type header struct {
@@ -73,6 +75,7 @@ func readRun(ctx context.Context, store memory.Store, id string) (storedTurn, er
 func turnsBackward(ctx context.Context, store memory.Store, id string) iter.Seq2[storedTurn, error] {
 	return func(yield func(storedTurn, error) bool) {
 		var turn storedTurn
+		var answerLimits policy.Limits
 		newest, ended := true, false
 		for record, err := range journal.Backward[runRecord](ctx, store, runLog(id)) {
 			if err != nil {
@@ -85,14 +88,17 @@ func turnsBackward(ctx context.Context, store memory.Store, id string) iter.Seq2
 			if record.End != nil && !ended {
 				turn.paused, ended = record.End.Status == memory.Paused, true
 			}
+			answerLimits = answerLimits.Over(record.AnswerLimits)
 			if record.Header == nil {
 				continue
 			}
 			turn.Header = record.Header
+			turn.Header.Limits = answerLimits.Over(turn.Header.Limits)
 			if !yield(turn, nil) {
 				return
 			}
 			turn, newest, ended = storedTurn{}, true, false
+			answerLimits = policy.Limits{}
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 )
 
@@ -79,7 +80,10 @@ func (t *AgentTeam) answerOrPost(ctx context.Context, id string, req Request) er
 			return err
 		}
 	}
-	return nil
+	if req.Limits == (policy.Limits{}) {
+		return nil
+	}
+	return journal.Append(ctx, t.store, runLog(id), runRecord{AnswerLimits: req.Limits})
 }
 
 func isMessage(m mail) bool { return m.Request != nil }
