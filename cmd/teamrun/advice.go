@@ -19,16 +19,20 @@ import (
 )
 
 // explainPause shows every waiting call, since "--approve all" allows every one.
-func explainPause(display *progress.Display, waiting []memory.Approval, resume string) {
+// In a chat, the next line answers a question for the user.
+func explainPause(display *progress.Display, waiting []memory.Approval, resume string, chatting bool) {
 	display.Notice("The run is paused until these calls are decided.")
 	for _, a := range waiting {
 		display.Waiting(shellWord(runs.KeyOf(a)), a)
 	}
 	questions, calls := questionsAndCalls(waiting)
 	advice := ""
-	if len(questions) == 1 {
+	switch {
+	case chatting && slices.ContainsFunc(questions, func(q memory.Approval) bool { return q.WaitsFor == "" }):
+		advice = "\nThe next message answers the first question for you."
+	case len(questions) == 1:
 		advice = fmt.Sprintf("\nTo answer:\n  %s --answer TEXT", resume)
-	} else if len(questions) > 1 {
+	case len(questions) > 1:
 		advice = fmt.Sprintf("\nTo answer, once for each question:\n  %s --answer KEY=TEXT", resume)
 	}
 	if len(calls) > 0 || len(questions) == 0 {

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/agentteam/agentteam/llm/llmtest"
@@ -27,6 +28,17 @@ func TestQuestionsAreAnsweredOnResume(t *testing.T) {
 
 	u.teamrun(3, "run", "one.yaml", "--base-url", p.url, "--session", "s", "--task", "Paint it.")
 	u.teamrun(0, "run", "one.yaml", "--base-url", p.url, "--session", "s", "--task", "Ochre.").prints("Ochre.")
+}
+
+func TestInAPipedChatTheNextLineAnswers(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", askingTeam)
+	p := u.serve(llmtest.ServerConfig{}, callsOnce("ask_user", `{"question": "Which colour?"}`))
+	u.stdin = "Paint it.\nOchre.\n"
+	chat := u.teamrun(0, "chat", "team.yaml", "--base-url", p.url).says("Which colour?", "The next message answers").prints("Ochre.")
+	if said := chat.stderr.String(); strings.Contains(said, "--answer") {
+		t.Errorf("the chat suggests a resume:\n%s", said)
+	}
 }
 
 func TestIntegrationQuestionsAtTheTerminal(t *testing.T) {

@@ -170,7 +170,7 @@ func (r *runner) conclude(display *progress.Display, run *team.Result, cause err
 	case run.Status == memory.Done:
 		return nil
 	case run.Status == memory.Paused && !errors.Is(cause, errInterrupted):
-		explainPause(display, run.Approvals, resume)
+		explainPause(display, run.Approvals, resume, r.chatting)
 		return exitPaused
 	case errors.Is(cause, errInterrupted):
 		display.Notice("Interrupted. The work so far is saved. To go on:\n  " + resume)
