@@ -17,7 +17,7 @@ const rememberName = "remember"
 var (
 	rememberSpec = &llm.ToolSpec{
 		Name:        rememberName,
-		Description: "Keep a fact that you will need for good, whatever is put aside. The same key corrects it.",
+		Description: "Keep a fact in your context for good. The same key corrects it.",
 		Schema:      json.RawMessage(`{"type":"object","properties":{"key":{"type":"string"},"value":{"type":"string"}},"required":["key","value"]}`),
 	}
 	lastingRememberSpec = describedFurther(rememberSpec, " You will know it in later conversations too, so keep only what will still hold then.")

@@ -21,7 +21,7 @@ import (
 
 const (
 	recallName         = "recall"
-	recallDescription  = "In long work, old results may be put aside. This gets them back, and whatever was cut: read by handle (19, or 19,23,30-34), or search by query."
+	recallDescription  = "Old results may be put aside or cut. Get them back by handle (19, or 19,30-34), or search by query."
 	earlierDescription = " A search also covers your earlier conversations. Those hits have dates, and handles such as e19."
 	recallProperties   = `"handle":{"type":"string"},"offset":{"type":"integer"},"query":{"type":"string"}`
 )

@@ -15,7 +15,7 @@ func recordedTexts(tb testing.TB) []string {
 	tb.Helper()
 	paths, _ := filepath.Glob("../../../shared/runs/*.json")
 	if len(paths) == 0 {
-		tb.Skip("no recorded runs")
+		tb.Skip("no recorded runs in ../shared")
 	}
 	var texts []string
 	for _, path := range paths {

@@ -14,7 +14,7 @@ import (
 type readArgs struct {
 	Path     string `json:"path"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
-	Limit    int    `json:"limit,omitempty" jsonschema:"number of lines"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"number of lines, at most 300"`
 	Column   int    `json:"column,omitempty" jsonschema:"first byte of a long line, from 1"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8"`
 }

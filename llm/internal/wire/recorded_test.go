@@ -33,7 +33,7 @@ func recordings(t *testing.T) []recording {
 	t.Helper()
 	paths, _ := filepath.Glob("../../../../shared/wire/*.json")
 	if len(paths) == 0 {
-		t.Skip("no recorded exchanges")
+		t.Skip("no recorded exchanges in ../shared")
 	}
 	all := make([]recording, len(paths))
 	for i, path := range paths {
