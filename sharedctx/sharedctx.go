@@ -18,6 +18,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentteam/agentteam/internal/phrase"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // DefaultExcerptLength is how many characters of a peer's result a member is shown.
@@ -90,5 +92,5 @@ func opening(text string, characters int) string {
 
 // standsAlone reports whether a character is of a script that puts no spaces between its words.
 func standsAlone(r rune) bool {
-	return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar) && !unicode.IsMark(r)
+	return plain.Unspaced(r) && !unicode.IsMark(r)
 }

@@ -160,7 +160,7 @@ func isRange(name string) bool {
 	return len(name) <= longest && strings.Trim(name, digits) == "-"
 }
 
-// LooksLikeJSON reports whether text should be read with escapes.
-func LooksLikeJSON(text string) bool {
+// looksLikeJSON reports whether text should be read with escapes.
+func looksLikeJSON(text string) bool {
 	return text != "" && (text[0] == '{' || text[0] == '[' || text[0] == '"')
 }

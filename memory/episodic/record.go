@@ -120,7 +120,7 @@ func (r *recorder) addCalls(piece Piece) {
 		}
 		r.meet(&r.episode, call.Arguments, true, weightCalled)
 		r.meet(&r.episode, words, false, weightSaid)
-		r.meet(&r.episode, text, LooksLikeJSON(text), weight)
+		r.meet(&r.episode, text, looksLikeJSON(text), weight)
 		words = ""
 	}
 }

@@ -108,10 +108,19 @@ func textOf(turn memory.Turn, id policy.PartID) string {
 	}
 }
 
-// read takes in the next turn. One that the compaction kept has had its effect on the others.
+// read takes in the next turn.
 func (u *usage) read(turn memory.Turn, parts []policy.Part) {
+	if turn.IsAction() {
+		u.readAction(turn, parts)
+		return
+	}
+	u.unindexed = append(u.unindexed, u.track(turn, parts))
+}
+
+// readAction takes in a reply and its results. One that the compaction kept has had its effect on the others.
+func (u *usage) readAction(turn memory.Turn, parts []policy.Part) {
 	fresh, reply := turn[0].Pos > u.compacted, turn[0].Message
-	if fresh && turn.IsAction() {
+	if fresh {
 		worked := writes(reply)
 		for _, i := range u.latest {
 			if concludes(reply.Text, u.parts[i].text) {
@@ -120,36 +129,34 @@ func (u *usage) read(turn memory.Turn, parts []policy.Part) {
 		}
 		u.tick(worked)
 	}
-	if turn.IsAction() {
-		u.latest = u.latest[:0]
-	}
 
+	u.latest = u.latest[:0]
+	for i := u.track(turn, parts); int(i) < len(u.parts); i++ {
+		if u.parts[i].ID.Kind == policy.Result {
+			u.latest = append(u.latest, i)
+		} else {
+			u.readWritten(i, fresh)
+		}
+	}
+	// The results come last, since the model wrote all its calls before it saw any of them.
+	u.unindexed = append(u.unindexed, u.latest...)
+	for call, i := range u.latest {
+		u.parts[i].call = reply.Calls[call]
+		// The same words beside another picture are no repetition.
+		if m := turn[1+call].Message; len(m.Images)+len(m.Files) == 0 {
+			u.readLines(i)
+		}
+	}
+}
+
+// track starts to follow a turn's parts, and returns the index of the first.
+func (u *usage) track(turn memory.Turn, parts []policy.Part) int32 {
 	first := len(u.parts)
 	u.turns = append(u.turns, parts)
 	for i := range parts {
 		u.parts = append(u.parts, tracked{Part: &parts[i], text: textOf(turn, parts[i].ID), usedAt: u.clock - parts[i].Idle})
 	}
-	// The model wrote all its calls before it saw any of their results.
-	for i := int32(first); turn.IsAction() && int(i) < len(u.parts); i++ {
-		if u.parts[i].ID.Kind != policy.Result {
-			u.readWritten(i, fresh)
-		}
-	}
-	for i := int32(first); int(i) < len(u.parts); i++ {
-		if turn.IsAction() && u.parts[i].ID.Kind != policy.Result {
-			continue
-		}
-		u.unindexed = append(u.unindexed, i)
-		if !turn.IsAction() {
-			continue
-		}
-		u.latest = append(u.latest, i)
-		u.parts[i].call = reply.Calls[u.parts[i].ID.Call]
-		// The same words beside another picture are no repetition.
-		if m := turn[1+u.parts[i].ID.Call].Message; len(m.Images)+len(m.Files) == 0 {
-			u.readLines(i)
-		}
-	}
+	return int32(first)
 }
 
 // tick ages the history by one step. An agent that has only fetched for a while is
@@ -258,7 +265,7 @@ func (u *usage) readLines(result int32) {
 
 // withUses returns a turn's items with what is known of their use, to be logged.
 func withUses(turn policy.Turn) memory.Turn {
-	items := append(memory.Turn(nil), turn.Turn...)
+	items := slices.Clone(turn.Turn)
 	for i := range items {
 		items[i].Uses = nil
 	}
