@@ -111,6 +111,10 @@ func (t *playingTrack) awaitPosts(ctx context.Context, c *cue, live tape.Board) 
 		}
 		return fmt.Sprintf("in the recording %s reads the fact %q, and now there is none", c.Agent, fact)
 	}
+	if !posted() && fact != "" {
+		t.lackingFacts++
+		defer func() { t.lackingFacts-- }()
+	}
 	if err := t.await(ctx, wait{part: t.own, over: posted, poll: true, reason: reason}); err != nil {
 		return nil, err
 	}

@@ -49,12 +49,14 @@ func (t *playingTrack) Invoke(ctx context.Context, call tape.ToolCall, run func(
 	switch {
 	case c == nil && recorded:
 		return nil, t.noResult(ctx)
-	case c != nil && (recorded || call.Source == tape.Self):
+	case c != nil && recorded:
 		if err := t.turn(ctx, c); err != nil {
 			return nil, err
 		}
-		if recorded {
-			return c.Result.result()
+		return c.Result.result()
+	case c != nil && call.Source == tape.Self:
+		if err := t.turnToRun(ctx, c); err != nil {
+			return nil, err
 		}
 	}
 	working, done := t.Busy(ctx)
@@ -64,6 +66,15 @@ func (t *playingTrack) Invoke(ctx context.Context, call tape.ToolCall, run func(
 		return nil, nil
 	}
 	return nil, t.turn(ctx, c)
+}
+
+// turnToRun waits until a call of one of the agent's own tools may run. A fact is on the
+// board a moment before its call is recorded, so a peer may have read it ahead of the call's turn.
+func (t *playingTrack) turnToRun(ctx context.Context, c *cue) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	mayRun := func() bool { return c.played || t.isDue(c) || t.lackingFacts > 0 }
+	return t.await(ctx, wait{part: c.part, over: mayRun, poll: true, reason: t.whoIsNext})
 }
 
 // noResult returns the error of a call that had no result when the recording ended.

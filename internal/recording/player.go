@@ -36,6 +36,8 @@ type Player struct {
 	parts   map[string]*part
 	columns map[columnID]*column
 	order
+
+	lackingFacts int // the agents whose turn it is to read a fact that has not been posted
 }
 
 // A part is one agent's events, and how far it has got with them.
