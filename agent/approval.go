@@ -147,10 +147,10 @@ func (tr *toolRunner) storedDecision(ctx context.Context, j *job) (*Decision, er
 	if !j.tool.Guarded() {
 		return &Decision{Approve: true}, nil
 	}
-	if decision, err := rulingOn(ctx, tr.scope.Store, j.approval()); decision != nil || err != nil {
+	if decision, err := rulingOn(ctx, tr.env.Store, j.approval()); decision != nil || err != nil {
 		return decision, err
 	}
-	allowed, err := journal.All[string](ctx, tr.scope.Store, allowancesOf(tr.scope.Log.Run))
+	allowed, err := journal.All[string](ctx, tr.env.Store, allowancesOf(tr.env.Log.Run))
 	if err != nil {
 		return nil, err
 	}

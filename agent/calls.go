@@ -88,8 +88,8 @@ func (tr *toolRunner) openJobs() []*job {
 	step := tr.log.Totals.Steps
 	for i, call := range tr.log.LastAction()[0].Message.Calls {
 		j := &job{tool: tr.agent.tool(call.Name), call: ToolCall{
-			Log: tr.scope.Log, Step: step, ID: call.ID, Name: call.Name,
-			Call: tools.Call{Key: logid.CallKey(tr.scope.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
+			Log: tr.env.Log, Step: step, ID: call.ID, Name: call.Name,
+			Call: tools.Call{Key: logid.CallKey(tr.env.Log, step, i+1), Arguments: json.RawMessage(call.Arguments)},
 		}}
 		if tr.isOpen(j) {
 			jobs = append(jobs, j)
@@ -191,9 +191,9 @@ func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
 }
 
 func (tr *toolRunner) runTool(ctx context.Context, j *job) {
-	var seen atomic.Pointer[map[string]string]                                                   // a hook may call the tool from any goroutine
-	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.scope.Secrets.Known)) // a tool may know of secrets
-	questions := &interview{store: tr.scope.Store, call: j.approval()}
+	var seen atomic.Pointer[map[string]string]                                                 // a hook may call the tool from any goroutine
+	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.env.Secrets.Known)) // a tool may know of secrets
+	questions := &interview{store: tr.env.Store, call: j.approval()}
 	if j.tool.Converses && j.tool.WaitsFor == "" {
 		questions.audience = tr.host.Peers()
 	}

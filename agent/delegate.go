@@ -59,7 +59,7 @@ func (d *delegator) delegate(ctx context.Context, callKey, role, brief string, h
 			return "", host.InterruptError{Err: err}
 		}
 	}
-	if err := d.scope.Send(ctx, child, brief); err != nil {
+	if err := d.env.Send(ctx, child, brief); err != nil {
 		return "", err
 	}
 	if helper != nil {

@@ -124,13 +124,13 @@ func (b *briefing) writeDigests(ctx context.Context, stage, parts int) ([]*memor
 	writers.SetLimit(b.agent.config.ParallelTools)
 	for i := range outcomes {
 		writers.Go(func() error {
-			brief, err := host.AssignmentOf(ctx, b.scope.Store, b.scope.Child(logid.Digest(stage, i+1)))
+			brief, err := host.AssignmentOf(ctx, b.env.Store, b.env.Child(logid.Digest(stage, i+1)))
 			if err != nil {
 				return err
 			}
-			scope := b.scope
-			scope.Log = b.scope.Child(logid.DigestAt(b.log.Totals.Steps, stage, i+1))
-			outcomes[i], err = guest{digester}.Work(ctx, host.Solo(scope, &brief), b.events.emit)
+			env := b.env
+			env.Log = b.env.Child(logid.DigestAt(b.log.Totals.Steps, stage, i+1))
+			outcomes[i], err = guest{digester}.Work(ctx, host.Solo(env, &brief), b.events.emit)
 			if outcomes[i].Status == memory.Stopped {
 				return err
 			}
@@ -156,12 +156,12 @@ func (b *briefing) asked(ctx context.Context) (string, error) {
 
 // stageOf returns the stage that condenses some results, planning it if it is new.
 func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room sharedctx.Room) (number int, parts []sharedctx.Span, err error) {
-	stagesLog := logid.Bookkeeping(b.scope.Log, "stages")
-	recent, err := b.scope.Store.Read(ctx, stagesLog, memory.Query{Newest: true, Limit: recentStages})
+	stagesLog := logid.Bookkeeping(b.env.Log, "stages")
+	recent, err := b.env.Store.Read(ctx, stagesLog, memory.Query{Newest: true, Limit: recentStages})
 	if err != nil {
 		return 0, nil, err
 	}
-	planned := stage{Of: sharedctx.Fingerprint(inputs), Origin: b.scope.Origin, Request: b.log.Request}
+	planned := stage{Of: sharedctx.Fingerprint(inputs), Origin: b.env.Origin, Request: b.log.Request}
 	for _, entry := range recent {
 		var old stage
 		if err := json.Unmarshal(entry.Data, &old); err != nil {
@@ -183,10 +183,10 @@ func (b *briefing) stageOf(ctx context.Context, inputs []sharedctx.Input, room s
 	}
 	for i, part := range divided {
 		task := sharedctx.DigestTask(words, i+1, len(divided), asked)
-		if err := b.scope.Assign(ctx, logid.Digest(number, i+1), task, part); err != nil {
+		if err := b.env.Assign(ctx, logid.Digest(number, i+1), task, part); err != nil {
 			return 0, nil, err
 		}
 		planned.Parts = append(planned.Parts, sharedctx.SpanOf(part))
 	}
-	return number, planned.Parts, journal.Append(ctx, b.scope.Store, stagesLog, planned)
+	return number, planned.Parts, journal.Append(ctx, b.env.Store, stagesLog, planned)
 }

@@ -45,7 +45,7 @@ func (s *state) loadDraft(ctx context.Context) error {
 		return nil
 	}
 	for limit := 1; ; limit *= 4 {
-		parts, err := s.scope.Store.Read(ctx, s.scope.Log, memory.Query{Kind: memory.KindMessage, Newest: true, Limit: limit})
+		parts, err := s.env.Store.Read(ctx, s.env.Log, memory.Query{Kind: memory.KindMessage, Newest: true, Limit: limit})
 		if err != nil {
 			return err
 		}

@@ -73,23 +73,23 @@ func (rep *reporter) announce(e Event) {
 	default:
 		rep.announceFragment(rep.fragments.Flush(rep.redactor()))
 	}
-	e.Agent, e.Totals, e.Text = rep.scope.Log.Agent, rep.log.Totals, rep.redactor().String(e.Text)
+	e.Agent, e.Totals, e.Text = rep.env.Log.Agent, rep.log.Totals, rep.redactor().String(e.Text)
 	rep.emit(e)
 }
 
 func (rep *reporter) announceFragment(text string) {
 	if text != "" {
-		rep.emit(Event{Kind: Text, Agent: rep.scope.Log.Agent, Totals: rep.log.Totals, Text: text})
+		rep.emit(Event{Kind: Text, Agent: rep.env.Log.Agent, Totals: rep.log.Totals, Text: text})
 	}
 }
 
 func (rep *reporter) finished(result *Result) Event {
-	return Event{Kind: Finished, Agent: rep.scope.Log.Agent, Totals: result.Totals, Result: result}
+	return Event{Kind: Finished, Agent: rep.env.Log.Agent, Totals: result.Totals, Result: result}
 }
 
 // line adds the agent to a log line.
 func (rep *reporter) line(e *zerolog.Event) *zerolog.Event {
-	return e.Str("run", rep.scope.Log.Run).Str("agent", rep.scope.Log.Agent).Int("step", rep.log.Totals.Steps)
+	return e.Str("run", rep.env.Log.Run).Str("agent", rep.env.Log.Agent).Int("step", rep.log.Totals.Steps)
 }
 
 func (rep *reporter) warn(err error) {

@@ -29,7 +29,7 @@ func (gen *generator) generate(ctx context.Context, model llm.Model, g *gate.Gat
 	if aside {
 		req.Settings = gen.summarySettings(g.Model, req)
 	}
-	call := ModelCall{Log: gen.scope.Log, Step: gen.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
+	call := ModelCall{Log: gen.env.Log, Step: gen.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
 	answer := func(ctx context.Context, call ModelCall) (*llm.Response, error) {
 		resp, err := gen.send(ctx, model, g, call.Request, aside)
 		if err == nil && !aside && gen.draft.open && gen.agent.guardsReplies() {
@@ -83,7 +83,7 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 		gen.meter.unlogged = gen.meter.unlogged.Add(spendOf(resp, g, size.Tokens))
 	}
 	// A store that fails here fails again at the next reservation; the reply is saved first.
-	_ = gen.scope.Account.Charge(ctx, gen.scope.Log.Agent, gen.meter.spent())
+	_ = gen.env.Account.Charge(ctx, gen.env.Log.Agent, gen.meter.spent())
 
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
 		if info, err := gen.info(ctx, model); err == nil && g.Resize(info) == nil {

@@ -16,11 +16,11 @@ type handle = host.Handle[Event]
 type guest struct{ agent *Agent }
 
 func (g guest) Work(ctx context.Context, h host.Host, emit func(Event)) (*memory.Outcome, error) {
-	l, scope := newLoop(g.agent), h.Scope()
-	l.host, l.scope, l.budget = h, scope, h.Budget()
+	l, env := newLoop(g.agent), h.Env()
+	l.host, l.env, l.budget = h, env, h.Budget()
 	var err error
-	if l.log, err = scope.Secrets.Open(ctx, scope.Log, g.agent.redactor); err != nil {
-		result, err := g.agent.unstarted(scope.Log.Run, err)
+	if l.log, err = env.Secrets.Open(ctx, env.Log, g.agent.redactor); err != nil {
+		result, err := g.agent.unstarted(env.Log.Run, err)
 		result.Status = memory.Stopped // the store's fault, not the agent's
 		return &result.Outcome, err
 	}
@@ -46,10 +46,10 @@ func (g guest) Rehearse(brief sharedctx.Brief, budget host.Budget) error {
 	return err
 }
 
-func (g guest) Snapshot(ctx context.Context, scope host.Scope) (_ policy.Snapshot, err error) {
+func (g guest) Snapshot(ctx context.Context, env host.Env) (_ policy.Snapshot, err error) {
 	l := newLoop(g.agent)
-	l.scope = scope
-	if l.log, err = scope.Secrets.Open(ctx, scope.Log, g.agent.redactor); err != nil {
+	l.env = env
+	if l.log, err = env.Secrets.Open(ctx, env.Log, g.agent.redactor); err != nil {
 		return policy.Snapshot{}, err
 	}
 	return l.snapshot(ctx)

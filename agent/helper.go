@@ -41,14 +41,14 @@ func (a *Agent) Tool(description string) tools.Tool {
 
 // runHelper runs an agent that is a tool, in the caller's own slot.
 func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief string, resumed bool) (string, error) {
-	scope := d.scope
-	scope.Log, scope.Timeout, scope.Origin = d.scope.Child(child), 0, memory.Origin{}
-	scope.Depth++
-	scope.Steps = min(helper.config.Limits.Steps, d.stepLimit())
-	scope.Role = logid.Child(scope.Role, helper.config.Name)
-	scope.Account = d.scope.Account.Within(helper.ownLimits, scope.Depth)
+	env := d.env
+	env.Log, env.Timeout, env.Origin = d.env.Child(child), 0, memory.Origin{}
+	env.Depth++
+	env.Steps = min(helper.config.Limits.Steps, d.stepLimit())
+	env.Role = logid.Child(env.Role, helper.config.Name)
+	env.Account = d.env.Account.Within(helper.ownLimits, env.Depth)
 	if resumed {
-		if err := scope.Account.RestoreBelow(ctx, scope.Store, scope.Log); err != nil {
+		if err := env.Account.RestoreBelow(ctx, env.Store, env.Log); err != nil {
 			return "", host.InterruptError{Err: err}
 		}
 	}
@@ -57,13 +57,13 @@ func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief s
 	bound := helper.under(d.agent)
 	bound.overtaken = d.closing.Load()
 
-	outcome, err := guest{bound}.Work(timed, host.Solo(scope, &sharedctx.Brief{Task: brief}), d.events.emit)
+	outcome, err := guest{bound}.Work(timed, host.Solo(env, &sharedctx.Brief{Task: brief}), d.events.emit)
 	switch {
 	case outcome.Status == memory.Paused:
 		return "", errors.Join(tools.ErrPending, err)
 	case outcome.Status != memory.Stopped || ctx.Err() != nil:
 		return outcome.Output, err
-	case scope.Account.Refused(err) || timed.Err() != nil:
+	case env.Account.Refused(err) || timed.Err() != nil:
 		return "", fmt.Errorf("%s gave no answer within its own limits: %s", helper.config.Name, err.Error()) // not wrapped: the run goes on
 	}
 	return "", host.InterruptError{Err: err}
@@ -74,7 +74,7 @@ func (d *delegator) runHelper(ctx context.Context, helper *Agent, child, brief s
 func (d *delegator) childFor(ctx context.Context, first, brief string) (child string, resumed bool, _ error) {
 	child = first
 	for n := 2; ; n++ {
-		task, err := memory.Last(ctx, d.scope.Store, d.scope.Child(child), memory.KindTask)
+		task, err := memory.Last(ctx, d.env.Store, d.env.Child(child), memory.KindTask)
 		if err != nil {
 			return "", false, err
 		}
@@ -87,17 +87,17 @@ func (d *delegator) childFor(ctx context.Context, first, brief string) (child st
 
 // helpersSpend returns what the agents that this one used as tools have spent, at any depth.
 func (d *delegator) helpersSpend(ctx context.Context) (sum memory.Spend, err error) {
-	logs, err := d.scope.Store.Logs(ctx, d.scope.Log.Run)
+	logs, err := d.env.Store.Logs(ctx, d.env.Log.Run)
 	if err != nil {
 		return sum, err
 	}
 	for _, name := range logs {
-		if logid.IsBookkeeping(name) || !strings.HasPrefix(name, d.scope.Log.Agent+"/") {
+		if logid.IsBookkeeping(name) || !strings.HasPrefix(name, d.env.Log.Agent+"/") {
 			continue
 		}
 		spend, known := d.settled[name]
 		if !known {
-			outcome, err := memory.OutcomeOf(ctx, d.scope.Store, memory.LogID{Run: d.scope.Log.Run, Agent: name})
+			outcome, err := memory.OutcomeOf(ctx, d.env.Store, memory.LogID{Run: d.env.Log.Run, Agent: name})
 			if err != nil {
 				return sum, err
 			}

@@ -94,14 +94,14 @@ func (b *inbox) fetchMail(ctx context.Context) error {
 	if !b.open {
 		return nil // it works for another, and nobody can post to it
 	}
-	last, err := memory.Last(ctx, b.scope.Store, inboxOf(b.scope.Log), "")
+	last, err := memory.Last(ctx, b.env.Store, inboxOf(b.env.Log), "")
 	if err != nil || last == nil || last.Pos < b.fetched && b.empty() {
 		return err
 	}
 	if err := b.loadReceipt(ctx); err != nil {
 		return err
 	}
-	for e, err := range memory.Entries(ctx, b.scope.Store, inboxOf(b.scope.Log), max(b.fetched, b.taken.Facts)) {
+	for e, err := range memory.Entries(ctx, b.env.Store, inboxOf(b.env.Log), max(b.fetched, b.taken.Facts)) {
 		if err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (b *inbox) fetchMail(ctx context.Context) error {
 
 // loadReceipt finds the newest receipt, which another process may have logged.
 func (b *inbox) loadReceipt(ctx context.Context) error {
-	records, err := b.scope.Store.Read(ctx, b.scope.Log, memory.Query{From: b.checked, Kind: memory.KindRecord})
+	records, err := b.env.Store.Read(ctx, b.env.Log, memory.Query{From: b.checked, Kind: memory.KindRecord})
 	if err != nil {
 		return err
 	}

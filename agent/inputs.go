@@ -57,7 +57,7 @@ func (b *briefing) withInputs(ctx context.Context, entries []memory.Entry, free 
 	if err != nil {
 		return nil, err
 	}
-	inputs.Critical = b.scope.Origin.Turn == 0 // in a session they would stay for all later turns
+	inputs.Critical = b.env.Origin.Turn == 0 // in a session they would stay for all later turns
 	if inputs.Full == "" && brief.SharesInputs(inputs.Message.Text) {
 		inputs.Message.Shared = len(inputs.Message.Text)
 	}
@@ -90,13 +90,13 @@ func (b *briefing) readAnswers(ctx context.Context) error {
 	if answers == nil {
 		return nil
 	}
-	clip, err := memory.Last(ctx, b.scope.Store, b.scope.Log, memory.KindClip)
+	clip, err := memory.Last(ctx, b.env.Store, b.env.Log, memory.KindClip)
 	if err != nil || clip != nil && clip.Key == inputsKey && clip.Pos > answers[0].Pos {
 		return err
 	}
 	inputs := make([]sharedctx.Input, len(answers))
 	for i, answer := range answers {
-		entry, err := memory.At(ctx, b.scope.Store, b.scope.Log, answer.Pos)
+		entry, err := memory.At(ctx, b.env.Store, b.env.Log, answer.Pos)
 		if err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (b *briefing) refitInputs(ctx context.Context) error {
 		if b.gate.Counter.Message(note.Message) <= free*4/5 {
 			continue
 		}
-		entry, err := memory.At(ctx, b.scope.Store, b.scope.Log, note.Pos)
+		entry, err := memory.At(ctx, b.env.Store, b.env.Log, note.Pos)
 		if err != nil {
 			return err
 		}

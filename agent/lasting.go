@@ -16,7 +16,7 @@ import (
 
 // lasts reports whether the agent's facts and work outlast its run.
 func (s *state) lasts() bool {
-	return s.scope.Lasting != nil && s.scope.Role != ""
+	return s.env.Scope != nil && s.env.Role != ""
 }
 
 // openingFacts returns the facts that a new log starts with: the configured ones, those of its role
@@ -26,7 +26,7 @@ func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.
 	if !l.lasts() {
 		return slices.Concat(l.agent.config.Facts, given), nil
 	}
-	inherited, err := l.scope.Lasting.Inherited(ctx, l.scope.Role, l.scope.Log.Run)
+	inherited, err := l.env.Scope.Inherited(ctx, l.env.Role, l.env.Log.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.
 	kept := slices.DeleteFunc(slices.Clone(inherited), func(f scope.Fact) bool { return !fits([]scope.Fact{f}) })
 	kept = kept[sort.Search(len(kept), func(oldest int) bool { return fits(kept[oldest:]) }):]
 	if left := len(inherited) - len(kept); left > 0 {
-		l.events.warn(fmt.Errorf("%d of the %d facts that %s has in this scope are left out for lack of room; forget or shorten some", left, len(inherited), l.scope.Role))
+		l.events.warn(fmt.Errorf("%d of the %d facts that %s has in this scope are left out for lack of room; forget or shorten some", left, len(inherited), l.env.Role))
 	}
 	for _, f := range kept {
 		if err := l.adoptSecrets(ctx, f.Run, f.Value); err != nil {
@@ -58,11 +58,11 @@ func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.
 
 // adoptSecrets has this run hide what an earlier one knew to be secret in a text, which may come without its label.
 func (s *state) adoptSecrets(ctx context.Context, run, text string) error {
-	earlier := secrets.Of(s.scope.Store, run, false)
+	earlier := secrets.Of(s.env.Store, run, false)
 	if err := earlier.Sync(ctx); err != nil {
 		return err
 	}
-	s.scope.Secrets.Adopt(&earlier.Known, text)
+	s.env.Secrets.Adopt(&earlier.Known, text)
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (s *state) bequeath(ctx context.Context, f memory.Fact) error {
 	if !s.lasts() {
 		return nil
 	}
-	return s.scope.Lasting.Remember(ctx, scope.Fact{Role: s.scope.Role, Key: validText(f.Key), Value: validText(f.Value), Run: s.scope.Log.Run})
+	return s.env.Scope.Remember(ctx, scope.Fact{Role: s.env.Role, Key: validText(f.Key), Value: validText(f.Value), Run: s.env.Log.Run})
 }
 
 // fileWork lets the agent's role recall its log in later runs. One that only waits does so when it ends.
@@ -79,11 +79,11 @@ func (s *state) fileWork(ctx context.Context, status memory.Status) error {
 	if !s.lasts() || status == memory.Paused {
 		return nil
 	}
-	return s.earlierWork().File(ctx, s.scope.Log, s.log.Len)
+	return s.earlierWork().File(ctx, s.env.Log, s.log.Len)
 }
 
 func (s *state) earlierWork() *scope.History {
-	return s.scope.Lasting.History(s.scope.Role, s.scope.Log.Run, scope.Tools{Recall: recallName, Remember: rememberName})
+	return s.env.Scope.History(s.env.Role, s.env.Log.Run, scope.Tools{Recall: recallName, Remember: rememberName})
 }
 
 // A scopeClaim is the room that a model call has in the budget of its scope.
@@ -94,10 +94,10 @@ type scopeClaim struct {
 
 // reserveInScope holds room for a call until settleInScope, and returns the output cap that the scope's budget leaves.
 func (m *meter) reserveInScope(ctx context.Context, c account.Claim) (output int, err error) {
-	if m.scope.Lasting == nil {
+	if m.env.Scope == nil {
 		return c.Output, nil
 	}
-	reservation, output, err := account.ReserveIn(ctx, m.scope.Lasting, c)
+	reservation, output, err := account.ReserveIn(ctx, m.env.Scope, c)
 	m.claim = scopeClaim{reservation, m.log.Totals.Spend.Add(m.unlogged)}
 	return output, err
 }

@@ -57,22 +57,22 @@ func newLoop(a *Agent) *loop {
 // work runs the loop until it ends, and logs how it ended.
 func (l *loop) work(ctx context.Context, emit func(Event)) (*Result, error) {
 	if done := l.log.Outcome; done != nil && done.Status == memory.Done && l.inbox.empty() && !l.hasNewBrief() {
-		return &Result{RunID: l.scope.Log.Run, Outcome: *done}, nil
+		return &Result{RunID: l.env.Log.Run, Outcome: *done}, nil
 	}
-	if l.scope.Timeout > 0 {
+	if l.env.Timeout > 0 {
 		var stop func()
-		ctx, stop = l.meter.deadline.start(ctx, l.scope.Timeout)
+		ctx, stop = l.meter.deadline.start(ctx, l.env.Timeout)
 		defer stop()
 	}
 	if len(l.agent.config.Hooks) > 0 {
-		ctx = redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.scope.Secrets.Known))
+		ctx = redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.env.Secrets.Known))
 	}
 	l.events.emit, l.progress.repairs, l.progress.repeats = emit, 0, repeats{}
 	l.openTrack()
 	l.events.announce(Event{Kind: Started})
 
 	var result *Result
-	err := l.agent.aroundAgent(ctx, l.scope.Log, func(ctx context.Context) (*Result, error) {
+	err := l.agent.aroundAgent(ctx, l.env.Log, func(ctx context.Context) (*Result, error) {
 		var err error
 		result, err = l.finish(ctx, host.Recovered(func() error { return l.iterate(ctx) }))
 		return result, err
@@ -155,7 +155,7 @@ func (l *loop) output(ctx context.Context, answered bool) (string, error) {
 	}
 	text := action[0].Message.Text
 	if action[0].Cut {
-		e, err := memory.At(context.WithoutCancel(ctx), l.scope.Store, l.scope.Log, action[0].Pos)
+		e, err := memory.At(context.WithoutCancel(ctx), l.env.Store, l.env.Log, action[0].Pos)
 		if e == nil {
 			return "", fmt.Errorf("reading the answer: %w", cmp.Or(err, memory.ErrFormat))
 		}
@@ -181,7 +181,7 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 	err = cmp.Or(err, unread)
 	outcome := memory.Outcome{Status: statusAfter(ctx, err), Output: output, Totals: l.log.Totals, Citations: l.log.Citations}
 	outcome.Totals.Spend = outcome.Totals.Spend.Add(l.meter.unlogged)
-	outcome.Origin, outcome.TurnStart = l.scope.Origin, l.log.StartOf(l.scope.Origin.Turn)
+	outcome.Origin, outcome.TurnStart = l.env.Origin, l.log.StartOf(l.env.Origin.Turn)
 	if err == nil {
 		outcome.Handoff = l.log.Handoff
 	} else {
@@ -200,17 +200,17 @@ func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
 		}
 	}
 	l.events.logOutcome(&outcome)
-	return &Result{RunID: l.scope.Log.Run, Outcome: outcome}, err
+	return &Result{RunID: l.env.Log.Run, Outcome: outcome}, err
 }
 
 func (l *loop) leave(ctx context.Context, outcome *memory.Outcome) error {
 	if l.budget != nil {
-		if err := l.budget.Leave(ctx, l.scope.Log.Agent); err != nil {
+		if err := l.budget.Leave(ctx, l.env.Log.Agent); err != nil {
 			return err
 		}
 	}
 	// A process that died in a call may have left a hold behind.
-	if err := l.scope.Account.Settle(ctx, l.scope.Log.Agent, l.meter.spent()); err != nil {
+	if err := l.env.Account.Settle(ctx, l.env.Log.Agent, l.meter.spent()); err != nil {
 		return err
 	}
 	if err := l.fileWork(ctx, outcome.Status); err != nil {

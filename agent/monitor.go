@@ -48,7 +48,7 @@ func (l *loop) snapshot(ctx context.Context) (policy.Snapshot, error) {
 
 func (rep *reporter) snapshot(ctx context.Context) (snapshot policy.Snapshot, err error) {
 	if rep.compactions == nil {
-		entries, err := rep.scope.Store.Read(ctx, rep.scope.Log, memory.Query{Kind: memory.KindCompaction, Newest: true, Limit: reportsKept})
+		entries, err := rep.env.Store.Read(ctx, rep.env.Log, memory.Query{Kind: memory.KindCompaction, Newest: true, Limit: reportsKept})
 		if err != nil {
 			return snapshot, err
 		}
@@ -59,7 +59,7 @@ func (rep *reporter) snapshot(ctx context.Context) (snapshot policy.Snapshot, er
 	}
 	ledger := rep.gate.Ledger(&rep.log.View)
 	snapshot = policy.Snapshot{
-		Time: time.Now(), Run: rep.scope.Log.Run, Agent: rep.scope.Log.Agent, Model: rep.gate.Model.Name, Step: rep.log.Totals.Steps,
+		Time: time.Now(), Run: rep.env.Log.Run, Agent: rep.env.Log.Agent, Model: rep.gate.Model.Name, Step: rep.log.Totals.Steps,
 		Ledger: ledger, Level: ledger.Level(), Episodes: len(rep.log.Episodes), Compactions: slices.Clone(rep.compactions),
 	}
 	redactor := rep.redactor()

@@ -107,7 +107,7 @@ func (r *recaller) recall(ctx context.Context, arguments []byte) (tools.Result, 
 // logToRecall returns the agent's own log or, under the shared policy, a peer's.
 func (r *recaller) logToRecall(ctx context.Context, peer string) (memory.LogID, error) {
 	if peer == "" || peer == r.agent.config.Name {
-		return r.scope.Log, nil
+		return r.env.Log, nil
 	}
 	if r.budget == nil {
 		return memory.LogID{}, errors.New("you can recall only your own log")
@@ -129,7 +129,7 @@ func (l *lookup) index(ctx context.Context) (*search.Index, error) {
 		return l.fresh, nil
 	}
 	if l.recalled.indexes[l.from] == nil {
-		index := search.New(l.scope.Store, l.from, recallName)
+		index := search.New(l.env.Store, l.from, recallName)
 		index.Reads = func(tool string) bool { return l.effectOf(tool) == episodic.Reads }
 		l.recalled.indexes[l.from] = index
 	}

@@ -17,7 +17,7 @@ const earlierMark = "e"
 // earlier returns the lookup of the same call in the role's earlier runs. It is nil if the agent
 // has no scope, and in a peer's log: earlier runs are the role's alone.
 func (l *lookup) earlier() *lookup {
-	if !l.lasts() || l.from != l.scope.Log {
+	if !l.lasts() || l.from != l.env.Log {
 		return nil
 	}
 	if l.recalled.history == nil {
@@ -62,7 +62,7 @@ func (l *lookup) source(ctx context.Context) (search.Source, error) {
 	switch {
 	case l.history != nil:
 		source.Shows = l.history.Earlier
-	case l.from == l.scope.Log:
+	case l.from == l.env.Log:
 		source.Before = l.log.LastAction()[0].Pos // the reply that asks may say what it looks for
 	}
 	return source, err

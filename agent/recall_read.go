@@ -53,7 +53,7 @@ func (l *lookup) readHandles(ctx context.Context, handles []handleRange, offset 
 			result.Images = append(result.Images, e.Message.Images...)
 			result.Files = append(result.Files, e.Message.Files...)
 		}
-		if offsets[i] == 0 && l.from == l.scope.Log {
+		if offsets[i] == 0 && l.from == l.env.Log {
 			l.noteRecalled(e.Pos)
 		}
 	}
@@ -105,7 +105,7 @@ func (l *lookup) entry(ctx context.Context, pos int) (*memory.Entry, error) {
 	if held := l.recalled.paged; held != nil && held.Pos == pos && l.recalled.pagedLog == l.from {
 		return held, nil
 	}
-	return memory.At(ctx, l.scope.Store, l.from, pos)
+	return memory.At(ctx, l.env.Store, l.from, pos)
 }
 
 func noSuchHandles(handles []handleRange) error {

@@ -56,7 +56,7 @@ const (
 // loadCheckpoint starts from the newest checkpoint, if there is one.
 func (tr *toolRunner) loadCheckpoint(ctx context.Context) error {
 	for limit := checkpointEvery; ; limit *= 2 {
-		records, err := tr.scope.Store.Read(ctx, tr.scope.Log, memory.Query{Kind: memory.KindRecord, Newest: true, Limit: limit})
+		records, err := tr.env.Store.Read(ctx, tr.env.Log, memory.Query{Kind: memory.KindRecord, Newest: true, Limit: limit})
 		if err != nil {
 			return err
 		}
@@ -85,7 +85,7 @@ func (tr *toolRunner) loadSeen(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	records, err := tr.scope.Store.Read(ctx, tr.scope.Log, memory.Query{From: tr.seen.before, Kind: memory.KindRecord})
+	records, err := tr.env.Store.Read(ctx, tr.env.Log, memory.Query{From: tr.seen.before, Kind: memory.KindRecord})
 	if err != nil {
 		return err
 	}

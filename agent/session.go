@@ -91,8 +91,8 @@ func (a *Agent) SessionIn(scopeName, id string) (*Session, error) {
 		return nil, err
 	}
 	s.scope = in
-	s.loop.scope.Lasting, s.loop.scope.Role = in, a.config.Name
-	s.loop.host = host.Solo(s.loop.scope, nil)
+	s.loop.env.Scope, s.loop.env.Role = in, a.config.Name
+	s.loop.host = host.Solo(s.loop.env, nil)
 	return s, nil
 }
 
@@ -103,8 +103,8 @@ func (a *Agent) session(id string) *Session {
 		own := memory.NewInMemory()
 		s.store, found = own, secrets.Private(own, id)
 	}
-	s.loop.scope = host.Scope{Store: s.store, Log: s.log, Secrets: found}
-	s.loop.host = host.Solo(s.loop.scope, nil)
+	s.loop.env = host.Env{Store: s.store, Log: s.log, Secrets: found}
+	s.loop.host = host.Solo(s.loop.env, nil)
 	s.loop.inbox.open = true
 	return s
 }
@@ -270,15 +270,15 @@ func (s *Session) receive(ctx context.Context, message *Message) error {
 
 // openAccount gives the session an account of what its newest request has spent.
 func (s *Session) openAccount(ctx context.Context, limits policy.Limits) error {
-	s.loop.scope.Steps = limits.Steps
-	s.loop.scope.Account = account.New(limits, journal.Place{})
+	s.loop.env.Steps = limits.Steps
+	s.loop.env.Account = account.New(limits, journal.Place{})
 	if s.loop.log.Task == nil || s.loop.inbox.hasMessage() {
 		return nil
 	}
-	if err := s.loop.scope.Account.Restore(ctx, s.store, s.ID(), s.loop.log.Earlier.Steps); err != nil {
+	if err := s.loop.env.Account.Restore(ctx, s.store, s.ID(), s.loop.log.Earlier.Steps); err != nil {
 		return err
 	}
-	return s.loop.scope.Account.Settle(ctx, s.log.Agent, s.loop.meter.spent())
+	return s.loop.env.Account.Settle(ctx, s.log.Agent, s.loop.meter.spent())
 }
 
 // exclusively calls do with the run locked and the log up to date.
@@ -295,11 +295,11 @@ func (s *Session) exclusively(ctx context.Context, do func() error) error {
 	if err := s.checkOwner(ctx); err != nil {
 		return err
 	}
-	if err := s.loop.scope.Secrets.Sync(ctx); err != nil {
+	if err := s.loop.env.Secrets.Sync(ctx); err != nil {
 		return err
 	}
 	if s.loop.log == nil {
-		s.loop.log, err = s.loop.scope.Secrets.Open(ctx, s.log, s.agent.redactor)
+		s.loop.log, err = s.loop.env.Secrets.Open(ctx, s.log, s.agent.redactor)
 	} else {
 		err = s.loop.log.CatchUp(ctx)
 	}

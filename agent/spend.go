@@ -33,7 +33,7 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 	if err := errors.Join(m.logLosses(ctx), m.settleInScope(ctx)); err != nil {
 		return nil, err
 	}
-	name := m.scope.Log.Agent
+	name := m.env.Log.Agent
 	if m.budget != nil && !m.agent.tape().Plays() {
 		if err := m.budget.Hold(ctx, name, size); err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 		price = price.AtTier(req.Settings.ServiceTier)
 	}
 	claim := account.Claim{Agent: name, Spent: m.spent(), Price: price, Input: g.AtMost(size), Output: req.MaxOutput}
-	output, err := m.scope.Account.Reserve(ctx, claim)
+	output, err := m.env.Account.Reserve(ctx, claim)
 	if err == nil {
 		claim.Output = output
 		output, err = m.reserveInScope(ctx, claim)
@@ -107,7 +107,7 @@ func (m *meter) countCrash(ctx context.Context, crashed bool) error {
 	if err := m.logLosses(ctx); err != nil {
 		return err
 	}
-	return m.scope.Account.Settle(ctx, m.scope.Log.Agent, m.spent())
+	return m.env.Account.Settle(ctx, m.env.Log.Agent, m.spent())
 }
 
 // spent returns what the agent has used since the newest request.

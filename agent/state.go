@@ -17,7 +17,7 @@ import (
 type state struct {
 	agent  *Agent
 	host   host.Host
-	scope  host.Scope
+	env    host.Env
 	budget host.Budget // nil unless it shares one
 	track  tape.Track
 
@@ -43,7 +43,7 @@ func (s *state) awaitsModel() bool {
 
 // logged returns the message at a position, or nil if the store fails.
 func (s *state) logged(ctx context.Context, pos int) *memory.Entry {
-	if e, _ := memory.At(context.WithoutCancel(ctx), s.scope.Store, s.scope.Log, pos); e != nil && e.Message != nil {
+	if e, _ := memory.At(context.WithoutCancel(ctx), s.env.Store, s.env.Log, pos); e != nil && e.Message != nil {
 		return e
 	}
 	return nil
@@ -71,25 +71,25 @@ func (s *state) effectOf(name string) episodic.Effect {
 }
 
 // redactor returns the agent's rules, with all the secrets that its run has come across.
-func (s *state) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.scope.Secrets.Known) }
+func (s *state) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.env.Secrets.Known) }
 
 // hasNewBrief reports whether the agent's team has a request for it that its log does not have yet.
-func (s *state) hasNewBrief() bool { return s.log.Task != nil && s.log.Origin != s.scope.Origin }
+func (s *state) hasNewBrief() bool { return s.log.Task != nil && s.log.Origin != s.env.Origin }
 
 // origin returns what marks the entry with which the agent takes up a brief, or nil.
 func (s *state) origin() *memory.Origin {
-	if s.scope.Origin == (memory.Origin{}) {
+	if s.env.Origin == (memory.Origin{}) {
 		return nil
 	}
-	return new(s.scope.Origin)
+	return new(s.env.Origin)
 }
 
 // earlier returns the totals from which limits count: those before the user's newest request.
 func (s *state) earlier() memory.Totals {
-	if s.scope.Origin == (memory.Origin{}) {
+	if s.env.Origin == (memory.Origin{}) {
 		return s.log.Earlier
 	}
-	return s.log.StartOf(s.scope.Origin.Turn).Totals
+	return s.log.StartOf(s.env.Origin.Turn).Totals
 }
 
-func (s *state) stepLimit() int { return cmp.Or(s.scope.Steps, s.agent.config.Limits.Steps) }
+func (s *state) stepLimit() int { return cmp.Or(s.env.Steps, s.agent.config.Limits.Steps) }

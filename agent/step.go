@@ -97,7 +97,7 @@ func (s *stepper) fit(ctx context.Context) (err error) {
 	}
 	share := 0
 	if s.budget != nil {
-		if share, err = s.budget.Share(ctx, s.scope.Log.Agent); err != nil {
+		if share, err = s.budget.Share(ctx, s.env.Log.Agent); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ const paddingKey = "padding"
 func (a *Agent) tape() tape.Tape { return tape.Of(a.config.Model) }
 
 func (l *loop) openTrack() {
-	l.track = l.agent.tape().Track(tape.Agent{Run: l.scope.Log.Run, Path: l.scope.Log.Agent, Log: tapedLog{l}, Redactor: l.redactor()})
+	l.track = l.agent.tape().Track(tape.Agent{Run: l.env.Log.Run, Path: l.env.Log.Agent, Log: tapedLog{l}, Redactor: l.redactor()})
 }
 
 type tapedLog struct{ *loop }

@@ -59,7 +59,7 @@ func (b *inbox) amendLimits(ctx context.Context, limits policy.Limits) error {
 		return nil
 	}
 	b.terms.Limits = limits.Over(b.terms.Limits)
-	return journal.Append(ctx, b.scope.Store, amendmentsOf(b.scope.Log), amendment{b.log.Request, b.terms.Limits})
+	return journal.Append(ctx, b.env.Store, amendmentsOf(b.env.Log), amendment{b.log.Request, b.terms.Limits})
 }
 
 // loadTerms reads those of the newest message in the log, as they now stand.
@@ -67,7 +67,7 @@ func (b *inbox) loadTerms(ctx context.Context) error {
 	if err := b.loadStamp(ctx); err != nil {
 		return err
 	}
-	for newest, err := range journal.Backward[amendment](ctx, b.scope.Store, amendmentsOf(b.scope.Log)) {
+	for newest, err := range journal.Backward[amendment](ctx, b.env.Store, amendmentsOf(b.env.Log)) {
 		if err == nil && newest.Request == b.log.Request {
 			b.terms.Limits = newest.Limits
 		}
@@ -81,9 +81,9 @@ func (b *inbox) loadStamp(ctx context.Context) (err error) {
 	b.terms = terms{}
 	var entry *memory.Entry
 	if b.log.Request > 0 {
-		entry, err = memory.At(ctx, b.scope.Store, b.scope.Log, b.log.Request)
+		entry, err = memory.At(ctx, b.env.Store, b.env.Log, b.log.Request)
 	} else if b.log.Task != nil {
-		entry, err = memory.Last(ctx, b.scope.Store, b.scope.Log, memory.KindTask)
+		entry, err = memory.Last(ctx, b.env.Store, b.env.Log, memory.KindTask)
 	}
 	if entry == nil || entry.Data == nil {
 		return err

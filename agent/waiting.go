@@ -68,7 +68,7 @@ func openCalls(log *memory.Log) map[string]memory.Approval {
 // carried out first, since the decision was acknowledged. The rest are cancelled,
 // unless one waits for someone else: it is not the user's to cancel, so the agent stays paused.
 func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
-	last, err := memory.Last(ctx, tr.scope.Store, tr.scope.Log, memory.KindOutcome)
+	last, err := memory.Last(ctx, tr.env.Store, tr.env.Log, memory.KindOutcome)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
 			return err
 		}
 	}
-	logs, err := tr.scope.Store.Logs(ctx, tr.scope.Log.Run)
+	logs, err := tr.env.Store.Logs(ctx, tr.env.Log.Run)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
 		}
 		helperHasRulings := func(name string) bool {
 			path, isRulings := strings.CutSuffix(name, rulingsOf(memory.LogID{}).Agent)
-			return isRulings && logid.StartedBy(tr.scope.Log, path) == j.call.Key
+			return isRulings && logid.StartedBy(tr.env.Log, path) == j.call.Key
 		}
 		if !decided && !slices.ContainsFunc(logs, helperHasRulings) {
 			undecided = append(undecided, j)
@@ -128,7 +128,7 @@ func (tr *toolRunner) withdraw(ctx context.Context, j *job, waiting []memory.App
 	default:
 		return false, nil
 	}
-	standing, err := rule(ctx, tr.scope.Store, asked, ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
+	standing, err := rule(ctx, tr.env.Store, asked, ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
 	return !standing.Withdrawn, err
 }
 

@@ -27,12 +27,12 @@ type memberHost struct {
 	pending []string // the children that the agent turns out to wait for
 }
 
-func (h *memberHost) Scope() host.Scope {
+func (h *memberHost) Env() host.Env {
 	p := h.place
-	return host.Scope{
+	return host.Env{
 		Store: p.run.store, Log: p.log(), Account: p.run.account, Secrets: p.run.secrets,
 		Depth: p.depth, Steps: p.run.limits.Steps, Timeout: h.worker.timeout, Origin: h.origin,
-		Lasting: p.run.scope, Role: p.role(),
+		Scope: p.run.scope, Role: p.role(),
 	}
 }
 

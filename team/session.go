@@ -150,10 +150,10 @@ func (s *Session) Snapshot(ctx context.Context) (policy.Snapshot, error) {
 	if !root.carriesOn(holder) {
 		return policy.Snapshot{}, errors.New("no one agent holds the conversation; set Context.MonitorPath for the snapshots of all members")
 	}
-	scope := host.Scope{Store: s.team.store, Log: memory.LogID{Run: s.id, Agent: holder}, Secrets: secrets.Of(s.team.store, s.id, false)}
-	if err := scope.Secrets.Sync(ctx); err != nil {
+	env := host.Env{Store: s.team.store, Log: memory.LogID{Run: s.id, Agent: holder}, Secrets: secrets.Of(s.team.store, s.id, false)}
+	if err := env.Secrets.Sync(ctx); err != nil {
 		return policy.Snapshot{}, err
 	}
 	w, _ := root.child(holder).(*worker)
-	return host.GuestOf(w.agent).Snapshot(ctx, scope)
+	return host.GuestOf(w.agent).Snapshot(ctx, env)
 }

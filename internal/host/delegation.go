@@ -40,17 +40,17 @@ func CallerOf(ctx context.Context) Caller {
 // Send saves the brief for a child, and counts that child against the run's limits, once
 // however often it is asked. The error is for the sender's tool to return: the model reads
 // of a limit and can finish without, and any other error interrupts.
-func (s Scope) Send(ctx context.Context, child, brief string) error {
-	log := s.Child(child)
-	saved, err := BriefOf(ctx, s.Store, log)
+func (e Env) Send(ctx context.Context, child, brief string) error {
+	log := e.Child(child)
+	saved, err := BriefOf(ctx, e.Store, log)
 	if err == nil && saved == "" {
-		err = journal.Append(ctx, s.Store, briefLog(log), brief)
+		err = journal.Append(ctx, e.Store, briefLog(log), brief)
 	}
 	if err == nil {
-		err = s.Account.Delegate(ctx, log.Agent, s.Depth+1)
+		err = e.Account.Delegate(ctx, log.Agent, e.Depth+1)
 	}
 	if limit, ok := errors.AsType[*policy.LimitError](err); ok {
-		err = journal.Append(ctx, s.Store, refusalLog(log), limit.Error())
+		err = journal.Append(ctx, e.Store, refusalLog(log), limit.Error())
 		if err == nil {
 			return fmt.Errorf("nobody was sent: %w; finish with what you have", limit)
 		}
@@ -91,8 +91,8 @@ type assignment struct {
 func assignmentLog(of memory.LogID) memory.LogID { return logid.Bookkeeping(of, "assignment") }
 
 // Assign saves the brief for a child that is to write a digest.
-func (s Scope) Assign(ctx context.Context, child, task string, inputs []sharedctx.Input) error {
-	return journal.Append(ctx, s.Store, assignmentLog(s.Child(child)), assignment{task, inputs})
+func (e Env) Assign(ctx context.Context, child, task string, inputs []sharedctx.Input) error {
+	return journal.Append(ctx, e.Store, assignmentLog(e.Child(child)), assignment{task, inputs})
 }
 
 // AssignmentOf returns the brief that was assigned to the agent of a log.

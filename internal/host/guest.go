@@ -15,8 +15,8 @@ type Guest[E any] interface {
 	// Rehearse returns the error with which Work would refuse a brief before its first
 	// request. It makes no request itself, so an assumed window passes.
 	Rehearse(brief sharedctx.Brief, budget Budget) error
-	// Snapshot returns the state of the context in a scope's log, on which nobody is at work.
-	Snapshot(ctx context.Context, scope Scope) (policy.Snapshot, error)
+	// Snapshot returns the state of the context in an agent's log, on which nobody is at work.
+	Snapshot(ctx context.Context, env Env) (policy.Snapshot, error)
 	// Digester returns the agent that writes this one's digests.
 	Digester() (Guest[E], error)
 }

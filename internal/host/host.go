@@ -21,8 +21,8 @@ import (
 
 // A Host gives one agent all that does not come from its config.
 type Host interface {
-	// Scope returns the agent's part in its run.
-	Scope() Scope
+	// Env returns the agent's environment.
+	Env() Env
 	// Brief returns what the agent is asked to do, or nil if its user tells it.
 	Brief(ctx context.Context) (*sharedctx.Brief, error)
 	// History returns what has been said in its team's session since it worked on an
@@ -38,8 +38,8 @@ type Host interface {
 	Await(ctx context.Context, child string) (*memory.Outcome, error)
 }
 
-// A Scope is one agent's part in a run: where it keeps its work, and what bounds it.
-type Scope struct {
+// An Env is one agent's environment in a run: where it keeps its work, and what bounds it.
+type Env struct {
 	Store   memory.Store
 	Log     memory.LogID
 	Account *account.Account
@@ -49,13 +49,13 @@ type Scope struct {
 	Timeout time.Duration // after which it has failed; zero for none
 	Origin  memory.Origin // if it is not the one in the log, the agent takes up its brief anew
 
-	Lasting *scope.Scope // whose run it is, or nil
-	Role    string       // under which that keeps the agent's facts and work; empty if it keeps none
+	Scope *scope.Scope // whose run it is, or nil
+	Role  string       // under which that keeps the agent's facts and work; empty if it keeps none
 }
 
 // Child returns the log of one of the agent's children.
-func (s Scope) Child(name string) memory.LogID {
-	return memory.LogID{Run: s.Log.Run, Agent: logid.Child(s.Log.Agent, name)}
+func (e Env) Child(name string) memory.LogID {
+	return memory.LogID{Run: e.Log.Run, Agent: logid.Child(e.Log.Agent, name)}
 }
 
 // Peers are the other members of an agent's team.
@@ -95,14 +95,14 @@ type Budget interface {
 }
 
 // Solo returns the host of an agent that is in no team. brief is nil if its user tells it what to do.
-func Solo(scope Scope, brief *sharedctx.Brief) Host { return solo{scope, brief} }
+func Solo(env Env, brief *sharedctx.Brief) Host { return solo{env, brief} }
 
 type solo struct {
-	scope Scope
+	env   Env
 	brief *sharedctx.Brief
 }
 
-func (s solo) Scope() Scope                                    { return s.scope }
+func (s solo) Env() Env                                        { return s.env }
 func (s solo) Brief(context.Context) (*sharedctx.Brief, error) { return s.brief, nil }
 func (solo) Peers() Peers                                      { return nil }
 func (solo) Budget() Budget                                    { return nil }
