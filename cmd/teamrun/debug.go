@@ -14,9 +14,9 @@ import (
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect"
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/replay"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/report"
 )
 
 func inspectCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/memory/scope"
+	"github.com/agentteam/agentteam/team/report"
 	"github.com/agentteam/agentteam/team/runs"
 )
 

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // Options say what to show. The zero value is an overview of the run.

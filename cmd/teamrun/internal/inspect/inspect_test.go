@@ -12,13 +12,13 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/inspect"
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/sqlite"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 	"github.com/agentteam/agentteam/tools"
 )
 

@@ -8,13 +8,13 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 const openingSize = 200

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/recording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // A moment is an entry of some log, with what writes it down.

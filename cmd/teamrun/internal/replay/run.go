@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // ReadRun returns the conversation of each agent of a stored run that took a step,

@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // Write writes the report of a run, which may still be going on. It holds one

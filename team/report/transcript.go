@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // An item is a row of a transcript: a message, or a call with its result.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/history"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // sureBytes of any text are in the report. It is more than a prompt shows of a

@@ -11,12 +11,12 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/report"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/report"
 	"github.com/agentteam/agentteam/tools"
 )
 
