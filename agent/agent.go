@@ -17,8 +17,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
-	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/llm"

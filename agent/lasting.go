@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/scope"

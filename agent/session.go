@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/secrets"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy/gate"

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
-	"github.com/agentteam/agentteam/internal/account"
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/account"
+	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
