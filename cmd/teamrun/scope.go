@@ -12,7 +12,6 @@ import (
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/internal/suggest"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/scope"
 )
@@ -190,7 +189,7 @@ func printBudget(ctx context.Context, s *scope.Scope, asJSON bool) error {
 		return writeJSON(os.Stdout, b)
 	}
 	row := func(name string, a scope.Amount) []string {
-		return []string{name, plain.Number(a.Tokens), wording.Dollars(a.Dollars)}
+		return []string{name, plain.Number(a.Tokens), plain.Dollars(a.Dollars)}
 	}
 	limit := row("Limit", b.Limit)
 	if b.Limit.Tokens == 0 {

@@ -2,7 +2,6 @@
 package plain
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -50,13 +49,4 @@ func Opening(s string, size int) string {
 		return string(append(b, "…"...))
 	}
 	return string(b)
-}
-
-// Number formats n with commas between thousands.
-func Number(n int) string {
-	digits := strconv.Itoa(n)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/suggest"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -119,7 +118,7 @@ func (r *Run) find(path string) (*team.AgentResult, error) {
 
 func (f *fold) compaction(before *memory.View, e *memory.Entry) Compaction {
 	c := Compaction{
-		CompactionReport: e.Compaction.Report, Why: wording.Why(e.Compaction.Report.Reason),
+		CompactionReport: e.Compaction.Report, Why: Why(e.Compaction.Report.Reason),
 		Pos: e.Pos, Time: e.Time, Added: f.episodes(f.view.Episodes, before.Episodes),
 	}
 	after := map[int]*llm.Message{}

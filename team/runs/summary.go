@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // TeamLabel is the label that holds the name of a run's team, as people know it.
@@ -43,7 +43,7 @@ type Agent struct {
 	Error              string          `json:"error"`
 	Steps              int             `json:"steps"`
 	Compactions        int             `json:"compactions"`
-	CompactionReasons  []wording.Cause `json:"compaction_reasons,omitempty"`
+	CompactionReasons  []history.Cause `json:"compaction_reasons,omitempty"`
 	FetchedAgain       int             `json:"fetched_again"`
 	EmergencyTruncated bool            `json:"emergency_truncated"`
 	Citations          []llm.Citation  `json:"citations,omitempty"`
@@ -91,7 +91,7 @@ func Summarise(run *team.Result) Summary {
 	for i, a := range run.Agents {
 		s.Agents[i] = Agent{
 			Role: a.Path, Status: a.Status, Output: a.Output, Error: a.Error, Steps: a.Totals.Steps,
-			Compactions: a.Totals.Compactions, CompactionReasons: wording.Causes(a.Totals), FetchedAgain: a.Totals.Refetches,
+			Compactions: a.Totals.Compactions, CompactionReasons: history.Causes(a.Totals), FetchedAgain: a.Totals.Refetches,
 			EmergencyTruncated: a.Totals.EmergencyTruncated, Usage: usageOf(a.Totals.Spend), Citations: a.Citations,
 		}
 	}

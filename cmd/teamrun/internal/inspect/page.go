@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -79,7 +78,7 @@ func (p *page) overview(run *history.Run) {
 			plain.Number(t.Spend.Input), percent(t.Spend.Cached, t.Spend.Input), plain.Number(t.Spend.Output), cost(t.Spend)})
 	}
 	p.table(rows)
-	for _, line := range wording.Compactions(totals...) {
+	for _, line := range history.Compactions(totals...) {
 		p.line("%s", line)
 	}
 	for _, a := range run.Agents {
@@ -237,5 +236,5 @@ func cost(s memory.Spend) string {
 	if s.Unpriced {
 		return "unknown"
 	}
-	return wording.Dollars(s.Cost)
+	return plain.Dollars(s.Cost)
 }

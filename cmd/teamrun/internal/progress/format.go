@@ -7,9 +7,9 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // A style is a terminal's code for a colour or a weight.
@@ -74,7 +74,7 @@ func describe(e agent.Event) string {
 			text += " by emergency truncation"
 		}
 		if e.Compaction.Reason != "" {
-			text += ": " + wording.Why(e.Compaction.Reason)
+			text += ": " + history.Why(e.Compaction.Reason)
 		}
 	case agent.Finished:
 		if text = string(e.Result.Status); e.Result.Status == memory.Failed || e.Result.Status == memory.Skipped {
@@ -89,7 +89,7 @@ func Cost(s memory.Spend) string {
 	if s.Unpriced {
 		return "?"
 	}
-	return wording.Dollars(s.Cost)
+	return plain.Dollars(s.Cost)
 }
 
 // shortName fits a path to a width. Its end says the most, so that is what stays.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/plain"
-	"github.com/agentteam/agentteam/internal/wording"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 )
 
 // summaryRows is how many agents the closing table names.
@@ -53,7 +53,7 @@ func (d *Display) Summary(run *team.Result) {
 	if all.EmergencyTruncated {
 		lines = append(lines, "* includes an emergency truncation")
 	}
-	for _, line := range wording.Compactions(each...) {
+	for _, line := range history.Compactions(each...) {
 		lines = append(lines, d.paint(faint, line))
 	}
 	if all.Refetches > 0 {

@@ -1,10 +1,7 @@
-// Package wording puts a run's figures into words, alike for the terminal and the report.
-package wording
+package history
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/memory"
@@ -75,12 +72,4 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return plain.Number(n) + " " + noun
-}
-
-// Dollars returns a cost with as many places as show two of its digits.
-func Dollars(cost float64) string {
-	if cost <= 0 || cost >= 1 {
-		return fmt.Sprintf("$%.2f", cost)
-	}
-	return fmt.Sprintf("$%.*f", max(4, 1-int(math.Floor(math.Log10(cost)))), cost)
 }
