@@ -12,7 +12,13 @@ const module = "github.com/agentteam/agentteam/"
 // dependencies returns all that each package of the module links, directly or not.
 func dependencies(t *testing.T) map[string][]string {
 	t.Helper()
-	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
+	return listPackages(t, ".Deps")
+}
+
+// listPackages returns a field of go list for each package of the module.
+func listPackages(t *testing.T, field string) map[string][]string {
+	t.Helper()
+	list := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join `+field+` " "}}`, "./...")
 	list.Dir = "../.."
 	output, err := list.Output()
 	if err != nil {
@@ -26,6 +32,12 @@ func dependencies(t *testing.T) map[string][]string {
 	return linked
 }
 
+// floorOf returns the top-level folder of one of the module's packages.
+func floorOf(pkg string) string {
+	floor, _, _ := strings.Cut(pkg, "/")
+	return floor
+}
+
 func TestImportsRunDownwards(t *testing.T) {
 	below := map[string][]string{
 		"llm":       {},
@@ -37,19 +49,64 @@ func TestImportsRunDownwards(t *testing.T) {
 		"team":      {"llm", "memory", "memory/episodic", "memory/scope", "memory/search", "policy", "policy/gate", "tools", "agent", "sharedctx"},
 	}
 	// An adapter may use its parent and what is below that. These few use another adapter.
-	also := map[string][]string{"memory/scope": {"memory/search"}, "llm/bedrock": {"llm/anthropic"}, "llm/vertex": {"llm/anthropic"}, "team/teamfile": {"tools/builtin", "tools/mcp"}, "team/serve": {"team/runs"}}
+	also := map[string][]string{
+		"llm/bedrock":   {"llm/anthropic"},
+		"llm/vertex":    {"llm/anthropic"},
+		"memory/scope":  {"memory/search"},
+		"team/report":   {"team/history"},
+		"team/runs":     {"team/history"},
+		"team/serve":    {"team/history", "team/report", "team/runs"},
+		"team/teamfile": {"tools/builtin", "tools/mcp"},
+	}
 
 	for pkg, deps := range dependencies(t) {
-		layer, _, _ := strings.Cut(pkg, "/")
-		allowed, layered := below[layer]
+		floor := floorOf(pkg)
+		allowed, layered := below[floor]
 		if !layered || strings.Contains(pkg, "/internal/") {
 			continue
 		}
-		allowed = slices.Concat(allowed, also[pkg], []string{layer, "llm/tokens"})
+		allowed = slices.Concat(allowed, also[pkg], []string{floor, "llm/tokens"})
 		for _, dep := range deps {
 			if ours, ok := strings.CutPrefix(dep, module); ok && !strings.Contains(dep, "/internal/") && !slices.Contains(allowed, ours) {
 				t.Errorf("%s must not depend on %s", pkg, ours)
 			}
+		}
+	}
+}
+
+// internal/host is the one exception. It is where agent and team meet, so it speaks of their limits
+// and briefs, and Go would let only one of the two import it from a folder under either.
+func TestInternalImportsNothingAboveLLMAndMemory(t *testing.T) {
+	for pkg, deps := range dependencies(t) {
+		if floorOf(pkg) != "internal" {
+			continue
+		}
+		allowed := []string{"internal", "llm", "memory"}
+		if strings.HasPrefix(pkg, "internal/host") {
+			allowed = append(allowed, "policy", "sharedctx")
+		}
+		for _, dep := range deps {
+			if ours, ok := strings.CutPrefix(dep, module); ok && !slices.Contains(allowed, floorOf(ours)) {
+				t.Errorf("%s must not depend on %s", pkg, ours)
+			}
+		}
+	}
+}
+
+func TestInternalHoldsOnlyWhatSeveralFloorsShare(t *testing.T) {
+	users := map[string]map[string]bool{} // the floors that import each package
+	for pkg, imports := range listPackages(t, ".Imports") {
+		for _, imported := range imports {
+			imported = strings.TrimPrefix(imported, module)
+			if users[imported] == nil {
+				users[imported] = map[string]bool{}
+			}
+			users[imported][floorOf(pkg)] = true
+		}
+	}
+	for pkg, floors := range users {
+		if floorOf(pkg) == "internal" && len(floors) == 1 {
+			t.Errorf("only one floor imports %s, so it belongs in that floor's internal folder", pkg)
 		}
 	}
 }

@@ -1,5 +1,7 @@
 // Package history reads a stored run back for a person: its agents, what each of
 // their steps was sent, and what each compaction did. All its text is redacted.
+//
+// It serves teamrun and package report, and changes with them: it is not for programs to depend on.
 package history
 
 import (
