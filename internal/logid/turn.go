@@ -14,6 +14,15 @@ func InTurn(turn int, path string) string {
 	return "@" + strconv.Itoa(turn) + "/" + path
 }
 
+// TurnOf returns the turn that [InTurn] has put in a log's name, or else zero.
+func TurnOf(name string) int {
+	if !strings.HasPrefix(name, "@") {
+		return 0
+	}
+	turn, _ := strconv.Atoi(Root(name)[len("@"):]) // InTurn has written a number
+	return turn
+}
+
 // Path returns a log's name without what [InTurn] has added.
 func Path(name string) string {
 	if !strings.HasPrefix(name, "@") {

@@ -35,6 +35,8 @@ type mark struct {
 	Patterns []string `json:"patterns,omitempty"`
 	Emails   bool     `json:"emails,omitempty"`
 
+	Before *checkpoint `json:"before,omitempty"` // on some of the marks that begin a turn
+
 	time time.Time // of the entry, by which logs are merged
 }
 
@@ -59,34 +61,35 @@ func readMarks(ctx context.Context, store memory.Store, runID string, from, limi
 
 // A cursor is what the marks so far say of one log.
 type cursor struct {
-	next    int // the first entry that has no mark
-	working bool
-	step    int
-	calls   map[string]call // those of the newest reply that have no result, by the model's id
+	Next    int             `json:"next"` // the first entry that has no mark
+	Working bool            `json:"working,omitempty"`
+	Step    int             `json:"step,omitempty"`
+	Calls   map[string]call `json:"calls,omitempty"` // those of the newest reply that have no result, by the model's id
 }
 
 type call struct {
-	key, tool string
-	asked     int // as [mark.Asked]; every later pause lists that again
+	Key   string `json:"key"`
+	Tool  string `json:"tool"`
+	Asked int    `json:"asked,omitempty"` // as [mark.Asked]; every later pause lists that again
 }
 
 func (c cursor) clone() *cursor {
-	c.calls = maps.Clone(c.calls)
+	c.Calls = maps.Clone(c.Calls)
 	return &c
 }
 
 func (c *cursor) apply(k *mark) {
-	c.next, c.working = k.Pos+1, k.Kind != agent.Finished
+	c.Next, c.Working = k.Pos+1, k.Kind != agent.Finished
 	switch k.Kind {
 	case agent.Reply:
-		c.step, c.calls = k.Step, nil
+		c.Step, c.Calls = k.Step, nil
 	case ToolCalled, agent.ApprovalNeeded:
-		if c.calls == nil {
-			c.calls = map[string]call{}
+		if c.Calls == nil {
+			c.Calls = map[string]call{}
 		}
-		c.calls[k.CallID] = call{key: k.Key, tool: k.Tool, asked: k.Asked}
+		c.Calls[k.CallID] = call{Key: k.Key, Tool: k.Tool, Asked: k.Asked}
 	case agent.ToolFinished:
-		delete(c.calls, k.CallID)
+		delete(c.Calls, k.CallID)
 	default:
 	}
 }
@@ -132,7 +135,7 @@ func orderMarks(e *memory.Entry) ([]mark, error) {
 }
 
 func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
-	if !c.working && e.Outcome == nil {
+	if !c.Working && e.Outcome == nil {
 		marks = append(marks, mark{Kind: agent.Started})
 	}
 	switch {
@@ -147,7 +150,7 @@ func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
 		marks = append(c.approvalMarks(e.Outcome), mark{Kind: agent.Finished})
 	case e.Kind != memory.KindMessage || e.Message == nil:
 	case e.Message.Role == llm.Assistant:
-		step := c.step + 1
+		step := c.Step + 1
 		marks = append(marks, mark{Kind: agent.Reply, Step: step})
 		for i, call := range e.Message.Calls {
 			key := strings.TrimPrefix(logid.CallKey(log, step, i+1), log.Run+"/")
@@ -155,9 +158,9 @@ func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
 		}
 	case e.Message.Role == llm.Tool:
 		id := e.Message.CallID
-		marks = append(marks, mark{Kind: agent.ToolFinished, Step: c.step, Key: c.calls[id].key, CallID: id, Tool: c.calls[id].tool})
+		marks = append(marks, mark{Kind: agent.ToolFinished, Step: c.Step, Key: c.Calls[id].Key, CallID: id, Tool: c.Calls[id].Tool})
 		if e.Handoff != nil {
-			marks = append(marks, mark{Kind: team.HandedOff, Step: c.step})
+			marks = append(marks, mark{Kind: team.HandedOff, Step: c.Step})
 		}
 	}
 	return marks
@@ -166,9 +169,9 @@ func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
 // approvalMarks marks the approvals that are new and the log's own: its callers list them too.
 func (c *cursor) approvalMarks(o *memory.Outcome) (marks []mark) {
 	for i, a := range o.Approvals {
-		for id, call := range c.calls {
-			if call.key == KeyOf(a) && call.asked <= a.Number {
-				marks = append(marks, mark{Kind: agent.ApprovalNeeded, Nth: i, Step: c.step, Key: call.key, Asked: a.Number + 1, CallID: id, Tool: call.tool})
+		for id, call := range c.Calls {
+			if call.Key == KeyOf(a) && call.Asked <= a.Number {
+				marks = append(marks, mark{Kind: agent.ApprovalNeeded, Nth: i, Step: c.Step, Key: call.Key, Asked: a.Number + 1, CallID: id, Tool: call.Tool})
 			}
 		}
 	}

@@ -33,6 +33,9 @@ type numbering struct {
 	cursors map[string]*cursor
 	rules   redact.Config // those of all its agents, since results travel between them
 	newest  time.Time     // of all the entries that have been read
+
+	checkpointAt   int // the position of the newest mark that has one
+	checkpointTurn int // the turn that it begins; the logs of earlier turns are closed
 }
 
 func (n *numbering) cursor(log string) *cursor {
@@ -43,13 +46,20 @@ func (n *numbering) cursor(log string) *cursor {
 }
 
 func (n *numbering) apply(k *mark) {
+	if k.Before != nil {
+		n.restore(k)
+	}
 	n.count++
 	n.cursor(k.Log).apply(k)
 	if k.Log == memory.RunLog(n.runID).Agent {
 		n.stage, n.turn = k.Kind, max(n.turn, k.Turn)
 	}
-	n.rules.Emails = n.rules.Emails || k.Emails
-	for _, pattern := range k.Patterns {
+	n.addRules(k.Patterns, k.Emails)
+}
+
+func (n *numbering) addRules(patterns []string, emails bool) {
+	n.rules.Emails = n.rules.Emails || emails
+	for _, pattern := range patterns {
 		if !slices.Contains(n.rules.Patterns, pattern) {
 			n.rules.Patterns = append(n.rules.Patterns, pattern)
 		}
@@ -73,7 +83,7 @@ func (n *numbering) catchUp(ctx context.Context) error {
 // reports whether it has left anything for the next time.
 func (n *numbering) advance(ctx context.Context, began time.Time, changed []string) (more bool, err error) {
 	if n.count == 0 {
-		if err := n.catchUp(ctx); err != nil {
+		if err := n.load(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -143,7 +153,8 @@ func (n *numbering) logsToScan(ctx context.Context, own []mark, changed []string
 	case n.stage == team.RunFinished:
 		return nil, nil
 	}
-	return append(slices.DeleteFunc(logs, logid.IsBookkeeping), ordersOf(n.runID).Agent), err
+	logs = slices.DeleteFunc(logs, func(name string) bool { return logid.IsBookkeeping(name) || closedBefore(n.checkpointTurn, name) })
+	return append(logs, ordersOf(n.runID).Agent), err
 }
 
 // onlyTurn returns the turn of a session that all the news is of, or else zero.
@@ -192,7 +203,7 @@ func byTime(a, b mark) int { return a.time.Compare(b.time) }
 func (n *numbering) scanLog(ctx context.Context, name string) (marks []mark, _ error) {
 	log, c := memory.LogID{Run: n.runID, Agent: name}, cmp.Or(n.cursors[name], &cursor{}).clone()
 	var newest time.Time
-	for e, err := range memory.Entries(ctx, n.store, log, c.next) {
+	for e, err := range memory.Entries(ctx, n.store, log, c.Next) {
 		if err != nil {
 			return nil, err
 		}
@@ -223,6 +234,7 @@ func (n *numbering) save(ctx context.Context, marks []mark) error {
 }
 
 func (n *numbering) append(ctx context.Context, marks []mark) error {
+	marks[0].Before = n.checkpointFor(&marks[0])
 	entries, now := make([]memory.Entry, len(marks)), time.Now()
 	for i := range marks {
 		data, err := json.Marshal(&marks[i])
