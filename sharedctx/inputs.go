@@ -70,11 +70,21 @@ func AnswerOf(role string, o *memory.Outcome) (string, error) {
 
 // Sections joins results under their titles.
 func Sections(inputs []Input) string {
-	parts := make([]string, len(inputs))
-	for i, in := range inputs {
-		parts[i] = "## " + in.Title + "\n\n" + in.Text
+	const mark, gap = "## ", "\n\n"
+	size := 0
+	for _, in := range inputs {
+		size += len(gap) + len(mark) + len(in.Title) + len(gap) + len(in.Text)
 	}
-	return strings.Join(parts, "\n\n")
+	var text strings.Builder
+	text.Grow(size)
+	for i, in := range inputs {
+		if i > 0 {
+			text.WriteString(gap)
+		}
+		text.WriteString(mark + in.Title + gap)
+		text.WriteString(in.Text)
+	}
+	return text.String()
 }
 
 // A Record is inputs as one note in a prompt.

@@ -78,7 +78,7 @@ func (t *AgentTeam) Stop(ctx context.Context, runID string, cause error) error {
 	if err != nil || stored.End.public().Final() {
 		return err
 	}
-	_, unsaved := t.newRun(runID, stored.Header, nil, stored.Limits).close(ctx, memory.Stopped, cause)
+	_, unsaved := t.newRun(runID, stored.Header, nil, stored.Limits).end(ctx, memory.Stopped, cause)
 	stored, err = readRun(ctx, t.store, runID)
 	if err == nil && !stored.End.public().Final() {
 		return fmt.Errorf("the run's ending was not saved: %w", unsaved)

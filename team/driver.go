@@ -45,7 +45,8 @@ func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)
 	}
 	keep := true
 	defer func() {
-		if unlock(); !keep {
+		unlock()
+		if !keep {
 			_ = t.store.Delete(context.WithoutCancel(ctx), id) // fails only if another call has taken the run up
 		}
 	}()
@@ -61,18 +62,23 @@ func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)
 		r.emit(agent.Event{Kind: RunStarted})
 	}
 
+	status, cause := t.workOn(ctx, r)
+	result, err := r.close(ctx, status, cause)
+	keep = t.config.Store != nil || result.Status == memory.Paused || result.Turn > 0
+	return result, err
+}
+
+// workOn takes a run as far as it goes, and returns its status with what stopped it or what its members failed of.
+func (t *AgentTeam) workOn(ctx context.Context, r *run) (memory.Status, error) {
 	d := &driver{run: r, schedule: schedule.New(r.limits.Concurrency), inbox: make(chan func()), over: make(chan struct{}), asked: map[memory.Approval]bool{}}
 	t.mu.Lock()
-	t.live[id] = d
+	t.live[r.id] = d
 	t.mu.Unlock()
 	d.work(ctx)
 	t.mu.Lock()
-	delete(t.live, id)
+	delete(t.live, r.id)
 	t.mu.Unlock()
-
-	result, err := r.close(ctx, d.schedule.Outcome(), d.cause())
-	keep = t.config.Store != nil || result.Status == memory.Paused || result.Turn > 0
-	return result, err
+	return d.schedule.Outcome(), d.cause()
 }
 
 // work returns when nothing can go on, and leaves no goroutine behind.

@@ -1,7 +1,6 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +15,9 @@ import (
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
+
+// itemTitleWidth is how much of an item heads its result.
+const itemTitleWidth = 100
 
 // A fanOut runs one node for each of a list of items. Its children are "1", "2" and so on.
 type fanOut struct {
@@ -49,10 +51,13 @@ func (f *fanOut) itemsAt(ctx context.Context, p *place) ([]string, error) {
 	})
 }
 
+// itemName returns the name of the child for the item at an index.
+func itemName(index int) string { return strconv.Itoa(index + 1) }
+
 func itemNames(count int) []string {
 	names := make([]string, count)
 	for i := range names {
-		names[i] = strconv.Itoa(i + 1)
+		names[i] = itemName(i)
 	}
 	return names
 }
@@ -68,59 +73,82 @@ func (f *fanOut) visit(ctx context.Context, p *place, ended map[string]memory.St
 	if len(items) > MaxMembers {
 		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("%s listed %d items, and a member may have %d", f.from, len(items), MaxMembers))
 	}
-	names := itemNames(len(items))
-	var children []schedule.Child
-	for i, name := range names {
-		if f.from == "" || items[i] != "" {
-			children = append(children, schedule.Child{Name: name})
-		}
-	}
-	if len(ended) < len(children) {
+	if children := f.children(items); len(ended) < len(children) {
 		return waitFor(children...), nil
 	}
-	if ended, err = f.skipEmpty(ctx, p, names, ended); err != nil {
+	if ended, err = f.skipEmpty(ctx, p, items, ended); err != nil {
 		return nil, err
 	}
-
-	inputs, values := make([]sharedctx.Input, len(items)), make([]string, len(items))
-	for i, name := range names {
-		outcome, err := p.outcomeOf(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if inputs[i], values[i] = sharedctx.InputOf(plain.Opening(items[i], 100), outcome), "null"; outcome.Status.Answered() && json.Valid([]byte(outcome.Output)) {
-			values[i] = outcome.Output
+	missing := shortfall(itemNames(len(items)), ended)
+	status := memory.Done
+	if missing != nil {
+		status, missing = memory.Partial, fmt.Errorf("of its items, %w", missing)
+		if !slices.ContainsFunc(slices.Collect(maps.Values(ended)), memory.Status.Answered) {
+			return p.conclude(ctx, memory.Failed, "", missing)
 		}
 	}
-	output := sharedctx.Sections(inputs)
-	if f.typed {
-		output = "[" + strings.Join(values, ",\n") + "]"
+	output, err := f.join(ctx, p, items)
+	if err != nil {
+		return nil, err
 	}
-	switch missing := shortfall(names, ended); {
-	case missing == nil:
-		return p.conclude(ctx, memory.Done, output, nil)
-	case slices.ContainsFunc(slices.Collect(maps.Values(ended)), memory.Status.Answered):
-		return p.conclude(ctx, memory.Partial, output, fmt.Errorf("of its items, %w", missing))
-	default:
-		return p.conclude(ctx, memory.Failed, "", fmt.Errorf("of its items, %w", missing))
-	}
+	return p.conclude(ctx, status, output, missing)
 }
 
-// skipEmpty ends the items that did not run because their place in the list is
-// empty, as that of a failed item is in the result of another fan-out.
-func (f *fanOut) skipEmpty(ctx context.Context, p *place, names []string, ended map[string]memory.Status) (map[string]memory.Status, error) {
-	all := make(map[string]memory.Status, len(names))
-	for _, name := range names {
-		all[name] = cmp.Or(ended[name], memory.Skipped)
-		if all[name] != memory.Skipped {
+// isEmpty reports whether an item is an empty place in another member's list, as that
+// of a failed item is in the result of another fan-out. Nothing runs for it.
+func (f *fanOut) isEmpty(item string) bool { return f.from != "" && item == "" }
+
+func (f *fanOut) children(items []string) []schedule.Child {
+	children := make([]schedule.Child, 0, len(items))
+	for i, item := range items {
+		if !f.isEmpty(item) {
+			children = append(children, schedule.Child{Name: itemName(i)})
+		}
+	}
+	return children
+}
+
+// skipEmpty logs that the empty items are skipped, and returns ended with them.
+func (f *fanOut) skipEmpty(ctx context.Context, p *place, items []string, ended map[string]memory.Status) (map[string]memory.Status, error) {
+	if !slices.ContainsFunc(items, f.isEmpty) {
+		return ended, nil
+	}
+	all := make(map[string]memory.Status, len(items))
+	maps.Copy(all, ended)
+	for i, item := range items {
+		if !f.isEmpty(item) {
 			continue
 		}
+		all[itemName(i)] = memory.Skipped
 		outcome := memory.Outcome{Status: memory.Skipped, Error: "the list of " + f.from + " has nothing in this place"}
-		if err := p.run.logOutcome(ctx, p.childLog(name), &outcome); err != nil {
+		if err := p.run.logOutcome(ctx, p.childLog(itemName(i)), &outcome); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
+}
+
+// join returns the items' results as one: a JSON list if they are typed, and otherwise each under its item.
+func (f *fanOut) join(ctx context.Context, p *place, items []string) (string, error) {
+	var values []string
+	var sections []sharedctx.Input
+	for i, item := range items {
+		outcome, err := p.outcomeOf(ctx, itemName(i))
+		switch {
+		case err != nil:
+			return "", err
+		case !f.typed:
+			sections = append(sections, sharedctx.InputOf(plain.Opening(item, itemTitleWidth), outcome))
+		case outcome.Status.Answered() && json.Valid([]byte(outcome.Output)):
+			values = append(values, outcome.Output)
+		default:
+			values = append(values, "null")
+		}
+	}
+	if f.typed {
+		return "[" + strings.Join(values, ",\n") + "]", nil
+	}
+	return sharedctx.Sections(sections), nil
 }
 
 func (f *fanOut) briefFor(ctx context.Context, p *place, name string) (sharedctx.Brief, error) {

@@ -25,20 +25,12 @@ type Gap struct {
 // An audit finds the gaps of a run that has ended for now.
 type audit struct {
 	run      *run
-	outcomes map[string]*memory.Outcome
-	children map[string][]string // the names under each path, in the order of their work
+	outcomes map[string]*memory.Outcome // without their outputs
+	children map[string][]string        // the names under each path, in the order of their work
 }
 
-// gaps returns all the work that a run has not done.
-func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
-	logs, err := r.store.Logs(ctx, r.id)
-	if err != nil {
-		return nil, err
-	}
-	a := &audit{run: r, outcomes: make(map[string]*memory.Outcome, len(agents)), children: map[string][]string{}}
-	for i := range agents {
-		a.outcomes[agents[i].Path] = &agents[i].Outcome
-	}
+func newAudit(r *run, logs []string) *audit {
+	a := &audit{run: r, outcomes: map[string]*memory.Outcome{}, children: map[string][]string{}}
 	known := map[string]bool{"": true}
 	for _, log := range logs {
 		// A brief that never started has only its bookkeeping, and a team or a fan-out at work only what is below it.
@@ -52,7 +44,25 @@ func (r *run) gaps(ctx context.Context, agents []AgentResult) ([]Gap, error) {
 	for _, names := range a.children {
 		slices.SortFunc(names, compareNames)
 	}
-	return a.inGroup(ctx, &place{run: r, node: r.team.root}, r.team.root)
+	return a
+}
+
+// plainlyDone stands for the outcome of most agents, so that an audit holds little for each.
+var plainlyDone = &memory.Outcome{Status: memory.Done}
+
+// note tells the audit where an agent stands.
+func (a *audit) note(agent *AgentResult) {
+	if agent.Status == memory.Done && agent.TurnStart == (memory.TurnStart{}) {
+		a.outcomes[agent.Path] = plainlyDone
+		return
+	}
+	a.outcomes[agent.Path] = &memory.Outcome{Status: agent.Status, Error: agent.Error, TurnStart: agent.TurnStart}
+}
+
+// gaps returns all the work that the run has not done.
+func (a *audit) gaps(ctx context.Context) ([]Gap, error) {
+	root := a.run.team.root
+	return a.inGroup(ctx, &place{run: a.run, node: root}, root)
 }
 
 // of returns the gaps at and below a child. It names the smallest pieces that it can.
@@ -68,7 +78,8 @@ func (a *audit) of(ctx context.Context, parent *place, name, work string) (gaps 
 	explained := false // whether the gaps below say why it is not done
 	switch n := p.node.(type) {
 	case *group:
-		if explained = a.children[p.path] != nil; explained {
+		explained = a.children[p.path] != nil
+		if explained {
 			gaps, err = a.inGroup(ctx, p, n)
 		}
 	case *fanOut:

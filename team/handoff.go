@@ -148,10 +148,15 @@ func (s storedTurn) handoffs(ctx context.Context, store memory.Store, run string
 	if s.End != nil {
 		return s.End.Handoffs, s.End.Holder, nil
 	}
-	root := logid.Bookkeeping(memory.LogID{Run: run, Agent: logid.InTurn(s.Header.Turn, "")}, "team")
+	return handoffsIn(ctx, store, run, s.Header)
+}
+
+// handoffsIn is [storedTurn.handoffs] for a turn that has no ending.
+func handoffsIn(ctx context.Context, store memory.Store, run string, h *header) (all []Handoff, holder string, err error) {
+	root := logid.Bookkeeping(memory.LogID{Run: run, Agent: logid.InTurn(h.Turn, "")}, "team")
 	all, err = journal.All[Handoff](ctx, store, handoffsLog(root))
 	if len(all) == 0 {
-		return nil, s.Header.Holder, err
+		return nil, h.Holder, err
 	}
 	return all, all[len(all)-1].To, err
 }
@@ -163,9 +168,6 @@ func (g *group) heldBy(p *place) string {
 	}
 	return ""
 }
-
-// answerer returns the member whose result is a turn's answer, or "" if several make it up.
-func (g *group) answerer(r *Result) string { return cmp.Or(r.Holder, g.writer) }
 
 // origin returns the request on which the agent at p is to work.
 func (p *place) origin(ctx context.Context) (memory.Origin, error) {

@@ -145,7 +145,7 @@ func (s *Share) Close(ctx context.Context, status memory.Status, halt error) err
 	if err := s.journal.Read(ctx, func() { cause = cmp.Or(halt, s.causes.cause()) }); err != nil {
 		return err
 	}
-	_, unsaved := s.run.close(ctx, status, cause)
+	_, unsaved := s.run.end(ctx, status, cause)
 	stored, err := readRun(ctx, s.run.team.store, s.run.id)
 	if err == nil && stored.Execution != nil && stored.Execution.ID == s.Turn() {
 		return errors.Join(errors.New("the run's ending was not saved"), unsaved)

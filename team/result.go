@@ -3,13 +3,11 @@ package team
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/sharedctx"
 )
 
 // A Result is where a run stands.
@@ -73,115 +71,34 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
-	r := &Result{RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing, Task: h.Task, Labels: h.Labels, Started: h.Started}
+	return resultOf(ctx, store, runID, stored)
+}
 
-	r.Turn, r.Scope = h.Turn, h.Scope
+func resultOf(ctx context.Context, store memory.Store, runID string, stored storedTurn) (*Result, error) {
+	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
+	r := &Result{
+		RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing,
+		Turn: h.Turn, Task: h.Task, Scope: h.Scope, Labels: maps.Clone(h.Labels), Started: h.Started,
+	}
+	var err error
 	if r.Handoffs, r.Holder, err = stored.handoffs(ctx, store, runID); err != nil {
 		return nil, err
 	}
-
-	logs, err := storeFor(store, runID, h.Turn, false).Logs(ctx, runID)
+	agents, err := listAgents(ctx, store, runID, h)
 	if err != nil {
 		return nil, err
 	}
-	logs = slices.DeleteFunc(logs, logid.IsBookkeeping)
-	logAt := make(map[string]string, len(logs))
-	for i, name := range logs {
-		logs[i] = logid.Path(name)
-		logAt[logs[i]] = name
-	}
-	paths := inOrder(h, logs)
-	r.Agents = make([]AgentResult, len(paths))
-	for i, path := range paths {
-		log := memory.LogID{Run: runID, Agent: cmp.Or(logAt[path], logid.InTurn(h.Turn, path))}
-		outcome, err := outcomeIn(ctx, store, log, h.Turn)
-		if err != nil {
-			return nil, err
+	r.Agents = make([]AgentResult, 0, len(agents.paths))
+	err = agents.each(ctx, r.Status, func(a *AgentResult, own []memory.Approval) {
+		if a.Output == r.Output {
+			a.Output = r.Output // one copy of what may be megabytes
 		}
-		r.Agents[i], r.Spend = AgentResult{path, *outcome}, r.Spend.Add(outcome.Totals.Spend)
-		if outcome.Status == memory.Pending && i+1 < len(paths) && strings.HasPrefix(paths[i+1], path+"/") {
-			r.Agents[i].Status = memory.Running
-		}
-		for _, approval := range outcome.Approvals {
-			if approval.Log == log { // its callers list it too
-				r.Approvals = append(r.Approvals, approval)
-			}
-		}
-	}
-	r.settle()
-	return r, nil
-}
-
-// inOrder sorts the paths of a run's logs, adding members that have none yet. The
-// order does not depend on timing.
-func inOrder(h *header, logs []string) []string {
-	rank := make(map[string]int, len(h.Roster))
-	paths := make([]string, 0, len(logs))
-	for i, s := range h.Roster {
-		rank[s.Role] = i
-		if !s.OnCall && h.Holder == "" { // a holder answers without the others
-			paths = append(paths, s.Role)
-		}
-	}
-	paths = append(paths, logs...)
-	slices.SortFunc(paths, func(a, b string) int {
-		for top := true; ; top = false {
-			x, restA, moreA := strings.Cut(a, "/")
-			y, restB, moreB := strings.Cut(b, "/")
-			switch {
-			case x != y && top:
-				return cmp.Or(rank[logid.Role(x)]-rank[logid.Role(y)], compareNames(x, y))
-			case x != y:
-				return compareNames(x, y)
-			case !moreA || !moreB:
-				return len(a) - len(b)
-			}
-			a, b = restA, restB
-		}
+		r.Agents = append(r.Agents, *a)
+		r.Spend = r.Spend.Add(a.Totals.Spend)
+		r.Approvals = append(r.Approvals, own...)
 	})
-	return slices.Compact(paths)
-}
-
-// compareNames orders siblings by the numbers that they end in, which count items,
-// rounds and steps, and then by name. Digests come last.
-func compareNames(a, b string) int {
-	stageA, partA := logid.DigestPlace(a)
-	stageB, partB := logid.DigestPlace(b)
-	if stageA+stageB > 0 {
-		return cmp.Or(stageA-stageB, partA-partB)
+	if err != nil {
+		return nil, err
 	}
-	number := func(name string) string { return name[len(strings.TrimRight(name, "0123456789.")):] }
-	stepA, callA, _ := strings.Cut(number(a), ".")
-	stepB, callB, _ := strings.Cut(number(b), ".")
-	return cmp.Or(len(stepA)-len(stepB), strings.Compare(stepA, stepB), len(callA)-len(callB), strings.Compare(callA, callB), strings.Compare(a, b))
-}
-
-// settle gives the work that was under way the status of a run that has ended for now.
-// A team, a fan-out or a review loop logs no outcome until it is over.
-func (r *Result) settle() {
-	if r.Status == memory.Running {
-		return
-	}
-	status := memory.Stopped
-	if r.Status == memory.Paused {
-		status = memory.Paused
-	}
-	for i := range r.Agents {
-		if a := &r.Agents[i]; a.Status == memory.Running {
-			a.Status = status
-		}
-	}
-}
-
-// workSoFar joins the results that no larger result has taken in.
-func (r *Result) workSoFar() string {
-	var inputs []sharedctx.Input
-	within := ""
-	for i := range r.Agents {
-		if a := &r.Agents[i]; a.Status.Answered() && a.Handoff == nil && !logid.IsDigest(a.Path) && (within == "" || !strings.HasPrefix(a.Path, within)) {
-			inputs, within = append(inputs, sharedctx.InputOf(a.Path, &a.Outcome)), a.Path+"/"
-		}
-	}
-	return sharedctx.Sections(inputs)
+	return r, nil
 }

@@ -1,7 +1,6 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -231,65 +230,4 @@ func (p *place) tellTeam(ctx context.Context, rep *report) error {
 		return shared.board.PostResult(ctx, sharedctx.Post{Author: p.path, Excerpt: g.shared.Excerpt(label, rep.output)})
 	}
 	return nil
-}
-
-// close records how a run has ended for now, and returns its result. cause is
-// what stopped it, or what its members failed of.
-func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Result, error) {
-	ctx = context.WithoutCancel(ctx)
-	result, err := Load(ctx, r.team.store, r.id)
-	if err != nil {
-		return r.team.unstarted(r.id, errors.Join(cause, err))
-	}
-	root, err := memory.OutcomeOf(ctx, r.store, (&place{run: r}).log())
-	if err != nil {
-		return r.team.unstarted(r.id, errors.Join(cause, err))
-	}
-	result.Status, result.Output = status, root.Output
-	result.settle()
-	if status != memory.Paused {
-		if result.Missing, err = r.gaps(ctx, result.Agents); err != nil {
-			return r.team.unstarted(r.id, errors.Join(cause, err))
-		}
-	}
-	switch {
-	case status == memory.Done && result.Missing == nil:
-	case status.Answered():
-		result.Status = memory.Partial
-		err = errors.Join(fmt.Errorf("%w: %s", ErrPartial, cmp.Or(r.describe(result.Missing), root.Error)), cause)
-	case status == memory.Paused:
-		result.Output, err = "", pausedError(result.Approvals)
-	case status == memory.Stopped:
-		result.Status, result.Output, err = memory.Partial, result.workSoFar(), cause
-		if errors.Is(cause, errFailFast) {
-			result.Status = memory.Failed
-		}
-	default:
-		err = errors.Join(errors.New(root.Error), cause)
-	}
-	if err = r.redactor().Error(err); err != nil {
-		result.Error = err.Error()
-	}
-	end := &ending{Status: result.Status, Output: result.Output, Error: result.Error, Missing: result.Missing, Fault: r.faultOf(err)}
-	end.Holder, end.Handoffs, end.Spend = result.Holder, result.Handoffs, result.Spend
-	end.Answerer = r.team.root.answerer(result)
-	if saveErr := journal.Append(ctx, r.store, runLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
-		err = errors.Join(err, r.redactor().Error(saveErr))
-		result.Status, result.Error = memory.Partial, err.Error()
-	}
-	return result, err
-}
-
-func pausedError(approvals []memory.Approval) error {
-	if len(approvals) == 0 {
-		return fmt.Errorf("%w: a tool has no result yet", ErrPaused)
-	}
-	first := approvals[0]
-	return fmt.Errorf("%w: %s %s (%d waiting in all)", ErrPaused, logid.Path(first.Log.Agent), first.Need(), len(approvals))
-}
-
-// unstarted returns the result of a run of which nothing can be read.
-func (t *AgentTeam) unstarted(id string, err error) (*Result, error) {
-	err = t.redactor.Error(err)
-	return &Result{RunID: id, Status: memory.Failed, Error: err.Error()}, err
 }

@@ -29,7 +29,8 @@ type Account struct {
 	shared   bool // with other processes
 	advances advances
 
-	agents      map[string]posting
+	spentBy     map[string]amount
+	heldBy      map[string]amount // only of the agents that hold something
 	spent, held amount
 	delegated   map[string]bool
 }
@@ -64,7 +65,7 @@ func amountOf(s memory.Spend) amount { return amount{int64(s.Total()), int64(mat
 
 // New returns the account of a run with resolved limits.
 func New(limits policy.Limits, place journal.Place) *Account {
-	a := &Account{limits: limits, agents: map[string]posting{}, delegated: map[string]bool{}}
+	a := &Account{limits: limits, spentBy: map[string]amount{}, heldBy: map[string]amount{}, delegated: map[string]bool{}}
 	a.shared, a.advances.of = place.Remote, map[string]*advance{}
 	a.journal = journal.New(place, a.apply)
 	return a
@@ -75,9 +76,19 @@ func (a *Account) apply(p posting) {
 		a.delegated[p.Agent] = true
 		return
 	}
-	old := a.agents[p.Agent]
+	old := a.newest(p.Agent)
 	a.spent, a.held = a.spent.minus(old.Spent).plus(p.Spent), a.held.minus(old.Held).plus(p.Held)
-	a.agents[p.Agent] = p
+	a.spentBy[p.Agent] = p.Spent
+	if p.Held == (amount{}) {
+		delete(a.heldBy, p.Agent)
+	} else {
+		a.heldBy[p.Agent] = p.Held
+	}
+}
+
+// newest returns an agent's newest posting.
+func (a *Account) newest(agent string) posting {
+	return posting{Agent: agent, Spent: a.spentBy[agent], Held: a.heldBy[agent]}
 }
 
 func (a *Account) unlimited() bool {
@@ -143,10 +154,11 @@ func (a *Account) reserve(ctx context.Context, c Claim) (output int, err error) 
 	var ceiling amount
 	var ahead bool
 	err = a.journal.Update(ctx, func() (*posting, error) {
-		old, p := a.agents[c.Agent], posting{Agent: c.Agent, Spent: amountOf(c.Spent)}
+		old, p := a.newest(c.Agent), posting{Agent: c.Agent, Spent: amountOf(c.Spent)}
 		spent, held := a.spent.minus(old.Spent).plus(p.Spent), a.held.minus(old.Held)
 		var refused error
-		if output, refused = a.capFor(c, spent); refused != nil {
+		output, refused = a.capFor(c, spent)
+		if refused != nil {
 			return nil, refused
 		}
 		if a.passes(spent.plus(held).plus(c.worst(output))) == nil {
@@ -189,7 +201,7 @@ func (a *Account) settle(ctx context.Context, agent string, spent memory.Spend) 
 	a.advances.take(agent)
 	return a.journal.Update(context.WithoutCancel(ctx), func() (*posting, error) {
 		p := posting{Agent: agent, Spent: amountOf(spent)}
-		if old := a.agents[agent]; old.Spent == p.Spent && old.Held == p.Held {
+		if old := a.newest(agent); old.Spent == p.Spent && old.Held == p.Held {
 			return nil, nil
 		}
 		return &p, nil

@@ -21,7 +21,7 @@ const Root = ""
 // A Job is one visit to a node.
 type Job struct {
 	Path  string                   `json:"path"`
-	Ended map[string]memory.Status `json:"ended,omitempty"` // its children so far, by name
+	Ended map[string]memory.Status `json:"ended,omitempty"` // its children so far, by name; not to be changed
 }
 
 // A Report is what came of a job. [memory.Stopped] halts the run.
@@ -71,7 +71,10 @@ func (s *State) Next() (Job, bool) {
 	s.Running++
 	n := s.Nodes[path]
 	n.Again = false
-	return Job{path, maps.Clone(n.Ended)}, true
+	if n.Open > 0 { // those children may end during the visit
+		return Job{path, maps.Clone(n.Ended)}, true
+	}
+	return Job{path, n.Ended}, true
 }
 
 // Finish takes the report of a job. A paused node holds no slot.
@@ -159,7 +162,8 @@ func (s *State) end(path string, status memory.Status) {
 		case !status.Answered() && status != memory.Omitted:
 			s.end(dependant, memory.Skipped)
 		default:
-			if d.Unmet--; d.Unmet == 0 {
+			d.Unmet--
+			if d.Unmet == 0 {
 				s.enqueue(dependant)
 			}
 		}
@@ -170,7 +174,8 @@ func (s *State) end(path string, status memory.Status) {
 			p.Ended = map[string]memory.Status{}
 		}
 		p.Ended[name] = status
-		if p.Open--; p.Open == 0 {
+		p.Open--
+		if p.Open == 0 {
 			s.enqueue(parent)
 		}
 	}
