@@ -32,7 +32,7 @@ CREATE TABLE agentteam_entries (
 	entry    bytea NOT NULL,
 	PRIMARY KEY (log, pos)
 );
-CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);`
+` + sqlstore.KindIndex
 
 // PostgreSQL's codes for tables that are not what they should be.
 const (

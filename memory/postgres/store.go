@@ -69,7 +69,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	s := &Store{
 		pool:   pool,
-		tables: sqlstore.Tables{DB: stdlib.OpenDBFromPool(pool)},
+		tables: sqlstore.On(stdlib.OpenDBFromPool(pool)),
 		locks:  newLocks(pool, id),
 	}
 	if err := s.ensureTags(ctx); err != nil {
@@ -86,9 +86,12 @@ func (s *Store) Close() error {
 	return err
 }
 
+// extendLog is [sqlstore.StartLog] for a later batch, whose first position is the fourth argument.
+const extendLog = `UPDATE agentteam_logs SET length = length + $3 WHERE run = $1 AND agent = $2 AND length = $4 RETURNING id`
+
 const insertEntries = `WITH claimed AS (%s)%s
 	INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry)
-	SELECT id, $3 + n - 1, kind, checksum, '', entry
+	SELECT id, $4 + n - 1, kind, checksum, '', entry
 	FROM claimed, unnest($5::text[], $6::bigint[], $7::bytea[]) WITH ORDINALITY AS batch (kind, checksum, entry, n)`
 
 // Append implements [memory.Store]. Once its statement is sent, it waits some
@@ -127,8 +130,11 @@ func (s *Store) Append(ctx context.Context, log memory.LogID, entries ...memory.
 
 // insertion returns the one statement that appends a batch.
 func (s *Store) insertion(b *sqlstore.Batch) (statement string, args []any, err error) {
-	claim, args := b.Claim()
-	args = append(args, b.Kinds, b.Sums, b.Entries)
+	claim := extendLog
+	if b.First == 0 {
+		claim = sqlstore.StartLog
+	}
+	args = []any{b.Run, b.Agent, len(b.Entries), b.First, b.Kinds, b.Sums, b.Entries}
 	switch {
 	case b.Info != nil && s.untagged == nil:
 		return fmt.Sprintf(insertEntries, claim, insertTags), append(args, sqlstore.Tags(b.Info)), nil
@@ -167,7 +173,8 @@ func (s *Store) Lock(ctx context.Context, run string) (unlock func(), err error)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if unlock, err = s.locks.lock(run); err != nil {
+	unlock, err = s.locks.lock(run)
+	if err != nil {
 		return nil, fmt.Errorf("run %q: %w", run, err)
 	}
 	return unlock, nil

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
 
 // Delete implements [memory.Store]. When it returns nil, none of the store's files
@@ -21,7 +23,7 @@ func (s *Store) DeleteRuns(ctx context.Context, runs []string) error {
 }
 
 func (s *Store) deleteRuns(ctx context.Context, db *sql.DB, runs []string) error {
-	gone, err := tables(db).Delete(ctx, s, runs)
+	gone, err := sqlstore.On(db).Delete(ctx, s, runs)
 	if gone == 0 {
 		return err
 	}
@@ -42,10 +44,7 @@ func scrub(ctx context.Context, db *sql.DB) error {
 
 // emptyLog folds the write-ahead log, which holds earlier forms of pages, into the file.
 func emptyLog(ctx context.Context, db *sql.DB) error {
-	const (
-		patience = time.Minute
-		pause    = 10 * time.Millisecond
-	)
+	const pause = 10 * time.Millisecond
 	// SQLite waits for readers and writers, but not for another process's checkpoint.
 	for start := time.Now(); time.Since(start) < patience; time.Sleep(pause) {
 		var busy, frames, folded int

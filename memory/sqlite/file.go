@@ -42,11 +42,14 @@ CREATE TABLE agentteam_entries (
 	entry    BLOB NOT NULL,
 	PRIMARY KEY (log, pos)
 ) STRICT;
-CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos);` + tagSchema + `;
+` + sqlstore.KindIndex + `;` + tagSchema + `;
 PRAGMA journal_mode = WAL;`
 
 // fullCheckSize bounds the time that Open spends looking for damage.
 const fullCheckSize = 32 << 20
+
+// lockPoll is how often a process looks whether another has finished making the store.
+const lockPoll = 5 * time.Millisecond
 
 // ensure makes the store at path if the file is missing or empty, and returns the
 // one name that it has whatever links lead to it.
@@ -68,7 +71,7 @@ func ensure(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	lock := flock.New(filepath.Join(lockFolder(path), "create"))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
 		return "", err
 	}
 	defer lock.Close()
@@ -116,12 +119,13 @@ func create(ctx context.Context, path string) error {
 func inspect(ctx context.Context, path string) error {
 	db := connect(path, "mode=ro")
 	defer db.Close()
-	var application, version, tables, size int
+	var application, version, size int
+	var hasTables bool
 	err := db.QueryRowContext(ctx, `
 		SELECT application_id, user_version, page_count * page_size,
-			(SELECT count(*) FROM sqlite_schema WHERE name IN ('agentteam_logs', 'agentteam_entries'))
+			(SELECT count(*) = 2 FROM sqlite_schema WHERE name IN ('agentteam_logs', 'agentteam_entries'))
 		FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size`,
-	).Scan(&application, &version, &size, &tables)
+	).Scan(&application, &version, &size, &hasTables)
 	if err != nil {
 		return err
 	}
@@ -132,7 +136,7 @@ func inspect(ctx context.Context, path string) error {
 		return err
 	}
 	verdict := "ok"
-	if tables != 2 {
+	if !hasTables {
 		verdict = "a table is missing"
 	} else if size <= fullCheckSize {
 		err = db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict)
@@ -143,12 +147,15 @@ func inspect(ctx context.Context, path string) error {
 	return err
 }
 
+// patience is how long a call waits for another process.
+const patience = time.Minute
+
 // connect returns a pool of connections to path, with options in the form of a URL's query.
 func connect(path, options string) *sql.DB {
 	name := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), // Windows paths begin with a drive
-		RawQuery: "_busy_timeout=60000&" + options,
+		RawQuery: fmt.Sprintf("_busy_timeout=%d&%s", patience.Milliseconds(), options),
 	}
 	return sql.OpenDB(connector{name.String(), &sqlite.Driver{}})
 }

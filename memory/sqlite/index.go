@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
 
 // The first search adds this table, so that opening a file writes nothing. A
@@ -24,7 +25,7 @@ func (s *Store) AppendIndex(ctx context.Context, log memory.LogID, from int, blo
 		return err
 	}
 	return explain(s.path, s.writer.inTurn(ctx, func(db *sql.DB) error {
-		return tables(db).AppendIndex(ctx, log, from, blocks, insertBlocks)
+		return sqlstore.On(db).AppendIndex(ctx, log, from, blocks, insertBlocks)
 	}))
 }
 

@@ -15,12 +15,17 @@ type prepared struct {
 	statements map[string]*sql.Stmt
 }
 
-func (p *prepared) query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+// QueryContext leaves it to the caller to look at ctx between rows. To watch it would
+// start two goroutines, which also takes longer than a small read.
+func (p *prepared) QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	statement, err := p.statement(ctx, text)
 	if err != nil {
 		return nil, err
 	}
-	return statement.QueryContext(ctx, args...)
+	return statement.QueryContext(context.WithoutCancel(ctx), args...)
 }
 
 func (p *prepared) statement(ctx context.Context, text string) (*sql.Stmt, error) {

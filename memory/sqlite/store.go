@@ -61,11 +61,12 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	const keptReaders = 4 // each has a cache of pages
 	db := connect(path, "mode=ro")
-	db.SetMaxOpenConns(max(runtime.GOMAXPROCS(0), 4))
-	db.SetMaxIdleConns(4)
+	db.SetMaxOpenConns(max(runtime.GOMAXPROCS(0), keptReaders))
+	db.SetMaxIdleConns(keptReaders)
 	reads := &prepared{db: db, statements: map[string]*sql.Stmt{}}
-	readers := sqlstore.Tables{DB: db, Query: reads.query}
+	readers := sqlstore.Tables{DB: db, Frequent: reads}
 	s := &Store{path: path, readers: readers, writer: w, locks: newLocks(path)}
 	// The writer closes last, which folds the write-ahead log into the file.
 	s.close = sync.OnceValue(func() error {
@@ -74,8 +75,6 @@ func open(ctx context.Context, path string) (*Store, error) {
 	})
 	return s, nil
 }
-
-func tables(db *sql.DB) sqlstore.Tables { return sqlstore.Tables{DB: db} }
 
 // Close waits for the appends in progress, and releases the file and the store's locks.
 func (s *Store) Close() error { return explain(s.path, s.close()) }

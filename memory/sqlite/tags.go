@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
 
 // A release that does not know this table still opens the file, and deletes a run's rows by the cascade.
@@ -21,7 +22,7 @@ func ensureTags(ctx context.Context, db *sql.DB) error {
 	if _, err := db.ExecContext(ctx, tagSchema); err != nil {
 		return err
 	}
-	return tables(db).TagOlderRuns(ctx)
+	return sqlstore.On(db).TagOlderRuns(ctx)
 }
 
 // FindRuns implements [memory.RunStore].

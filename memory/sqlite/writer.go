@@ -11,7 +11,12 @@ import (
 
 const writerOptions = "mode=rw&_txlock=immediate&_synchronous=FULL&_foreign_keys=on" +
 	"&_pragma=fullfsync(on)" + // a plain fsync does not reach the disk on macOS
-	"&_pragma=secure_delete(on)&_pragma=journal_size_limit(16777216)"
+	"&_pragma=secure_delete(on)" +
+	"&_pragma=journal_size_limit(16777216)" // a write-ahead log that a large append has grown is cut back to 16 MiB
+
+// continueLog yields the id of a log if it has a given length.
+const continueLog = `SELECT id FROM agentteam_logs
+	WHERE run = $1 AND agent = $2 AND (SELECT max(pos) FROM agentteam_entries WHERE log = id) = $3 - 1`
 
 const insertEntry = `INSERT INTO agentteam_entries (log, pos, kind, checksum, folded, entry) VALUES (?, ?, ?, ?, x'', ?)`
 
@@ -53,14 +58,16 @@ func newWriter(ctx context.Context, path string) (*writer, error) {
 	return w, nil
 }
 
-func (w *writer) prepare(ctx context.Context) (err error) {
+func (w *writer) prepare(ctx context.Context) error {
 	if err := ensureTags(ctx, w.db); err != nil {
 		return err
 	}
-	if w.conn, err = w.db.Conn(ctx); err != nil {
+	conn, err := w.db.Conn(ctx)
+	if err != nil {
 		return err
 	}
-	for _, text := range []string{begin, commit, rollback, sqlstore.StartLog, sqlstore.ExtendLog, sqlstore.InsertTag, insertEntry} {
+	w.conn = conn
+	for _, text := range []string{begin, commit, rollback, sqlstore.StartLog, continueLog, sqlstore.InsertTag, insertEntry} {
 		statement, err := w.conn.PrepareContext(ctx, text)
 		if err != nil {
 			return err
@@ -140,26 +147,32 @@ func (w *writer) commit(next *write) (group []*write, err error) {
 		if err := w.insert(next); err != nil {
 			return group, err
 		}
-		next = nil
-		if len(group) < maxGroup {
-			select {
-			case next = <-w.queue:
-			default:
-			}
+		if len(group) == maxGroup {
+			break
 		}
+		next = w.waiting()
 	}
 	return group, w.exec(commit)
 }
 
+// waiting takes an append that waits for its turn, or returns nil.
+func (w *writer) waiting() *write {
+	select {
+	case next := <-w.queue:
+		return next
+	default:
+		return nil
+	}
+}
+
 func (w *writer) insert(next *write) error {
 	b := next.batch
-	claim, args := b.Claim()
-	var log int64
-	switch err := w.statements[claim].QueryRow(args...).Scan(&log); {
-	case errors.Is(err, sql.ErrNoRows):
+	log, err := w.logFor(b)
+	if errors.Is(err, sql.ErrNoRows) {
 		next.conflict = b.Conflict()
 		return nil
-	case err != nil:
+	}
+	if err != nil {
 		return err
 	}
 	for i := range b.Entries {
@@ -173,4 +186,14 @@ func (w *writer) insert(next *write) error {
 		}
 	}
 	return nil
+}
+
+// logFor returns the id of the log that a batch starts or continues, or [sql.ErrNoRows] if it does neither.
+func (w *writer) logFor(b *sqlstore.Batch) (id int64, err error) {
+	statement, length := continueLog, b.First
+	if b.First == 0 {
+		statement, length = sqlstore.StartLog, len(b.Entries)
+	}
+	err = w.statements[statement].QueryRow(b.Run, b.Agent, length).Scan(&id)
+	return id, err
 }

@@ -1,11 +1,13 @@
 // Package sqlstore is what the SQLite and PostgreSQL stores have in common: the
 // form of their rows, and the queries that read them.
 //
-// Both keep four tables. agentteam_logs has a row for each log, with its length;
-// agentteam_entries has a row for each entry, as [Batch] describes; agentteam_index
-// has one for each block of a search index; and agentteam_tags has one for each way
-// to find a run. The column "folded" of agentteam_entries is left empty and never read;
-// tables of this [Version] must have it.
+// Both keep four tables. agentteam_logs has a row for each log; agentteam_entries has
+// a row for each entry, as [Batch] describes; agentteam_index has one for each block
+// of a search index; and agentteam_tags has one for each way to find a run.
+//
+// Tables of this [Version] must have two columns that are of little use. "folded" of
+// agentteam_entries is left empty. "length" of agentteam_logs is kept up to date only
+// in PostgreSQL, where that makes the writers of one log take turns.
 package sqlstore
 
 import (
@@ -30,8 +32,8 @@ func CheckVersion(version int) error {
 
 // A Batch is one append, column by column.
 type Batch struct {
-	log   memory.LogID
-	First int // the position of its first entry
+	Run, Agent string // as they are stored
+	First      int    // the position of its first entry
 
 	Kinds   []string
 	Sums    []int64 // checksums of Entries: a database may not notice a changed byte
@@ -42,7 +44,7 @@ type Batch struct {
 
 // NewBatch encodes entries, of which there must be at least one.
 func NewBatch(log memory.LogID, entries []memory.Entry) (*Batch, error) {
-	b := &Batch{log: log, First: entries[0].Pos, Info: memory.InfoIn(log, &entries[0])}
+	b := &Batch{Run: escape(log.Run), Agent: escape(log.Agent), First: entries[0].Pos, Info: memory.InfoIn(log, &entries[0])}
 	for i := range entries {
 		e := &entries[i]
 		if e.Pos != b.First+i {
@@ -59,20 +61,20 @@ func NewBatch(log memory.LogID, entries []memory.Entry) (*Batch, error) {
 	return b, nil
 }
 
-// The statements that [Batch.Claim] returns.
-const (
-	StartLog  = `INSERT INTO agentteam_logs (run, agent, length) VALUES ($1, $2, CAST($3 AS BIGINT) + $4) ON CONFLICT DO NOTHING RETURNING id`
-	ExtendLog = `UPDATE agentteam_logs SET length = length + $4 WHERE run = $1 AND agent = $2 AND length = $3 RETURNING id`
-)
+// StartLog adds a log, given its run, its agent and the length of its first batch.
+// It yields the log's id; no row means [Batch.Conflict].
+const StartLog = `INSERT INTO agentteam_logs (run, agent, length) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id`
 
-// Claim returns the statement that makes room for the batch, and its four
-// arguments. It yields the log's id; no row means [Batch.Conflict].
-func (b *Batch) Claim() (statement string, args []any) {
-	statement = ExtendLog
-	if b.First == 0 {
-		statement = StartLog
-	}
-	return statement, []any{escape(b.log.Run), escape(b.log.Agent), b.First, len(b.Entries)}
+// KindIndex creates the index by which a log's entries of a kind are found. It leaves
+// out the kinds that most entries have, which spares most appends a page. An older store
+// has them in its index too, and the same queries serve.
+const KindIndex = `CREATE INDEX agentteam_entries_by_kind ON agentteam_entries (log, kind, pos) WHERE ` + indexedKinds
+
+// indexedKinds must be in a query, in these words, for it to use [KindIndex].
+const indexedKinds = `kind <> 'message' AND kind <> 'tool_start'`
+
+func isIndexed(kind memory.Kind) bool {
+	return kind != memory.KindMessage && kind != memory.KindToolStart
 }
 
 // Conflict returns the error for a batch that does not continue its log.

@@ -30,11 +30,12 @@ func (t Tables) AppendIndex(ctx context.Context, log memory.LogID, from int, blo
 	}
 	defer func() { _ = tx.Rollback() }() // after a commit it does nothing
 	var id int64
-	err = tx.QueryRowContext(ctx, `SELECT id FROM agentteam_logs WHERE run = $1 AND agent = $2 AND length > $3`,
+	err = tx.QueryRowContext(ctx, `SELECT log FROM agentteam_entries WHERE log = (`+logOf+`) AND pos = $3`,
 		escape(log.Run), escape(log.Agent), from).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
 		return fmt.Errorf("%w: there is no entry %d to index", memory.ErrConflict, from)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	added, err := write(ctx, tx, id, from, keys, data)
@@ -49,18 +50,12 @@ func (t Tables) AppendIndex(ctx context.Context, log memory.LogID, from int, blo
 
 // ReadIndex is [memory.IndexStore.ReadIndex].
 func (t Tables) ReadIndex(ctx context.Context, log memory.LogID, key int64, before, limit int) ([]memory.IndexBlock, error) {
-	const query = `SELECT pos, block FROM agentteam_index
-		WHERE log = (SELECT id FROM agentteam_logs WHERE run = $1 AND agent = $2) AND term = $3 AND pos < $4
-		ORDER BY pos DESC LIMIT $5`
-	var blocks []memory.IndexBlock
-	err := t.each(ctx, query, []any{escape(log.Run), escape(log.Agent), key, before, limit}, func(rows *sql.Rows) (bool, error) {
-		var b memory.IndexBlock
-		err := rows.Scan(&b.From, &b.Data)
-		blocks = append(blocks, b)
-		return true, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return blocks, nil
+	const query = `SELECT pos, block FROM agentteam_index WHERE log = (` + logOf + `) AND term = $3 AND pos < $4 ORDER BY pos DESC LIMIT $5`
+	return all(ctx, t.Frequent, query, arguments{escape(log.Run), escape(log.Agent), key, before, limit}, scanBlock)
+}
+
+func scanBlock(rows *sql.Rows) (memory.IndexBlock, error) {
+	var b memory.IndexBlock
+	err := rows.Scan(&b.From, &b.Data)
+	return b, err
 }

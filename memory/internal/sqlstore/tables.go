@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agentteam/agentteam/memory"
@@ -14,47 +13,51 @@ import (
 // Tables runs the queries of a [memory.Store] that are alike in both databases.
 type Tables struct {
 	DB *sql.DB
-	// Query runs the statement of a Read, which has a few forms. If it is nil, DB does.
-	Query func(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	// Frequent runs the queries that every step or search makes, which have few forms.
+	Frequent Querier
 }
+
+// A Querier runs queries, as a [sql.DB] does.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// On returns the tables of a database that runs all queries alike.
+func On(db *sql.DB) Tables { return Tables{DB: db, Frequent: db} }
+
+// logOf selects the id of the log whose run and agent are the first two arguments.
+const logOf = `SELECT id FROM agentteam_logs WHERE run = $1 AND agent = $2`
 
 // Read is [memory.Store.Read].
 func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
-	var args arguments
-	bind := args.bind
-	where := []string{
-		`log = (SELECT id FROM agentteam_logs WHERE run = ` + bind(escape(log.Run)) + ` AND agent = ` + bind(escape(log.Agent)) + `)`,
-		`pos >= ` + bind(q.From),
-	}
+	query := `SELECT pos, checksum, entry FROM agentteam_entries WHERE log = (` + logOf + `) AND pos >= $3`
+	args := arguments{escape(log.Run), escape(log.Agent), q.From}
 	if q.Kind != "" {
-		where = append(where, `kind = `+bind(escape(string(q.Kind))))
+		query += ` AND kind = ` + args.bind(escape(string(q.Kind)))
+		if isIndexed(q.Kind) {
+			query += ` AND ` + indexedKinds
+		}
 	}
-	query := `SELECT pos, checksum, entry FROM agentteam_entries WHERE ` + strings.Join(where, ` AND `) + ` ORDER BY pos`
+	query += ` ORDER BY pos`
 	if q.Newest {
 		query += ` DESC`
 	}
 	if q.Limit > 0 && len(q.Terms) == 0 { // terms are checked below
-		query += ` LIMIT ` + bind(q.Limit)
+		query += ` LIMIT ` + args.bind(q.Limit)
 	}
 
-	run := t.Query
-	if run == nil {
-		run = t.DB.QueryContext
-	}
-	rows, err := run(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
 	var entries []memory.Entry
-	err = eachRow(rows, func(rows *sql.Rows) (more bool, err error) {
-		e, err := scanEntry(rows)
-		if err == nil && q.Matches(&e) {
-			entries = append(entries, e)
+	for e, err := range scanned(ctx, t.Frequent, query, args, scanEntry) {
+		if err != nil {
+			return nil, err
 		}
-		return q.Limit <= 0 || len(entries) < q.Limit, err
-	})
-	if err != nil {
-		return nil, err
+		if !q.Matches(&e) {
+			continue
+		}
+		entries = append(entries, e)
+		if len(entries) == q.Limit {
+			break
+		}
 	}
 	return entries, nil
 }
@@ -76,12 +79,12 @@ func scanEntry(rows *sql.Rows) (memory.Entry, error) {
 
 // Logs is [memory.Store.Logs].
 func (t Tables) Logs(ctx context.Context, run string) ([]string, error) {
-	return t.names(ctx, `SELECT agent FROM agentteam_logs WHERE run = $1 ORDER BY id`, escape(run))
+	return all(ctx, t.Frequent, `SELECT agent FROM agentteam_logs WHERE run = $1 ORDER BY id`, arguments{escape(run)}, scanName)
 }
 
 // Runs is [memory.Store.Runs].
 func (t Tables) Runs(ctx context.Context) ([]string, error) {
-	ids, err := t.names(ctx, `SELECT run FROM agentteam_logs GROUP BY run ORDER BY min(id) DESC`)
+	ids, err := all(ctx, t.DB, `SELECT run FROM agentteam_logs GROUP BY run ORDER BY min(id) DESC`, nil, scanName)
 	return slices.DeleteFunc(ids, func(id string) bool { return strings.HasPrefix(id, memory.ScopePrefix) }), err
 }
 
@@ -121,46 +124,10 @@ func (t Tables) deleteSome(ctx context.Context, store memory.Store, runs []strin
 	return len(places), refusal
 }
 
-// arguments are those of a statement that is being written.
-type arguments []any
-
-// bind adds an argument, and returns its placeholder.
-func (a *arguments) bind(arg any) string {
-	*a = append(*a, arg)
-	return "$" + strconv.Itoa(len(*a))
-}
-
-func (t Tables) names(ctx context.Context, query string, args ...any) ([]string, error) {
-	var names []string
-	err := t.each(ctx, query, args, func(rows *sql.Rows) (bool, error) {
-		var stored string
-		if err := rows.Scan(&stored); err != nil {
-			return false, err
-		}
-		name, err := unescape(stored)
-		names = append(names, name)
-		return true, err
-	})
-	if err != nil {
-		return nil, err
+func scanName(rows *sql.Rows) (string, error) {
+	var stored string
+	if err := rows.Scan(&stored); err != nil {
+		return "", err
 	}
-	return names, nil
-}
-
-func (t Tables) each(ctx context.Context, query string, args []any, visit func(*sql.Rows) (more bool, err error)) error {
-	rows, err := t.DB.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	return eachRow(rows, visit)
-}
-
-func eachRow(rows *sql.Rows, visit func(*sql.Rows) (more bool, err error)) error {
-	defer rows.Close()
-	for rows.Next() {
-		if more, err := visit(rows); err != nil || !more {
-			return err
-		}
-	}
-	return rows.Err()
+	return unescape(stored)
 }

@@ -64,21 +64,16 @@ func (t Tables) FindRuns(ctx context.Context, q memory.RunQuery, before int64) (
 		return nil, err
 	}
 	query += ` AND id < ` + args.bind(before) + ` ORDER BY id DESC LIMIT ` + args.bind(q.Limit)
+	return all(ctx, t.DB, query, args, scanRun)
+}
 
-	var found []memory.FoundRun
-	err = t.each(ctx, query, args, func(rows *sql.Rows) (bool, error) {
-		var run memory.FoundRun
-		if err := rows.Scan(&run.Serial, &run.ID); err != nil {
-			return false, err
-		}
-		run.ID, err = unescape(run.ID)
-		found = append(found, run)
-		return true, err
-	})
-	if err != nil {
-		return nil, err
+func scanRun(rows *sql.Rows) (run memory.FoundRun, err error) {
+	var stored string
+	if err := rows.Scan(&run.Serial, &stored); err != nil {
+		return run, err
 	}
-	return found, nil
+	run.ID, err = unescape(stored)
+	return run, err
 }
 
 // runsQuery selects the id and run of the run logs that have all of some tags.
@@ -141,20 +136,19 @@ type describedRun struct {
 	info *memory.RunInfo // nil if it is damaged
 }
 
-func (t Tables) runsAfter(ctx context.Context, after int64) (runs []describedRun, err error) {
+func (t Tables) runsAfter(ctx context.Context, after int64) ([]describedRun, error) {
+	const runsAtOnce = 1000
 	const query = `SELECT id, (SELECT entry FROM agentteam_entries WHERE log = id AND pos = 0)
-		FROM agentteam_logs WHERE id > $1 AND agent = $2 ORDER BY id LIMIT 1000`
-	err = t.each(ctx, query, []any{after, runLogName}, func(rows *sql.Rows) (bool, error) {
+		FROM agentteam_logs WHERE id > $1 AND agent = $2 ORDER BY id LIMIT $3`
+	return all(ctx, t.DB, query, arguments{after, runLogName, runsAtOnce}, func(rows *sql.Rows) (describedRun, error) {
 		var run describedRun
 		var data []byte
 		err := rows.Scan(&run.log, &data)
 		if first, damage := memory.Decode(data); damage == nil {
 			run.info = memory.InfoIn(memory.RunLog(""), &first)
 		}
-		runs = append(runs, run)
-		return true, err
+		return run, err
 	})
-	return runs, err
 }
 
 func (t Tables) tag(ctx context.Context, runs []describedRun) error {
