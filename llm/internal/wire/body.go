@@ -1,9 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
-	"io"
-	"net/http"
 	"slices"
 )
 
@@ -64,56 +61,3 @@ func (b *Body) Start(settings any, extra map[string]any) {
 	object := JSONWith(settings, extra)
 	b.Add(object[:len(object)-1])
 }
-
-// JSON encodes v, whose raw parts the caller has checked.
-func JSON(v any) []byte {
-	data, err := json.Marshal(v)
-	if err != nil {
-		panic("wire: " + err.Error())
-	}
-	return data
-}
-
-// Members encodes a list without its brackets.
-func Members[T any](list []T) []byte {
-	data := JSON(list)
-	return data[1 : len(data)-1]
-}
-
-// Attach is SDK middleware that makes b the request's body. A nil b leaves it without one.
-func (b *Body) Attach(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-	if b != nil {
-		req.Header.Set("Content-Type", "application/json")
-		req.ContentLength = int64(b.size)
-		req.Body = &bodyReader{rest: b.pieces}
-		req.GetBody = func() (io.ReadCloser, error) { return &bodyReader{rest: b.pieces}, nil }
-	}
-	return next(req)
-}
-
-type bodyReader struct {
-	current piece
-	rest    []piece
-}
-
-func (r *bodyReader) Read(p []byte) (int, error) {
-	n := 0
-	for n < len(p) {
-		switch {
-		case r.current.comma:
-			p[n], r.current.comma = ',', false
-			n++
-		case len(r.current.data) > 0:
-			copied := copy(p[n:], r.current.data)
-			r.current.data = r.current.data[copied:]
-			n += copied
-		case len(r.rest) > 0:
-			r.current, r.rest = r.rest[0], r.rest[1:]
-		default:
-			return n, io.EOF
-		}
-	}
-	return n, nil
-}
-
-func (*bodyReader) Close() error { return nil }

@@ -19,12 +19,6 @@ import (
 const (
 	maxErrorBody = 256 << 10
 	maxErrorText = 2000
-
-	// idleConns lets every agent of a large run keep its connection between
-	// steps. The standard transport keeps two.
-	idleConns = 1 << 14
-	// connBuffer need hold little more than headers: bodies pass it by.
-	connBuffer = 1 << 10
 )
 
 // A Vendor says where a provider lives and which variables configure it.
@@ -129,21 +123,6 @@ func NewEndpoint(v Vendor, a Access) (*Endpoint, error) {
 func isVendor(u *url.URL, vendorURL string) bool {
 	vendor, err := url.Parse(vendorURL)
 	return err == nil && strings.HasSuffix("."+strings.ToLower(u.Hostname()), "."+vendor.Host)
-}
-
-func newClient(given *http.Client) *http.Client {
-	var client http.Client
-	if given != nil {
-		client = *given
-	} else if standard, ok := http.DefaultTransport.(*http.Transport); ok {
-		transport := standard.Clone()
-		transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConns, idleConns
-		transport.ReadBufferSize, transport.WriteBufferSize = connBuffer, connBuffer
-		client.Transport = transport
-	}
-	// net/http would carry the prompt, and any key outside Authorization, to the new host.
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &client
 }
 
 func (e *Endpoint) inheritHeaders(v Vendor) {

@@ -1,15 +1,10 @@
 package wire
 
 import (
-	"crypto/sha256"
-	"encoding/base32"
-	"encoding/base64"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/toolschema"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -151,119 +146,3 @@ func join(run []*llm.Message) *llm.Message {
 	joined.Text = strings.Join(texts, "\n\n")
 	return joined
 }
-
-// renameRepeatedIDs mends the history of a server that numbers calls afresh in each turn.
-func (p *Prompt) renameRepeatedIDs() {
-	uses := map[string]int{}
-	current := func(id string) string { return id + "-use" + strconv.Itoa(uses[id]) }
-	p.Messages = slices.Clone(p.Messages)
-	for i, m := range p.Messages {
-		if m.Role == llm.Tool && uses[m.CallID] > 1 {
-			p.Messages[i] = m.Clone()
-			p.Messages[i].CallID = current(m.CallID)
-		}
-		for j, call := range m.Calls {
-			if uses[call.ID]++; uses[call.ID] == 1 {
-				continue
-			}
-			if p.Messages[i] == m {
-				p.Messages[i] = m.Clone()
-				p.Messages[i].Calls = slices.Clone(m.Calls)
-			}
-			p.Messages[i].Calls[j].ID = current(call.ID)
-		}
-	}
-}
-
-// An Encoder encodes one message. Its state is nil unless the model can read it.
-type Encoder func(p *Prompt, m *llm.Message, state json.RawMessage) []byte
-
-// hasState reports whether message i goes with its state.
-func (p *Prompt) hasState(i int) bool {
-	state := p.Messages[i].State
-	return state != nil && i >= p.void && strings.TrimSuffix(state.Origin, restarted) == p.origin
-}
-
-// Encoded returns the encoding of message i, which is made only once.
-func (p *Prompt) Encoded(i int, encode Encoder) []byte {
-	m := p.Messages[i]
-	if p.hasState(i) {
-		return m.Memo.Encoded(p.key, func() []byte { return encode(p, m, m.State.Data) })
-	}
-	return m.Memo.Encoded(p.bareKey, func() []byte { return encode(p, m, nil) })
-}
-
-// AddTools adds the "tools" field, if there are any. The encodings are kept under api.
-func (p *Prompt) AddTools(b *Body, api string, encode func(tool *llm.ToolSpec, schema json.RawMessage) []byte, encodeHosted func(llm.HostedTool) []byte) {
-	if !p.HasTools() {
-		return
-	}
-	b.Open(`"tools":[`)
-	for _, tool := range p.Tools {
-		encoded := tool.Memo.Encoded(api, func() []byte {
-			if len(tool.Schema) > 0 && !json.Valid(tool.Schema) {
-				return nil
-			}
-			return encode(tool, toolschema.Portable(tool.Schema))
-		})
-		if encoded == nil {
-			b.err = rejected("the schema of tool %q is not valid JSON", tool.Name)
-		}
-		b.Add(encoded)
-	}
-	for _, tool := range p.Settings.HostedTools {
-		b.Add(encodeHosted(tool))
-	}
-	b.Close("]")
-}
-
-// Text returns m's text, or a placeholder if m would be empty, which servers refuse.
-func Text(m *llm.Message) string {
-	switch {
-	case strings.TrimSpace(m.Text) != "":
-		return m.Text
-	case len(m.Calls) > 0, len(m.Images) > 0, len(m.Files) > 0:
-		return ""
-	}
-	return noText
-}
-
-// DataURL returns image as a data: URL.
-func DataURL(image llm.Image) string {
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-}
-
-// CallID returns id if the rules allow it, and otherwise one derived from it
-// that every provider accepts.
-func (p *Prompt) CallID(id string) string {
-	switch {
-	case id == "",
-		p.Rules.Has(ShortIDs) && (len(id) > 40 || strings.ContainsFunc(id, isNotWord)),
-		p.Rules.Has(NineCharIDs) && (len(id) != idLength || strings.ContainsFunc(id, isNotAlphanumeric)):
-		sum := sha256.Sum256([]byte(id))
-		return base32.StdEncoding.EncodeToString(sum[:])[:idLength]
-	}
-	return id
-}
-
-// Call returns a past call as providers take it back. They check names even
-// there, and a model may have made one up.
-func (p *Prompt) Call(call llm.ToolCall) llm.ToolCall {
-	name := strings.Map(func(r rune) rune {
-		if isNotWord(r) {
-			return '_'
-		}
-		return r
-	}, call.Name)
-	arguments := call.Arguments
-	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {
-		arguments = "{}"
-	}
-	return llm.ToolCall{ID: p.CallID(call.ID), Name: name[:min(len(name), 64)], Arguments: arguments}
-}
-
-func isNotAlphanumeric(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-}
-
-func isNotWord(r rune) bool { return r != '_' && r != '-' && isNotAlphanumeric(r) }

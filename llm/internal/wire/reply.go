@@ -11,9 +11,6 @@ import (
 	"github.com/agentteam/agentteam/llm"
 )
 
-// idLength suits the strictest provider, Mistral.
-const idLength = 9
-
 // A Reply is what has been read of a model's answer.
 type Reply struct {
 	MaxOutput int // the cap that it was asked to keep to, or zero

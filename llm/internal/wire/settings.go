@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,26 +28,6 @@ func checkExtra(extra map[string]any) error {
 		}
 	}
 	return nil
-}
-
-// JSONWith encodes fields, a struct, with the user's extra ones laid over them.
-func JSONWith(fields any, extra map[string]any) []byte {
-	if len(extra) == 0 {
-		return JSON(fields)
-	}
-	return merge(JSON(fields), JSON(extra))
-}
-
-// merge joins two objects field by field, all the way down. Of anything else, over wins.
-func merge(base, over json.RawMessage) json.RawMessage {
-	var merged, added map[string]json.RawMessage
-	if json.Unmarshal(base, &merged) != nil || json.Unmarshal(over, &added) != nil || merged == nil || added == nil {
-		return over
-	}
-	for field, value := range added {
-		merged[field] = merge(merged[field], value)
-	}
-	return JSON(merged)
 }
 
 // AltersSampling reports whether s sets a temperature or top-p other than 1, the
