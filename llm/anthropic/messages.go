@@ -37,6 +37,13 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
+var (
+	systemFrame    = wire.NewFrame(`"system":[`, "]")
+	messagesFrame  = wire.NewFrame(`"messages":[`, "]")
+	userFrame      = wire.NewFrame(`{"role":"user","content":[`, "]}")
+	assistantFrame = wire.NewFrame(`{"role":"assistant","content":[`, "]}")
+)
+
 func (*messagesAPI) Path() string { return "messages" }
 
 func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
@@ -56,33 +63,33 @@ func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 			b.Refuse("on the Messages API only Claude is known to read a PDF")
 		}
 		if blocks := p.Encoded(i, encodeBlocks); slices.Contains(marked, i) {
-			b.AddWith(blocks, len("}"), wire.CacheControl)
+			b.AddWith(blocks, "}", wire.CacheControl)
 		} else {
 			b.Add(blocks)
 		}
 	}
 	next := 0
 	if len(p.Messages) > 0 && p.Messages[0].Role == llm.System {
-		b.Open(`"system":[`)
+		b.Open(systemFrame)
 		add(0)
-		b.Close("]")
+		b.Close(systemFrame)
 		next++
 	}
 	// Results, and the user messages that follow them, are the blocks of one turn.
-	b.Open(`"messages":[`)
+	b.Open(messagesFrame)
 	for next < len(p.Messages) {
 		assistant := p.Messages[next].Role == llm.Assistant
+		turn := userFrame
 		if assistant {
-			b.Open(`{"role":"assistant","content":[`)
-		} else {
-			b.Open(`{"role":"user","content":[`)
+			turn = assistantFrame
 		}
+		b.Open(turn)
 		for ; next < len(p.Messages) && (p.Messages[next].Role == llm.Assistant) == assistant; next++ {
 			add(next)
 		}
-		b.Close("]}")
+		b.Close(turn)
 	}
-	b.Close("]}")
+	b.Close(messagesFrame)
 }
 
 // encodeBlocks encodes a message's blocks, of which there is at least one.

@@ -113,16 +113,13 @@ func (a *assembler) cite(b *partialBlock, citation gjson.Result) {
 // Anthropic's input_tokens leaves out what the cache read or wrote.
 func (a *assembler) readUsage(usage gjson.Result) {
 	u := &a.reply.Usage
-	for path, total := range map[string]*int{
-		"input_tokens":                          &a.uncached,
-		"cache_read_input_tokens":               &u.Cached,
-		"cache_creation_input_tokens":           &u.CacheWrite,
-		"output_tokens":                         &u.Output,
-		"output_tokens_details.thinking_tokens": &a.thinkingTokens,
-		"server_tool_use.web_search_requests":   &a.searches,
-	} {
-		*total = cmp.Or(wire.Count(usage.Get(path)), *total)
-	}
+	update := func(total *int, path string) { *total = cmp.Or(wire.Count(usage.Get(path)), *total) }
+	update(&a.uncached, "input_tokens")
+	update(&u.Cached, "cache_read_input_tokens")
+	update(&u.CacheWrite, "cache_creation_input_tokens")
+	update(&u.Output, "output_tokens")
+	update(&a.thinkingTokens, "output_tokens_details.thinking_tokens")
+	update(&a.searches, "server_tool_use.web_search_requests")
 	u.Input = a.uncached + u.Cached + u.CacheWrite
 	a.reply.Bill.Fees = float64(a.searches) * wire.SearchFee
 	a.reply.Bill.Charged = cmp.Or(wire.Charged(usage), a.reply.Bill.Charged)

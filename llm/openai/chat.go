@@ -72,6 +72,11 @@ type chatState struct {
 	Signatures map[int]json.RawMessage `json:"signatures,omitempty"` // Gemini's extra_content, by call
 }
 
+var (
+	messagesFrame = wire.NewFrame(`"messages":[`, "]")
+	userFrame     = wire.NewFrame(`{"role":"user","content":[`, "]}")
+)
+
 func (*chatAPI) Path() string { return "chat/completions" }
 
 func (c *chatAPI) Encode(p *wire.Prompt, b *wire.Body) {
@@ -81,9 +86,9 @@ func (c *chatAPI) Encode(p *wire.Prompt, b *wire.Body) {
 		return wire.JSON(chatTool{"function", function{Name: tool.Name, Description: tool.Description, Parameters: schema}})
 	}, c.encodeHostedTool)
 
-	b.Open(`"messages":[`)
+	b.Open(messagesFrame)
 	marked, marker := c.breakpoints(p)
-	var attached [][]byte
+	var attached []wire.Piece
 	for i, m := range p.Messages {
 		encoded := p.Encoded(i, c.encodeMessage)
 		if m.Role == llm.Tool && hasAttachments(m) {
@@ -96,7 +101,7 @@ func (c *chatAPI) Encode(p *wire.Prompt, b *wire.Body) {
 			attached = nil
 		}
 	}
-	b.Close("]}")
+	b.Close(messagesFrame)
 }
 
 // breakpoints returns the messages that get a cache breakpoint, and the field that marks one.
@@ -136,15 +141,15 @@ func (c *chatAPI) settings(p *wire.Prompt) chatSettings {
 
 // addToolAttachments shows the images and files of a turn's results in a user message, since
 // a tool message cannot hold any.
-func addToolAttachments(p *wire.Prompt, b *wire.Body, attached [][]byte) {
+func addToolAttachments(p *wire.Prompt, b *wire.Body, attached []wire.Piece) {
 	if p.Rules.Has(wire.Alternate) {
-		b.Add(wire.JSON(chatMessage{Role: llm.Assistant, Content: wire.Acknowledgement}))
+		b.Add(wire.PieceOf(wire.JSON(chatMessage{Role: llm.Assistant, Content: wire.Acknowledgement})))
 	}
-	b.Open(`{"role":"user","content":[`)
+	b.Open(userFrame)
 	for _, parts := range attached {
 		b.Add(parts)
 	}
-	b.Close("]}")
+	b.Close(userFrame)
 }
 
 func (c *chatAPI) encodeMessage(p *wire.Prompt, m *llm.Message, state json.RawMessage) []byte {
@@ -178,7 +183,7 @@ func encodeChatResult(p *wire.Prompt, m *llm.Message, markable bool) []byte {
 		return encoded
 	}
 	parts := append([]part{{Type: "text", Text: "Output of tool call " + id + ":"}}, chatAttachments(m)...)
-	return slices.Concat(encoded, []byte("\n"), wire.Members(parts))
+	return slices.Concat(wire.PieceOf(encoded), []byte("\n"), wire.Members(parts))
 }
 
 func encodeChatReply(p *wire.Prompt, m *llm.Message, data json.RawMessage) []byte {

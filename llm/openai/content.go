@@ -53,9 +53,9 @@ func breakpoint(p *wire.Prompt) int {
 }
 
 // addMessage adds an encoded message. One that is marked ends with its list of parts.
-func addMessage(b *wire.Body, encoded []byte, marked bool, marker string) {
+func addMessage(b *wire.Body, encoded wire.Piece, marked bool, marker string) {
 	if marked {
-		b.AddWith(encoded, len("}]}"), marker)
+		b.AddWith(encoded, "}]}", marker)
 	} else {
 		b.Add(encoded)
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
@@ -89,16 +91,19 @@ func NewWith(cfg Config) (*Model, error) {
 	}
 
 	hosted := endpoint.Vendor || isAzure(endpoint.URL)
+	gpt := gptOf(cfg.Model)
 	target := &target{
-		name: cfg.Model, sentName: cmp.Or(cfg.Deployment, cfg.Model), api: cfg.API,
-		native:     hosted || isOpenAIs(cfg.Model),
+		name: cfg.Model, gpt: gpt, sentName: cmp.Or(cfg.Deployment, cfg.Model), api: cfg.API,
+		native:     hosted || gpt.isOpenAIs,
 		claude:     strings.Contains(strings.ToLower(cfg.Model), "claude"),
 		openRouter: strings.HasSuffix("."+strings.ToLower(endpoint.URL.Hostname()), ".openrouter.ai"),
 	}
 	chat, responses := &chatAPI{target}, &responsesAPI{target}
 	rules, barred := target.rules(endpoint.Vendor, cfg.ReasoningEffort)
 	model, err := wire.NewModel(wire.Spec{
-		Name: cfg.Model, SentName: target.sentName, Endpoint: endpoint, SDK: newSDK(endpoint),
+		Name: cfg.Model, SentName: target.sentName, Endpoint: endpoint,
+		// OpenAI's client would add nothing to the endpoint, and would link the types of every API that it has.
+		SDK: wire.NewSDK(endpoint.Send, ssestream.NewDecoder),
 		API: func(rules wire.Rules) wire.API {
 			if rules.UseResponses() {
 				return responses
@@ -119,6 +124,7 @@ func NewWith(cfg Config) (*Model, error) {
 // A target is what is known of a model and its server before any request.
 type target struct {
 	name, sentName string
+	gpt            gpt
 	api            API  // the user's choice, if any
 	native         bool // the model is OpenAI's own
 	claude         bool // it is Claude, behind a gateway

@@ -47,6 +47,8 @@ type outputText struct {
 	Annotations [0]struct{} `json:"annotations"`
 }
 
+var inputFrame = wire.NewFrame(`"input":[`, "]")
+
 func (*responsesAPI) Path() string { return "responses" }
 
 func (r *responsesAPI) Encode(p *wire.Prompt, b *wire.Body) {
@@ -60,12 +62,12 @@ func (r *responsesAPI) Encode(p *wire.Prompt, b *wire.Body) {
 		}{Type: "function", function: function{Name: tool.Name, Description: tool.Description, Parameters: schema}})
 	}, r.encodeHostedTool)
 
-	b.Open(`"input":[`)
+	b.Open(inputFrame)
 	stable, shared := breakpoint(p), p.SharedEnd()
 	for i := range p.Messages {
 		addMessage(b, p.Encoded(i, r.encodeMessage), i == stable || i == shared, explicitBreakpoint)
 	}
-	b.Close("]}")
+	b.Close(inputFrame)
 }
 
 func (r *responsesAPI) settings(p *wire.Prompt) responsesSettings {

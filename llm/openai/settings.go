@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (t *target) common(p *wire.Prompt) commonSettings {
 		Model: t.sentName, Stream: !p.Rules.Has(wire.NoStream),
 		ParallelCalls: p.Settings.ParallelCalls, ServiceTier: p.Settings.ServiceTier,
 	}
-	if wire.AltersSampling(p.Settings) || !isOpenAIs(t.name) { // 1 is OpenAI's default, and not every server's.
+	if wire.AltersSampling(p.Settings) || !t.gpt.isOpenAIs { // 1 is OpenAI's default, and not every server's.
 		s.Temperature, s.TopP = p.Settings.Temperature, p.Settings.TopP
 	}
 	if choice := p.Settings.ToolChoice; choice != "" {
@@ -121,28 +120,27 @@ func (t *target) checkHostedTools(s llm.Settings) error {
 const maxStops = 4
 
 var (
-	oSeries = regexp.MustCompile(`^o\d`)
 	efforts = []string{llm.NoReasoning, "minimal", "low", "medium", "high", "xhigh", "max"}
 	tiers   = []string{"auto", "default", "flex", "scale", "priority", "fast", "ultrafast"}
 )
 
 // checkKnownModel refuses what OpenAI's own models do. Of others, nothing is known.
 func (t *target) checkKnownModel(s llm.Settings) error {
-	gen, effort := generation(t.name), s.ReasoningEffort
-	if !isOpenAIs(t.name) || gen == 0 && !oSeries.MatchString(t.name) || strings.Contains(t.name, "-chat") {
+	gen, effort := t.gpt.generation, s.ReasoningEffort
+	if gen == 0 && !t.gpt.oSeries || strings.Contains(t.name, "-chat") {
 		return nil
 	}
-	canReason := gen == 0 || gen >= 500
-	mustReason := gen == 0 || gen == 500 || t.alwaysReasons()
+	canReason := t.gpt.oSeries || gen >= gpt5
+	mustReason := t.gpt.oSeries || gen == gpt5 || t.gpt.alwaysReasons
 	// Up to gpt-5.4 reasoning is off unless asked for, and on Chat the adapter turns it off.
-	offByDefault := gen <= 504 || gen >= 506 && t.api == Chat
+	offByDefault := gen <= gpt54 || gen >= gpt56 && t.api == Chat
 	reasons := canReason && (mustReason || effort != llm.NoReasoning && (effort != "" || !offByDefault))
 	switch {
 	case effort != "" && !canReason:
 		return errors.New("it does not reason, and takes no reasoning effort")
 	case effort != "" && !slices.Contains(efforts, effort):
 		return fmt.Errorf("unknown reasoning effort %q: use one of %s", effort, strings.Join(efforts, ", "))
-	case effort == llm.NoReasoning && mustReason, effort == "minimal" && gen != 500:
+	case effort == llm.NoReasoning && mustReason, effort == "minimal" && gen != gpt5:
 		return fmt.Errorf(`it does not take the reasoning effort %q: use "low"`, effort)
 	case wire.AltersSampling(s) && mustReason:
 		return errors.New("it always reasons, and so takes no temperature or top-p")

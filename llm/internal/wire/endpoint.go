@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,6 +20,8 @@ import (
 const (
 	maxErrorBody = 256 << 10
 	maxErrorText = 2000
+	// shortestKey tells a key from a placeholder, which would be found inside ordinary words.
+	shortestKey = 5
 )
 
 // A Vendor says where a provider lives and which variables configure it.
@@ -90,7 +93,8 @@ func NewEndpoint(v Vendor, a Access) (*Endpoint, error) {
 
 	key := a.APIKey.Reveal()
 	if !named {
-		if key = cmp.Or(key, os.Getenv(v.KeyVar)); key == "" && v.TokenVar != "" {
+		key = cmp.Or(key, os.Getenv(v.KeyVar))
+		if key == "" && v.TokenVar != "" {
 			key, keyHeader = os.Getenv(v.TokenVar), ""
 		}
 	}
@@ -136,10 +140,21 @@ func (e *Endpoint) inheritHeaders(v Vendor) {
 }
 
 func (e *Endpoint) setHeader(name, value string) {
-	if value = strings.TrimSpace(value); value != "" {
+	value = strings.TrimSpace(value)
+	if value != "" {
 		e.headers[http.CanonicalHeaderKey(strings.TrimSpace(name))] = llm.NewSecret(value)
 		e.secrets = append(e.secrets, llm.NewSecret(strings.TrimPrefix(value, "Bearer ")))
 	}
+}
+
+// Send is the [Sender] that needs no vendor's client.
+func (e *Endpoint) Send(ctx context.Context, method, path string, body *Body) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, e.URL.String()+path, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Accept", "application/json")
+	return body.Attach(req, e.Do)
 }
 
 // Do sends req with the endpoint's credentials. Any status but success is an [*llm.Error].
@@ -149,7 +164,7 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	}
 	req.URL.RawQuery = strings.Trim(e.query.Reveal()+"&"+req.URL.RawQuery, "&")
 
-	res, err := e.send(req)
+	res, err := e.roundTrip(req)
 	if err != nil {
 		return nil, err
 	}
@@ -161,16 +176,17 @@ func (e *Endpoint) Do(req *http.Request) (*http.Response, error) {
 	return nil, classify(res.StatusCode, res.Header, body)
 }
 
-// send takes a second connection if a kept one turns out to be dead. llama.cpp
+// roundTrip takes a second connection if a kept one turns out to be dead. llama.cpp
 // closes each just after a stream, without notice, and a quick step races with that.
-func (e *Endpoint) send(req *http.Request) (*http.Response, error) {
+func (e *Endpoint) roundTrip(req *http.Request) (*http.Response, error) {
 	var reused atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) }}
 	res, err := e.client.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
 	if err == nil || !reused.Load() || req.GetBody == nil || req.Context().Err() != nil || os.IsTimeout(err) {
 		return res, err
 	}
-	if req.Body, err = req.GetBody(); err != nil {
+	req.Body, err = req.GetBody()
+	if err != nil {
 		return nil, err
 	}
 	return e.client.Do(req)
@@ -183,8 +199,7 @@ var maskedKey = regexp.MustCompile(`[\w-]*\*{4,}[\w-]*`)
 // controls, and a bounded length.
 func (e *Endpoint) scrub(text string) string {
 	for _, secret := range e.secrets {
-		// A shorter value is a placeholder, and would be found inside ordinary words.
-		if value := secret.Reveal(); len(value) > 4 {
+		if value := secret.Reveal(); len(value) >= shortestKey {
 			text = strings.ReplaceAll(text, value, secret.String())
 		}
 	}

@@ -1,6 +1,10 @@
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+)
 
 // JSON encodes v, whose raw parts the caller has checked.
 func JSON(v any) []byte {
@@ -35,4 +39,16 @@ func merge(base, over json.RawMessage) json.RawMessage {
 		merged[field] = merge(merged[field], value)
 	}
 	return JSON(merged)
+}
+
+// maxDepth is how deep encoding/json lets values lie.
+const maxDepth = 10_000
+
+// isValidJSON is [json.Valid]. gjson's check is several times as fast, but bounds
+// no depth, so it gets only what is too short to be too deep.
+func isValidJSON(data []byte) bool {
+	if len(data) <= maxDepth {
+		return gjson.ValidBytes(data)
+	}
+	return json.Valid(data)
 }

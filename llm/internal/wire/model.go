@@ -27,6 +27,7 @@ const flexStall = 15 * time.Minute
 type API interface {
 	// Path is the API's place under the base URL.
 	Path() string
+	// Encode starts b and adds the request's fields.
 	Encode(p *Prompt, b *Body)
 	NewAssembler(r *Reply) Assembler
 }
@@ -62,6 +63,7 @@ type Model struct {
 	rules atomic.Uint32
 	// refusedOutputs holds the schemas that the server would not enforce.
 	refusedOutputs sync.Map
+	forms          sync.Map // by their rules
 	gallery        *gallery
 
 	discovered atomic.Bool
@@ -156,7 +158,7 @@ func (m *Model) firstAttempt(req *llm.Request) *attempt {
 	if limit := m.info.Load().MaxOutput; limit > 0 {
 		try.maxOutput = min(try.maxOutput, limit)
 	}
-	if json.Valid(req.Output) {
+	if len(req.Output) > 0 && json.Valid(req.Output) {
 		if _, refused := m.refusedOutputs.Load(string(req.Output)); !refused {
 			try.output = m.spec.Restate(req.Output)
 		}
@@ -182,18 +184,22 @@ func (m *Model) remember(req *llm.Request, try *attempt) {
 	}
 }
 
-func (m *Model) send(ctx context.Context, req *llm.Request, try *attempt, reply *Reply) (_ *llm.Response, err error) {
-	if try.sent, err = m.spec.Adapt(try.settings, try.rules); err != nil {
+func (m *Model) send(ctx context.Context, req *llm.Request, try *attempt, reply *Reply) (*llm.Response, error) {
+	sent, err := m.spec.Adapt(try.settings, try.rules)
+	if err != nil {
 		return nil, rejected("%v", err)
 	}
-	api := m.spec.API(try.sent)
-	origin := api.Path() + " " + m.spec.Name
-	prompt := newPrompt(req, origin, try)
+	try.sent = sent
+	form := m.formFor(try.sent)
+	api, origin := form.api, form.origin
+	prompt := newPrompt(req, form, try)
 	prompt.Info, try.outputSent = m.info.Load(), prompt.Output != nil
 	body := &Body{}
-	if api.Encode(prompt, body); body.err != nil {
+	api.Encode(prompt, body)
+	if body.err != nil {
 		return nil, body.err
 	}
+	body.end()
 
 	ctx, watchdog, stop := watch(ctx, m.stall(try.settings))
 	defer stop()

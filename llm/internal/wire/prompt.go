@@ -2,7 +2,6 @@ package wire
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agentteam/agentteam/llm"
@@ -26,24 +25,21 @@ type Prompt struct {
 	Rules Rules
 	Info  *llm.Info
 
-	warnings     []string
-	origin       string
-	void         int    // how many leading messages go without their state
-	key, bareKey string // of a message's encoding, with its state and without
+	*form
+	warnings []string
+	void     int // how many leading messages go without their state
 }
 
-func newPrompt(req *llm.Request, origin string, try *attempt) *Prompt {
+func newPrompt(req *llm.Request, f *form, try *attempt) *Prompt {
 	rules := try.sent
-	p := &Prompt{Request: *req, Rules: rules, origin: origin}
+	p := &Prompt{Request: *req, Rules: rules, form: f}
 	p.Settings, p.Output, p.MaxOutput = try.settings, try.output, try.maxOutput
 	p.settleTools()
-	p.bareKey = origin + " " + strconv.Itoa(int(rules))
-	p.key = p.bareKey + " state"
 
 	if rules.Has(BoundState) {
 		p.void = req.Edited
 	}
-	mark := origin + restarted
+	mark := f.origin + restarted
 	for i, m := range req.Messages {
 		if m.State != nil && m.State.Origin == mark {
 			p.void = max(p.void, i)

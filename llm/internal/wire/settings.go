@@ -19,6 +19,9 @@ var ownFields = map[string]string{
 }
 
 func checkExtra(extra map[string]any) error {
+	if len(extra) == 0 {
+		return nil
+	}
 	for _, field := range slices.Sorted(maps.Keys(extra)) {
 		switch instead, own := ownFields[field]; {
 		case own && instead == "":

@@ -3,13 +3,13 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -26,7 +26,11 @@ const (
 
 	// drainTime is how long a server gets to close a finished stream, so that
 	// its connection can be used again.
-	drainTime = 100 * time.Millisecond
+	drainTime  = 100 * time.Millisecond
+	drainBytes = 4 << 10
+
+	// peekBuffer is the smallest that bufio makes. Longer reads pass straight through it.
+	peekBuffer = 16
 )
 
 // An Assembler builds a [Reply] from what a server sends.
@@ -43,7 +47,7 @@ type Assembler interface {
 // servers answer a request for a stream with a whole reply, or mislabel a stream.
 func (m *Model) read(res *http.Response, w *watchdog, a Assembler, reply *Reply) error {
 	w.body = res.Body
-	body := bufio.NewReaderSize(w, 16) // Longer reads pass straight through.
+	body := bufio.NewReaderSize(w, peekBuffer)
 	first, err := skipSpace(body)
 	closed := true
 	switch {
@@ -100,25 +104,13 @@ func (m *Model) readEvents(res *http.Response, w *watchdog, a Assembler, reply *
 		}
 		if err != nil && reply.Stop != "" {
 			break // The reply is whole, and only its usage was lost.
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, err
 		}
 		w.event = 0
-		if data = bytes.TrimSpace(data); len(data) == 0 {
-			continue
-		}
-		if closed = string(data) == "[DONE]"; !closed {
-			event, err := parse(data)
-			// After a reply is cut off, OpenRouter passes on its upstream's complaint about that, with the usage.
-			cutOff := reply.Stop == llm.StopLength
-			if err == nil || cutOff {
-				closed, err = a.Event(event)
-			}
-			if err != nil && !cutOff {
-				return false, err
-			}
-		}
-		if err := reply.Check(); err != nil {
+		closed, err = readEvent(bytes.TrimSpace(data), a, reply)
+		if err != nil {
 			return false, err
 		}
 		if reply.size+reply.parts > 0 {
@@ -132,12 +124,35 @@ func (m *Model) readEvents(res *http.Response, w *watchdog, a Assembler, reply *
 	return closed, nil
 }
 
+// readEvent reads the data of one event, and reports whether it is the last.
+func readEvent(data []byte, a Assembler, reply *Reply) (last bool, err error) {
+	if len(data) == 0 {
+		return false, nil
+	}
+	if string(data) == "[DONE]" {
+		return true, nil
+	}
+	// After a reply is cut off, OpenRouter passes on its upstream's complaint about that, with the usage.
+	cutOff := reply.Stop == llm.StopLength
+	event, err := parse(data)
+	if err == nil || cutOff {
+		last, err = a.Event(event)
+	}
+	if err != nil && !cutOff {
+		return false, err
+	}
+	return last, reply.Check()
+}
+
 // parse reads an event or a whole reply, either of which may be an error report.
 func parse(data []byte) (gjson.Result, error) {
-	if !json.Valid(data) { // Unlike gjson's check, this one bounds the depth.
+	if !isValidJSON(data) {
 		return gjson.Result{}, Unavailable("the server sent broken JSON")
 	}
-	value := gjson.Parse(strings.ToValidUTF8(string(data), "\uFFFD"))
+	if !utf8.Valid(data) {
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
+	value := gjson.ParseBytes(data)
 	if value.IsArray() {
 		value = value.Get("0")
 	}

@@ -50,5 +50,5 @@ func (w *watchdog) check() error {
 
 func (w *watchdog) drain() {
 	w.timer.Reset(drainTime)
-	_, _ = io.CopyN(io.Discard, w.body, 4<<10) // At worst the connection is not reused.
+	_, _ = io.CopyN(io.Discard, w.body, drainBytes) // At worst the connection is not reused.
 }
