@@ -1,7 +1,7 @@
 // Wide times each feature through Go and through the teamrun binary, on a small input, a
 // usual one and ten times that, and prints a table in Markdown. From the repository's root:
 //
-//	go run -C bench ./wide [-only NAME,...] [-profile DIR]
+//	go run -C bench ./wide [-only NAME,...] [-size N] [-profile DIR]
 //
 // Both sides do the same job: one team file, a store on SQLite and a model over HTTP. Each
 // measurement is the whole of one process. The model and the clients of a server are in this
@@ -50,6 +50,7 @@ func run() error {
 	}
 	only := flag.String("only", strings.Join(names, ","), "the `features` to time")
 	profiles := flag.String("profile", "", "write profiles of the side in Go to this `folder`, which raises its figures")
+	size := flag.Int("size", 0, "time this size, and not the three of each feature")
 	flag.Parse()
 	var chosen []feature
 	for name := range strings.SplitSeq(*only, ",") {
@@ -57,7 +58,11 @@ func run() error {
 		if at < 0 {
 			return fmt.Errorf("there is no feature %q; choose from %s", name, strings.Join(names, ", "))
 		}
-		chosen = append(chosen, features[at])
+		f := features[at]
+		if *size > 0 {
+			f.sizes = []int{*size}
+		}
+		chosen = append(chosen, f)
 	}
 	return (&bench{profiles: *profiles}).report(ctx, os.Stdout, chosen)
 }
