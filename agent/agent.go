@@ -79,6 +79,7 @@ type Agent struct {
 	prompt   memory.Setup // without model and tools
 	toolbox  *toolbox
 	habits   *reply.Habits
+	resting  *restingLogs
 
 	// As a tool:
 	ownLimits policy.Limits // those that its config sets
@@ -119,7 +120,7 @@ func build(cfg Config) (a *Agent, err error) {
 	cfg.ParallelTools = cmp.Or(cfg.ParallelTools, 8)
 	cfg.Tools, cfg.Facts, cfg.Hooks = slices.Clone(cfg.Tools), slices.Clone(cfg.Facts), slices.Clone(cfg.Hooks)
 
-	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits), ownLimits: ownLimits}
+	a = &Agent{config: cfg, prompt: promptOf(&cfg), toolbox: newToolbox(cfg.Tools), habits: new(reply.Habits), resting: new(restingLogs), ownLimits: ownLimits}
 	a.handle = host.NewHandle[Event](guest{a})
 	if !cfg.Context.DisableRedaction {
 		a.redactor, err = redact.New(redact.Config{Patterns: cfg.Context.RedactPatterns, Emails: cfg.Context.RedactEmails})

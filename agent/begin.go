@@ -30,6 +30,7 @@ func (l *loop) begin(ctx context.Context) error {
 	if err := l.generator.resize(ctx); err != nil {
 		return err
 	}
+	l.gate.TakeOver(l.gateCache)
 	if err := l.preamble.logSetup(ctx); err != nil {
 		return err
 	}

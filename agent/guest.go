@@ -18,8 +18,7 @@ type guest struct{ agent *Agent }
 func (g guest) Work(ctx context.Context, h host.Host, emit func(Event)) (*memory.Outcome, error) {
 	l, env := newLoop(g.agent), h.Env()
 	l.host, l.env, l.budget = h, env, h.Budget()
-	var err error
-	if l.log, err = env.Secrets.Open(ctx, env.Log, g.agent.redactor); err != nil {
+	if err := l.openLog(ctx); err != nil {
 		result, err := g.agent.unstarted(env.Log.Run, err)
 		result.Status = memory.Stopped // the store's fault, not the agent's
 		return &result.Outcome, err
@@ -27,6 +26,9 @@ func (g guest) Work(ctx context.Context, h host.Host, emit func(Event)) (*memory
 	result, err := l.work(ctx, emit)
 	if emit != nil {
 		emit(l.events.finished(result))
+	}
+	if err == nil {
+		l.restLog()
 	}
 	return &result.Outcome, err
 }

@@ -25,6 +25,8 @@ type state struct {
 	draft draft
 	model llm.Model
 	gate  *gate.Gate
+
+	gateCache gate.Cache // from the last turn of a session
 }
 
 func (s *state) useModel(model llm.Model) {

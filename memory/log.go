@@ -13,6 +13,8 @@ type Log struct {
 	View
 	ID    LogID
 	store Store
+
+	appended time.Time // when it last was, by this writer
 }
 
 // Open reads a log from its newest compaction on, so its cost does not grow with
@@ -96,6 +98,7 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 	if err := l.store.Append(context.WithoutCancel(ctx), l.ID, entries...); err != nil {
 		return &WriteError{Log: l.ID, Err: err}
 	}
+	l.appended = now
 	for i := range entries {
 		if err := l.Apply(&entries[i]); err != nil {
 			return err
@@ -103,6 +106,15 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 	}
 	return nil
 }
+
+// IsCurrent reports whether the log in a store still ends with what this one last appended.
+func (l *Log) IsCurrent(ctx context.Context, store Store) (bool, error) {
+	last, err := Last(ctx, store, l.ID, "")
+	return last != nil && last.Pos == l.Len-1 && last.Time.Equal(l.appended), err
+}
+
+// Use has the log go on in another handle of the same store.
+func (l *Log) Use(store Store) { l.store = store }
 
 // A WriteError is a store's failure to append, such as a full disk. Work cannot
 // go on without being lost, so it stops a whole run.

@@ -45,16 +45,26 @@ func (r *Run) Sync(ctx context.Context) error { return r.journal.Read(ctx, func(
 // Open opens an agent's log. The secrets that rules find in an entry are known to
 // the whole run before the entry is saved, and so before anyone can repeat them.
 func (r *Run) Open(ctx context.Context, id memory.LogID, rules *redact.Redactor) (*memory.Log, error) {
-	rules = rules.OrDefault().Sharing(&r.Known) // its peers redact even if it does not
-	log, err := memory.Open(ctx, watched{r.store, r, rules}, id)
+	store := r.watch(rules)
+	log, err := memory.Open(ctx, store, id)
 	if err != nil || log.Task == nil {
 		return log, err
 	}
 	// An earlier release, or other rules, may have written it.
 	for _, m := range log.Prompt().Messages {
-		Learn(rules, &memory.Entry{Message: m})
+		Learn(store.rules, &memory.Entry{Message: m})
 	}
 	return log, nil
+}
+
+// Reopen is Open for a log that was last appended to under the same rules, whose secrets are so stored already.
+func (r *Run) Reopen(log *memory.Log, rules *redact.Redactor) *memory.Log {
+	log.Use(r.watch(rules))
+	return log
+}
+
+func (r *Run) watch(rules *redact.Redactor) watched {
+	return watched{r.store, r, rules.OrDefault().Sharing(&r.Known)} // its peers redact even if it does not
 }
 
 // Learn shows rules every text of an entry.
