@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/turnstore"
 )
 
 // An agentList has the agents of one request of a stored run.
@@ -21,7 +22,7 @@ type agentList struct {
 }
 
 func listAgents(ctx context.Context, store memory.Store, runID string, h *header) (*agentList, error) {
-	logs, err := storeFor(store, runID, h.Turn, false).Logs(ctx, runID)
+	logs, err := turnstore.For(store, runID, h.Turn, false).Logs(ctx, runID)
 	if err != nil {
 		return nil, err
 	}

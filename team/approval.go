@@ -51,8 +51,3 @@ func (t *AgentTeam) released(ctx context.Context, approval memory.Approval, d ag
 	}
 	return paths, nil
 }
-
-// Released returns the paths of the agents that a saved decision lets go on.
-func (r *Remote) Released(ctx context.Context, approval memory.Approval, d agent.Decision) ([]string, error) {
-	return r.team.released(ctx, approval, d)
-}

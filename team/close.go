@@ -11,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // close ends a run for now, and returns its result and error. The result's agents are read
@@ -37,7 +38,7 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 		return nil, r.redactor().Error(errors.Join(cause, err))
 	}
 	end := &ending{
-		Status: status, Output: s.root.Output, Missing: s.missing, Spend: s.spend,
+		Ending: runlog.Ending{Status: status, Output: s.root.Output}, Missing: s.missing, Spend: s.spend,
 		Handoffs: s.handoffs, Holder: s.holder, Answerer: cmp.Or(s.holder, r.team.root.writer),
 	}
 	switch {
@@ -49,7 +50,7 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 		end.Output, err = "", pausedError(s.approvals)
 	case status == memory.Stopped:
 		end.Status, end.Output, err = memory.Partial, sharedctx.Sections(s.work), cause
-		if errors.Is(cause, errFailFast) {
+		if errors.Is(cause, runlog.ErrFailFast) {
 			end.Status = memory.Failed
 		}
 	default:
@@ -57,7 +58,7 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 	}
 	err = r.redactor().Error(err)
 	if err != nil {
-		end.Error, end.Fault = err.Error(), r.faultOf(err)
+		end.Error, end.Fault = err.Error(), runlog.FaultOf(err, r.redactor())
 	}
 	if saveErr := journal.Append(ctx, r.store, memory.RunLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
 		err = errors.Join(err, r.redactor().Error(saveErr))

@@ -2,7 +2,6 @@ package team
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
@@ -202,8 +202,6 @@ func (g *group) briefFor(ctx context.Context, p *place, name string) (sharedctx.
 	return brief, err
 }
 
-var errFailFast = errors.New("the run was stopped at the first failure")
-
 func failedFast(path string, err error) error {
-	return fmt.Errorf("%w: %s: %w", errFailFast, path, err)
+	return fmt.Errorf("%w: %s: %w", runlog.ErrFailFast, path, err)
 }

@@ -1,7 +1,6 @@
 package team
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -75,7 +74,7 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 }
 
 func resultOf(ctx context.Context, store memory.Store, runID string, stored storedTurn) (*Result, error) {
-	h, end := stored.Header, cmp.Or(stored.End, &ending{Status: memory.Running})
+	h, end := stored.Header, stored.ending()
 	r := &Result{
 		RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing,
 		Turn: h.Turn, Task: h.Task, Scope: h.Scope, Labels: maps.Clone(h.Labels), Started: h.Started,

@@ -23,6 +23,7 @@ import (
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
+	"github.com/agentteam/agentteam/team/internal/turnstore"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -45,7 +46,7 @@ type run struct {
 
 // newRun returns the run of a request. override has the limits that a resume sets.
 func (t *AgentTeam) newRun(id string, h *header, shared *execution, override policy.Limits) *run {
-	r := &run{team: t, id: id, header: h, execution: shared, store: storeFor(t.store, id, h.Turn, shared != nil)}
+	r := &run{team: t, id: id, header: h, execution: shared, store: turnstore.For(t.store, id, h.Turn, shared != nil)}
 	r.scope, _ = scope.New(t.store, h.Scope) // only an empty name is left to fail
 	r.secrets = secrets.Of(r.store, id, shared != nil)
 	r.limits, _ = override.Over(h.Limits).Over(t.config.Limits).Resolve() // each has been checked
@@ -108,7 +109,7 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 		return t.beginSession(ctx, id, req, shared, err)
 	case err != nil:
 		return nil, err
-	case req.IfUnfinished && stored.End.public().Final():
+	case req.IfUnfinished && stored.finished():
 		return nil, ErrFinished
 	case stored.Execution != nil && shared == nil:
 		return nil, fmt.Errorf("%w: %s is with a distributed driver; wait for it, or cancel it there", memory.ErrBusy, id)
@@ -129,7 +130,7 @@ func (t *AgentTeam) open(ctx context.Context, id string, req Request, shared *ex
 	if err := r.restoreAccount(ctx); err != nil {
 		return nil, err
 	}
-	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Execution: shared, Limits: req.Limits})
+	return r, journal.Append(ctx, t.store, memory.RunLog(id), runRecord{Execution: shared, Limits: req.Limits})
 }
 
 func existsError(id string) error {
@@ -153,7 +154,7 @@ func (t *AgentTeam) begin(ctx context.Context, id string, h *header, shared *exe
 			return nil, err
 		}
 	}
-	return r, journal.Append(ctx, t.store, runLog(id), runRecord{Header: h, Execution: shared})
+	return r, journal.Append(ctx, t.store, memory.RunLog(id), runRecord{Header: h, Execution: shared})
 }
 
 // restoreAccount counts what the request has spent and delegated so far.

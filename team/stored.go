@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -10,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // A runRecord is an entry of a run's own log: the header of a request, an ending, or,
@@ -43,11 +45,9 @@ type header struct {
 }
 
 type ending struct {
-	Status  memory.Status `json:"status"`
-	Output  string        `json:"output,omitempty"`
-	Error   string        `json:"error,omitempty"`
-	Missing []Gap         `json:"missing,omitempty"`
-	Fault   *fault        `json:"fault,omitempty"`
+	runlog.Ending
+	Error   string `json:"error,omitempty"`
+	Missing []Gap  `json:"missing,omitempty"`
 
 	Answerer string       `json:"answerer,omitempty"` // the member whose result is the output, if one's is
 	Holder   string       `json:"holder,omitempty"`
@@ -55,12 +55,18 @@ type ending struct {
 	Spend    memory.Spend `json:"spend,omitzero"`
 }
 
-func runLog(id string) memory.LogID { return memory.RunLog(id) }
-
 // A storedTurn is one request of a run, with the ending or the execution of its newest record.
 type storedTurn struct {
 	runRecord
 	paused bool // when it last ended, though it may have been resumed since
+}
+
+// finished reports whether the turn stays as it is unless someone resumes it.
+func (s storedTurn) finished() bool { return s.End != nil && s.End.Final() }
+
+// ending returns how the turn has ended, or that it is running.
+func (s storedTurn) ending() *ending {
+	return cmp.Or(s.End, &ending{Ending: runlog.Ending{Status: memory.Running}})
 }
 
 // readRun returns the newest request of a run.
@@ -77,7 +83,7 @@ func turnsBackward(ctx context.Context, store memory.Store, id string) iter.Seq2
 		var turn storedTurn
 		var answerLimits policy.Limits
 		newest, ended := true, false
-		for record, err := range journal.Backward[runRecord](ctx, store, runLog(id)) {
+		for record, err := range journal.Backward[runRecord](ctx, store, memory.RunLog(id)) {
 			if err != nil {
 				yield(storedTurn{}, err)
 				return

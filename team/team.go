@@ -17,10 +17,13 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // An AgentTeam is a checked [Config]. One value serves any number of runs at once.
 type AgentTeam struct {
+	handle
+
 	config   Config
 	store    memory.Store
 	root     *group
@@ -33,10 +36,14 @@ type AgentTeam struct {
 
 // Errors of a run, for [errors.Is]. The errors of its members are wrapped too.
 var (
-	ErrPartial    = errors.New("part of the work is missing")
+	ErrPartial    = runlog.ErrPartial
 	ErrPaused     = agent.ErrPaused
 	ErrUnknownRun = errors.New("there is no such run")
-	ErrChanged    = errors.New("the team has changed since the run began")
+	ErrChanged    = runlog.ErrChanged
+	// ErrSuspended is the cause of a run's context when its process is leaving, and another should take the run up.
+	ErrSuspended = runlog.ErrSuspended
+	// ErrFinished refuses a request with [Request.IfUnfinished].
+	ErrFinished = errors.New("the run has finished")
 )
 
 // New checks cfg, all the way down, and returns its team.
@@ -45,6 +52,7 @@ func New(cfg Config) (*AgentTeam, error) {
 		cfg.Client = llm.NewClient(llm.ClientConfig{})
 	}
 	t := &AgentTeam{config: cfg, store: cfg.Store, live: map[string]*driver{}}
+	t.handle = t.distribute
 	if t.store == nil {
 		t.store = memory.NewInMemory()
 	}
@@ -61,6 +69,9 @@ func New(cfg Config) (*AgentTeam, error) {
 	}
 	return t, err
 }
+
+// Config returns what the team was made from. The caller must not change what it points to.
+func (t *AgentTeam) Config() Config { return t.config }
 
 // tape returns what records the team or plays it back, which is usually [tape.None].
 func (t *AgentTeam) tape() tape.Tape {
@@ -93,7 +104,7 @@ type Request struct {
 	// RunID names a new run, which otherwise gets an id of its own, or the one to resume.
 	RunID  string
 	Resume bool
-	// IfUnfinished refuses a resume with [ErrFinished] if the run's ending is [Ending.Final].
+	// IfUnfinished refuses a resume with [ErrFinished] if the run has ended, and is not paused or suspended.
 	IfUnfinished bool
 	// Session makes it the next turn of the session that RunID names, which may be new.
 	// A turn without labels keeps those of the one before. See [AgentTeam.Session].

@@ -83,7 +83,7 @@ func (t *AgentTeam) answerOrPost(ctx context.Context, id string, req Request) er
 	if req.Limits == (policy.Limits{}) {
 		return nil
 	}
-	return journal.Append(ctx, t.store, runLog(id), runRecord{AnswerLimits: req.Limits})
+	return journal.Append(ctx, t.store, memory.RunLog(id), runRecord{AnswerLimits: req.Limits})
 }
 
 func isMessage(m mail) bool { return m.Request != nil }
@@ -277,7 +277,7 @@ type Turn struct {
 }
 
 func (s storedTurn) public() Turn {
-	h, end := s.Header, cmp.Or(s.End, &ending{Status: memory.Running})
+	h, end := s.Header, s.ending()
 	return Turn{
 		Number: max(h.Turn, 1), Started: h.Started, Task: h.Task, Images: h.Images, Files: h.Files,
 		Status: end.Status, Output: end.Output, Error: end.Error, Answerer: end.Answerer, Handoffs: end.Handoffs, Spend: end.Spend,

@@ -21,7 +21,13 @@ const MaxName = 128
 
 // NewRun returns an id that sorts by time and is safe in a file name.
 func NewRun() string {
-	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(Random())
+}
+
+// Random returns a text that no other call will, as far as one store is concerned.
+func Random() string {
+	const letters = 10 // 50 bits
+	return rand.Text()[:letters]
 }
 
 // Check refuses a name that could not be part of a path.

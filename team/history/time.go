@@ -2,13 +2,12 @@ package history
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // A Span is a stretch of time in which work went on.
@@ -24,13 +23,11 @@ func (r *Run) readSittings(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var record struct {
-			End *struct{} `json:"end"`
+		ending, err := runlog.EndingOf(&e)
+		if err != nil {
+			return err
 		}
-		if err := json.Unmarshal(e.Data, &record); err != nil {
-			return fmt.Errorf("%w: entry %d of the run's own log: %w", memory.ErrFormat, e.Pos, err)
-		}
-		if record.End == nil {
+		if ending == nil {
 			r.sittings = append(r.sittings, Span{From: e.Time})
 		} else if len(r.sittings) > 0 {
 			r.sittings[len(r.sittings)-1].To = e.Time

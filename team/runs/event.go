@@ -13,6 +13,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // The kinds of event that a detached run has, besides those named at [Event].
@@ -106,7 +107,7 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 }
 
 func endingEvent(kind agent.EventKind, e *memory.Entry) (Event, error) {
-	ending, err := team.EndingOf(e)
+	ending, err := runlog.EndingOf(e)
 	if err != nil {
 		return Event{}, err
 	}
@@ -114,8 +115,8 @@ func endingEvent(kind agent.EventKind, e *memory.Entry) (Event, error) {
 		return Event{Kind: kind, Time: e.Time, Status: memory.Running}, nil
 	}
 	event := Event{Kind: kind, Time: e.Time, Status: ending.Status, Output: ending.Output}
-	if kind == team.RunFinished && ending.Err != nil {
-		event.Error = ending.Err.Error() // it was stored redacted
+	if kind == team.RunFinished && ending.Err() != nil {
+		event.Error = ending.Err().Error() // it was stored redacted
 	}
 	return event, nil
 }

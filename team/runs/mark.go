@@ -14,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // A mark gives an event its number, which is one more than its position in the run's log
@@ -113,14 +114,14 @@ func (c *cursor) read(log memory.LogID, e *memory.Entry) (marks []mark, err erro
 }
 
 func runMarks(log memory.LogID, e *memory.Entry) ([]mark, error) {
-	switch ending, err := team.EndingOf(e); {
+	switch ending, err := runlog.EndingOf(e); {
 	case err != nil || isPosted(log, e):
 		return nil, err
 	case ending == nil:
-		return []mark{{Kind: team.RunStarted, Turn: team.TurnOf(e)}}, nil
+		return []mark{{Kind: team.RunStarted, Turn: runlog.TurnOf(e)}}, nil
 	case ending.Status == memory.Paused:
 		return []mark{{Kind: RunPaused}}, nil
-	case errors.Is(ending.Err, team.ErrSuspended):
+	case errors.Is(ending.Err(), team.ErrSuspended):
 		return []mark{{Kind: RunSuspended}}, nil
 	}
 	return []mark{{Kind: team.RunFinished}}, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/turnstore"
 )
 
 // marksAtOnce is about how many marks one query reads or writes.
@@ -149,7 +150,7 @@ func (n *numbering) logsToScan(ctx context.Context, own []mark, changed []string
 	}
 	switch {
 	case len(own) > 0 || n.stage == team.RunStarted:
-		logs, err = team.LogsOf(ctx, n.store, n.runID, n.onlyTurn(own))
+		logs, err = turnstore.For(n.store, n.runID, n.onlyTurn(own), false).Logs(ctx, n.runID)
 	case n.stage == team.RunFinished:
 		return nil, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // An order tells whichever process has a run, or takes it up next, what a person wants.
@@ -69,8 +70,8 @@ func (m *Manager) give(ctx context.Context, runID string, o order) error {
 
 // A state is what the store says of a run, short of its agents' logs.
 type state struct {
-	length int          // of the run's log
-	ending *team.Ending // nil unless that is its newest entry
+	length int            // of the run's log
+	ending *runlog.Ending // nil unless that is its newest entry
 	orders []order
 }
 
@@ -82,7 +83,7 @@ func readEnding(ctx context.Context, store memory.Store, runID string) (*state, 
 	if last == nil || isPosted(memory.RunLog(runID), last) {
 		return nil, unknownRun(runID)
 	}
-	ending, err := team.EndingOf(last)
+	ending, err := runlog.EndingOf(last)
 	return &state{length: last.Pos + 1, ending: ending}, err
 }
 
@@ -139,7 +140,7 @@ func (s *state) lay(result *team.Result) *Run {
 	run := &Run{Result: *result, state: s}
 	switch {
 	case s.ending.Final():
-		run.Approvals, run.Cancelled = nil, errors.Is(s.ending.Err, context.Canceled)
+		run.Approvals, run.Cancelled = nil, errors.Is(s.ending.Err(), context.Canceled)
 	case s.cancelled():
 		run.Status, run.Output, run.Error, run.Missing, run.Approvals = memory.Running, "", "", nil, nil
 	case !s.paused() || s.released(result.Approvals):

@@ -11,9 +11,11 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
+)
 
-	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/memory"
+const (
+	beatsPerTimeout = 3  // so that a lease outlasts one that is lost
+	driftShare      = 10 // a lease ends a tenth early, for clocks that drift
 )
 
 var (
@@ -64,7 +66,7 @@ func leased(ctx context.Context, work func(context.Context) error) error {
 }
 
 func (l *lease) keep(ctx context.Context) {
-	for beats := time.Tick(l.timeout / 3); ; {
+	for beats := time.Tick(l.timeout / beatsPerTimeout); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -96,7 +98,7 @@ func (l *lease) check(ctx context.Context) error {
 // renew heartbeats through the client, since [activity.RecordHeartbeat] neither
 // sends every heartbeat nor says whether one was accepted.
 func (l *lease) renew(ctx context.Context) error {
-	expiry := time.Now().Add(l.timeout * 9 / 10) // the rest is for clocks that drift
+	expiry := time.Now().Add(l.timeout - l.timeout/driftShare)
 	ctx, cancel := context.WithTimeout(ctx, l.timeout)
 	defer cancel()
 	switch err := l.client.RecordActivityHeartbeat(ctx, l.token); {
@@ -107,56 +109,4 @@ func (l *lease) renew(ctx context.Context) error {
 	}
 	l.expiry.Store(&expiry)
 	return nil
-}
-
-// A fencedStore refuses the writes of an attempt that has lost its lease. When the
-// store itself fails, it stops the attempt, which an agent would otherwise take
-// for a failure of its own.
-type fencedStore struct{ memory.Store }
-
-// fenced returns a fencedStore that passes on the store's search index. That needs no
-// fence, since every attempt would write the same.
-func fenced(store memory.Store) memory.Store {
-	type index interface {
-		AppendIndex(ctx context.Context, log memory.LogID, from int, blocks map[int64][]byte) error
-		ReadIndex(ctx context.Context, log memory.LogID, key int64, before, limit int) ([]memory.IndexBlock, error)
-	}
-	if indexed, ok := store.(memory.IndexStore); ok {
-		return struct {
-			fencedStore
-			index
-		}{fencedStore{store}, indexed}
-	}
-	return fencedStore{store}
-}
-
-func (s fencedStore) Append(ctx context.Context, log memory.LogID, entries ...memory.Entry) error {
-	if l, ok := ctx.Value(leaseKey{}).(*lease); ok {
-		if err := l.check(ctx); err != nil {
-			return err
-		}
-	}
-	err := s.Store.Append(ctx, log, entries...)
-	if errors.Is(err, memory.ErrConflict) && logid.IsBookkeeping(log.Agent) {
-		return err // these have many writers, who try again
-	}
-	return stopOn(ctx, err)
-}
-
-func (s fencedStore) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
-	entries, err := s.Store.Read(ctx, log, q)
-	return entries, stopOn(ctx, err)
-}
-
-func (s fencedStore) Logs(ctx context.Context, run string) ([]string, error) {
-	logs, err := s.Store.Logs(ctx, run)
-	return logs, stopOn(ctx, err)
-}
-
-// stopOn stops the attempt that met err, if another attempt may do better.
-func stopOn(ctx context.Context, err error) error {
-	if l, ok := ctx.Value(leaseKey{}).(*lease); ok && err != nil && ctx.Err() == nil && !errors.Is(err, memory.ErrFormat) {
-		l.stop(err)
-	}
-	return err
 }

@@ -22,8 +22,11 @@ import (
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/distributed"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
+
+const defaultHeartbeatTimeout = 30 * time.Second
 
 // Config says where a team runs. Workers and the services that start runs use the same one.
 type Config struct {
@@ -41,25 +44,25 @@ type Config struct {
 // registered with. It is safe for concurrent use.
 type Runner struct {
 	config Config
-	remote *team.Remote
-	shares *lru.Cache[turn, *team.Share]
+	team   distributed.Team[team.Request, team.Result]
+	parts  *lru.Cache[execution, distributed.Part]
 }
 
 // New checks cfg and returns its runner. It contacts nothing.
 func New(cfg Config) (*Runner, error) {
-	cfg.HeartbeatTimeout = cmp.Or(cfg.HeartbeatTimeout, 30*time.Second)
+	cfg.HeartbeatTimeout = cmp.Or(cfg.HeartbeatTimeout, defaultHeartbeatTimeout)
 	switch {
 	case cfg.Team == nil || cfg.Client == nil || cfg.TaskQueue == "":
 		return nil, errors.New("a runner needs a Team, a Client and a TaskQueue")
 	case cfg.HeartbeatTimeout < time.Second:
 		return nil, fmt.Errorf("the heartbeat timeout is %v; make it a second or more", cfg.HeartbeatTimeout)
 	}
-	remote, err := cfg.Team.Remote(fenced)
+	shared, err := distributed.TeamOf[team.Request, team.Result](cfg.Team, fenced)
 	if err != nil {
 		return nil, err
 	}
-	shares, err := lru.New[turn, *team.Share](cachedRuns)
-	return &Runner{cfg, remote, shares}, err
+	parts, err := lru.New[execution, distributed.Part](cachedRuns)
+	return &Runner{cfg, shared, parts}, err
 }
 
 // WorkflowID returns the id of a run's workflow.
@@ -79,20 +82,20 @@ func (r *Runner) Resume(ctx context.Context, runID string) (*team.Result, error)
 
 // Do is Start followed by Result. In a session, it then takes any message that waits behind the turn.
 func (r *Runner) Do(ctx context.Context, req team.Request) (*team.Result, error) {
-	return r.remote.Converse(ctx, req, r.doTurn)
+	return r.team.Converse(ctx, req, r.doTurn)
 }
 
 func (r *Runner) doTurn(ctx context.Context, req team.Request) (*team.Result, error) {
 	id, err := r.Start(ctx, req)
 	if err != nil {
-		return r.remote.Unstarted(id, err)
+		return r.team.Unstarted(id, err)
 	}
 	return r.Result(ctx, id)
 }
 
 // Start saves a request in the store and starts its workflow. It returns the run's id at once.
 func (r *Runner) Start(ctx context.Context, req team.Request) (runID string, err error) {
-	runID, unlock, err := r.remote.Lock(ctx, req)
+	runID, unlock, err := r.team.Lock(ctx, req)
 	if err != nil {
 		return runID, err
 	}
@@ -100,13 +103,13 @@ func (r *Runner) Start(ctx context.Context, req team.Request) (runID string, err
 	if err := r.checkIdle(ctx, runID); err != nil {
 		return runID, err
 	}
-	turnID, slots, err := r.remote.Open(ctx, runID, req)
+	executionID, slots, err := r.team.Open(ctx, runID, req)
 	if err != nil {
 		return runID, err
 	}
 	options := client.StartWorkflowOptions{ID: WorkflowID(runID), TaskQueue: r.config.TaskQueue, WorkflowExecutionErrorWhenAlreadyStarted: true}
 	_, err = r.config.Client.ExecuteWorkflow(ctx, options, workflowName, progress{
-		Turn: turn{runID, turnID}, Heartbeat: r.config.HeartbeatTimeout, Schedule: schedule.New(min(slots, maxSlots)),
+		Execution: execution{runID, executionID}, Heartbeat: r.config.HeartbeatTimeout, Schedule: schedule.New(min(slots, maxSlots)),
 	})
 	if err != nil {
 		return runID, fmt.Errorf("the run %s is saved, but its workflow may not have started; resume it: %w", runID, err)
@@ -134,7 +137,7 @@ func (r *Runner) Result(ctx context.Context, runID string) (*team.Result, error)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	result, runErr := r.remote.Result(context.WithoutCancel(ctx), runID)
+	result, runErr := r.team.Result(context.WithoutCancel(ctx), runID)
 	if result.Status == memory.Running && err != nil {
 		return result, err
 	}
@@ -147,7 +150,7 @@ func (r *Runner) Decide(ctx context.Context, approval memory.Approval, d agent.D
 	if err := r.config.Team.Decide(ctx, approval, d); err != nil {
 		return err
 	}
-	paths, err := r.remote.Released(ctx, approval, d)
+	paths, err := r.team.Released(ctx, approval, d)
 	for _, path := range paths {
 		err = errors.Join(err, unlessGone(r.config.Client.SignalWorkflow(ctx, WorkflowID(approval.Log.Run), "", wakeSignal, path)))
 	}
@@ -169,10 +172,10 @@ func (r *Runner) Cancel(ctx context.Context, runID string) error {
 // closeOrphan ends a run whose workflow was terminated or never started. Until
 // then, the store says that it is in progress.
 func (r *Runner) closeOrphan(ctx context.Context, runID string, cause error) error {
-	if share, err := r.remote.Join(ctx, runID); share == nil {
+	if part, err := r.team.Join(ctx, runID); part == nil {
 		return err
 	}
-	_, unlock, err := r.remote.Lock(ctx, team.Request{RunID: runID, Resume: true})
+	_, unlock, err := r.team.Lock(ctx, team.Request{RunID: runID, Resume: true})
 	if err != nil {
 		return err
 	}
@@ -180,11 +183,11 @@ func (r *Runner) closeOrphan(ctx context.Context, runID string, cause error) err
 	if err := r.checkIdle(ctx, runID); err != nil {
 		return err
 	}
-	share, err := r.remote.Join(ctx, runID) // again, now that nobody else can end or resume it
-	if share == nil {
+	part, err := r.team.Join(ctx, runID) // again, now that nobody else can end or resume it
+	if part == nil {
 		return err
 	}
-	return share.Close(ctx, memory.Stopped, cause)
+	return part.Close(ctx, memory.Stopped, cause)
 }
 
 // unlessGone returns err, unless it says that a workflow has ended or never was.

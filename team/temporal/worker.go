@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/distributed"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
@@ -37,8 +38,8 @@ func RegisterWorkflow(w interface {
 // The inputs and results of the activities. They are in the history, so none may hold free text.
 type (
 	visit struct {
-		Turn turn         `json:"turn"`
-		Job  schedule.Job `json:"job"`
+		Execution execution    `json:"turn"`
+		Job       schedule.Job `json:"job"`
 	}
 	visited struct {
 		schedule.Report
@@ -46,21 +47,21 @@ type (
 		Halt      halt `json:"halt,omitempty"`
 	}
 	closing struct {
-		Turn   turn          `json:"turn"`
-		Status memory.Status `json:"status"`
-		Halt   halt          `json:"halt,omitempty"`
+		Execution execution     `json:"turn"`
+		Status    memory.Status `json:"status"`
+		Halt      halt          `json:"halt,omitempty"`
 	}
 )
 
-var errTurnOver = errors.New("the run has ended or was resumed")
+var errExecutionOver = errors.New("the run has ended or was resumed")
 
 // visit does a job. Whatever the agents make of it is a result, not an error, so
 // Temporal repeats only a job that its worker or the store has let down.
 func (r *Runner) visit(ctx context.Context, in visit) (out visited, err error) {
 	err = leased(ctx, func(ctx context.Context) error {
-		share, err := r.cached(ctx, in.Turn)
+		part, err := r.cached(ctx, in.Execution)
 		if err == nil {
-			out.Report, out.Interrupt, err = share.Visit(ctx, in.Job.Path, in.Job.Ended)
+			out.Report, out.Interrupt, err = part.Visit(ctx, in.Job)
 		}
 		return err
 	})
@@ -74,16 +75,16 @@ func (r *Runner) visit(ctx context.Context, in visit) (out visited, err error) {
 }
 
 func (r *Runner) close(ctx context.Context, in closing) error {
-	r.shares.Remove(in.Turn)
+	r.parts.Remove(in.Execution)
 	return forHistory(ctx, leased(ctx, func(ctx context.Context) error {
-		share, err := r.join(ctx, in.Turn)
-		if errors.Is(err, errTurnOver) {
+		part, err := r.join(ctx, in.Execution)
+		if errors.Is(err, errExecutionOver) {
 			return nil // an earlier attempt saved the ending
 		}
 		if err != nil {
 			return err
 		}
-		return share.Close(ctx, in.Status, in.Halt.err())
+		return part.Close(ctx, in.Status, in.Halt.err())
 	}))
 }
 
@@ -99,26 +100,26 @@ func (h halt) err() error {
 	return nil
 }
 
-func (r *Runner) cached(ctx context.Context, t turn) (*team.Share, error) {
-	if share, ok := r.shares.Get(t); ok {
-		return share, nil
+func (r *Runner) cached(ctx context.Context, e execution) (distributed.Part, error) {
+	if part, ok := r.parts.Get(e); ok {
+		return part, nil
 	}
-	share, err := r.join(ctx, t)
+	part, err := r.join(ctx, e)
 	if err != nil {
 		return nil, err
 	}
-	if first, ok, _ := r.shares.PeekOrAdd(t, share); ok {
+	if first, ok, _ := r.parts.PeekOrAdd(e, part); ok {
 		return first, nil
 	}
-	return share, nil
+	return part, nil
 }
 
-func (r *Runner) join(ctx context.Context, t turn) (*team.Share, error) {
-	share, err := r.remote.Join(ctx, t.Run)
-	if err == nil && (share == nil || share.Turn() != t.ID) {
-		return nil, errTurnOver
+func (r *Runner) join(ctx context.Context, e execution) (distributed.Part, error) {
+	part, err := r.team.Join(ctx, e.Run)
+	if err == nil && (part == nil || part.ExecutionID() != e.ID) {
+		return nil, errExecutionOver
 	}
-	return share, err
+	return part, err
 }
 
 // forHistory gives err to the worker's log, and returns an error that quotes nothing.
@@ -127,7 +128,7 @@ func forHistory(ctx context.Context, err error) error {
 		return nil
 	}
 	activity.GetLogger(ctx).Warn("A job was cut short.", "Error", err)
-	for _, lasting := range []error{team.ErrUnknownRun, memory.ErrFormat, errTurnOver} {
+	for _, lasting := range []error{team.ErrUnknownRun, memory.ErrFormat, errExecutionOver} {
 		if errors.Is(err, lasting) {
 			return sdk.NewNonRetryableApplicationError("in the worker's store: "+lasting.Error(), "agentteam.Refused", nil)
 		}

@@ -31,15 +31,15 @@ const (
 // refuses its replies. It lets a store be away for about a quarter of an hour.
 const maxAttempts = 20
 
-// A turn names a run from one start or resume to its ending.
-type turn struct {
+// An execution names a run from one start or resume to its ending.
+type execution struct {
 	Run string `json:"run"`
 	ID  string `json:"id"`
 }
 
 // progress is the workflow's input, and all that it carries into its next execution.
 type progress struct {
-	Turn      turn            `json:"turn"`
+	Execution execution       `json:"turn"`
 	Heartbeat time.Duration   `json:"heartbeat"`
 	Schedule  *schedule.State `json:"schedule"`
 }
@@ -75,14 +75,15 @@ func drive(ctx workflow.Context, p progress) error {
 	d := &driver{progress: p, events: workflow.NewSelector(ctx)}
 	d.jobs, d.interrupt = workflow.WithCancel(workflow.WithRetryPolicy(ctx, retries))
 
-	if d.work(ctx); d.hasWork() {
+	d.work(ctx)
+	if d.hasWork() {
 		if fits(d.progress) {
 			return workflow.NewContinueAsNewError(ctx, workflowName, d.progress)
 		}
 		d.stop(oversized)
 	}
 	lasting, _ := workflow.NewDisconnectedContext(ctx)
-	if err := workflow.ExecuteActivity(lasting, closeName, closing{p.Turn, d.Schedule.Outcome(), d.halt}).Get(lasting, nil); err != nil {
+	if err := workflow.ExecuteActivity(lasting, closeName, closing{p.Execution, d.Schedule.Outcome(), d.halt}).Get(lasting, nil); err != nil {
 		return err
 	}
 	return ctx.Err()
@@ -115,7 +116,7 @@ func (d *driver) work(ctx workflow.Context) {
 }
 
 func (d *driver) start(job schedule.Job) {
-	d.events.AddFuture(workflow.ExecuteActivity(d.jobs, visitName, visit{d.Turn, job}), func(f workflow.Future) {
+	d.events.AddFuture(workflow.ExecuteActivity(d.jobs, visitName, visit{d.Execution, job}), func(f workflow.Future) {
 		var v visited
 		if err := f.Get(d.jobs, &v); err != nil {
 			v = visited{Report: schedule.Report{Status: memory.Stopped}, Halt: exhausted}

@@ -1,4 +1,8 @@
-package team
+// Package turnstore gives a store as one turn of a session sees it.
+//
+// A session's logs grow in number with its turns. So that a late turn costs what an
+// early one did, each turn after the first keeps a list of the logs that it writes to.
+package turnstore
 
 import (
 	"context"
@@ -9,9 +13,6 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
-
-// A session's logs grow in number with its turns. So that a late turn costs what an
-// early one did, each turn after the first keeps a list of the logs that it writes to.
 
 // A turnStore is a store as one turn sees it: Logs gives that turn's logs alone.
 type turnStore struct {
@@ -37,8 +38,8 @@ func (s indexedTurnStore) Logs(ctx context.Context, run string) ([]string, error
 	return s.turn.Logs(ctx, run)
 }
 
-// storeFor returns the store for the newest turn of a run. remote says that other processes work on it too.
-func storeFor(store memory.Store, run string, turn int, remote bool) memory.Store {
+// For returns the store for the newest turn of a run. remote says that other processes work on it too.
+func For(store memory.Store, run string, turn int, remote bool) memory.Store {
 	if turn <= 1 {
 		return store
 	}
@@ -82,37 +83,4 @@ func (s *turnStore) Append(ctx context.Context, log memory.LogID, entries ...mem
 func (s *turnStore) Logs(ctx context.Context, _ string) (names []string, err error) {
 	err = s.list.Read(ctx, func() { names = slices.Clone(s.names) })
 	return names, err
-}
-
-// outcomeIn returns where a log stands in one turn, with the totals of that turn alone.
-func outcomeIn(ctx context.Context, store memory.Store, log memory.LogID, turn int) (*memory.Outcome, error) {
-	outcome, err := memory.OutcomeOf(ctx, store, log)
-	if err != nil || turn <= 1 {
-		return outcome, err
-	}
-	if carriesOn := logid.Root(log.Agent) == log.Agent; carriesOn && outcome.Origin.Turn != turn {
-		return &memory.Outcome{Status: memory.Pending}, nil
-	}
-	inTurn := *outcome
-	inTurn.Totals = outcome.Totals.Since(outcome.TurnStart.Totals)
-	return &inTurn, nil
-}
-
-// logAt returns the log at a path. A member that is one agent has the same in every turn
-// of a session. So do those that it starts, whose names hold its step.
-func (r *run) logAt(path string) memory.LogID {
-	if !r.team.root.carriesOn(logid.Root(path)) {
-		path = logid.InTurn(r.header.Turn, path)
-	}
-	return memory.LogID{Run: r.id, Agent: path}
-}
-
-// carriesOn reports whether a child is a member that is one agent.
-func (g *group) carriesOn(name string) bool {
-	m := g.member(name)
-	if m == nil || m.role != name {
-		return false
-	}
-	_, isAgent := m.node.(*worker)
-	return isAgent
 }

@@ -1,0 +1,41 @@
+package team
+
+import (
+	"context"
+
+	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
+)
+
+// outcomeIn returns where a log stands in one turn, with the totals of that turn alone.
+func outcomeIn(ctx context.Context, store memory.Store, log memory.LogID, turn int) (*memory.Outcome, error) {
+	outcome, err := memory.OutcomeOf(ctx, store, log)
+	if err != nil || turn <= 1 {
+		return outcome, err
+	}
+	if carriesOn := logid.Root(log.Agent) == log.Agent; carriesOn && outcome.Origin.Turn != turn {
+		return &memory.Outcome{Status: memory.Pending}, nil
+	}
+	inTurn := *outcome
+	inTurn.Totals = outcome.Totals.Since(outcome.TurnStart.Totals)
+	return &inTurn, nil
+}
+
+// logAt returns the log at a path. A member that is one agent has the same in every turn
+// of a session. So do those that it starts, whose names hold its step.
+func (r *run) logAt(path string) memory.LogID {
+	if !r.team.root.carriesOn(logid.Root(path)) {
+		path = logid.InTurn(r.header.Turn, path)
+	}
+	return memory.LogID{Run: r.id, Agent: path}
+}
+
+// carriesOn reports whether a child is a member that is one agent.
+func (g *group) carriesOn(name string) bool {
+	m := g.member(name)
+	if m == nil || m.role != name {
+		return false
+	}
+	_, isAgent := m.node.(*worker)
+	return isAgent
+}
