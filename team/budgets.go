@@ -73,7 +73,7 @@ func agentsOf(n node, role string, asked sharedctx.Brief) (agents []plannedAgent
 		}
 		return agentsOf(n.each, role, asked)
 	case *reviewLoop:
-		return append(agentsOf(n.writer, role, asked), agentsOf(n.critic, logid.Child(role, "review"), asked)...)
+		return append(agentsOf(n.writer, role, asked), agentsOf(n.critic, logid.Child(role, reviewerRole), asked)...)
 	case *group:
 		for _, m := range n.everyone {
 			task := asked.With(n.charge)

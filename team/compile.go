@@ -130,7 +130,7 @@ func (m *Member) fansOut() bool { return m.Items != nil || m.ItemsFrom != "" }
 
 // timeoutIn returns how long the member may work in a team, or zero if that is for ever.
 func (m *Member) timeoutIn(cfg *Config) time.Duration {
-	return max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, time.Hour))
+	return max(0, cmp.Or(m.Timeout, cfg.MemberTimeout, defaultMemberTimeout))
 }
 
 // toolsIn returns the member's tools in a team.
@@ -183,7 +183,7 @@ func (g *group) compileMember(cfg *Config, m Member) (*member, error) {
 		if err != nil {
 			return nil, err
 		}
-		compiled.node = &reviewLoop{writer: compiled.node, critic: critic, rounds: cmp.Or(r.Rounds, 3)}
+		compiled.node = &reviewLoop{writer: compiled.node, critic: critic, rounds: cmp.Or(r.Rounds, defaultRounds)}
 	}
 	if m.fansOut() {
 		compiled.node = &fanOut{each: compiled.node, items: slices.Clone(m.Items), from: m.ItemsFrom, typed: m.Output != nil || m.Func != nil && m.Func.typed}

@@ -20,6 +20,11 @@ const (
 	Supervised = "supervised" // the supervisor sends members as it sees fit, in as many rounds as it needs
 )
 
+const (
+	defaultMemberTimeout = time.Hour
+	defaultRounds        = 3 // of a review
+)
+
 // Config describes a team. It needs Members, and a Model for those that are agents.
 type Config struct {
 	Model    llm.Model // for members that name none

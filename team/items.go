@@ -81,7 +81,8 @@ func itemsInText(text string) ([]string, error) {
 	marker := regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
 	var listed, others []string
 	for line := range strings.Lines(text) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case marker.MatchString(line):
 			listed = append(listed, marker.ReplaceAllString(line, ""))
 		case line != "" && !strings.HasPrefix(line, "```"):

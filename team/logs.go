@@ -2,7 +2,9 @@ package team
 
 import (
 	"context"
+	"slices"
 
+	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -38,4 +40,17 @@ func (g *group) carriesOn(name string) bool {
 	}
 	_, isAgent := m.node.(*worker)
 	return isAgent
+}
+
+// appendOnce adds a value to a log unless that has it already, and returns where it stands, from 0.
+func appendOnce[T comparable](ctx context.Context, store memory.Store, log memory.LogID, value T) (int, error) {
+	var logged []T
+	j := journal.New(journal.Place{Store: store, Log: log, Remote: true}, func(old T) { logged = append(logged, old) })
+	err := j.Update(ctx, func() (*T, error) {
+		if slices.Contains(logged, value) {
+			return nil, nil
+		}
+		return &value, nil
+	})
+	return slices.Index(logged, value), err
 }

@@ -20,26 +20,20 @@ func questionsLog(run string, turn int) memory.LogID {
 func (t peers) PostQuestion(ctx context.Context, q sharedctx.Question) error {
 	r := t.place.run
 	q.Asker = t.place.path
-	logged := false // a tool asks again each time that it is run
-	place := journal.Place{Store: r.store, Log: questionsLog(r.id, r.header.Turn), Remote: true}
-	return journal.New(place, func(old sharedctx.Question) { logged = logged || old == q }).Update(ctx, func() (*sharedctx.Question, error) {
-		if logged {
-			return nil, nil
-		}
-		return &q, nil
-	})
+	_, err := appendOnce(ctx, r.store, questionsLog(r.id, r.header.Turn), q) // a tool asks again each time that it is run
+	return err
 }
 
 // questionsIn returns the questions of a turn, in the order in which they were asked.
 func questionsIn(ctx context.Context, store memory.Store, run string, turn int) (questions []sharedctx.Question, err error) {
 	records, err := journal.All[sharedctx.Question](ctx, store, questionsLog(run, turn))
-	places := map[string]int{}
+	indexOf := map[string]int{}
 	for _, q := range records {
-		if at, asked := places[q.Key]; asked {
+		if at, asked := indexOf[q.Key]; asked {
 			questions[at] = q
 			continue
 		}
-		places[q.Key] = len(questions)
+		indexOf[q.Key] = len(questions)
 		questions = append(questions, q)
 	}
 	return questions, err

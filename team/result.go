@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -53,6 +54,20 @@ func (r *Result) Answers() (answers []string) {
 		}
 	}
 	return answers
+}
+
+// Citations returns the sources that hosted tools found for any of the agents, each once and in the agents' order.
+func (r *Result) Citations() (citations []llm.Citation) {
+	seen := map[llm.Citation]bool{}
+	for i := range r.Agents {
+		for _, citation := range r.Agents[i].Citations {
+			if !seen[citation] {
+				seen[citation] = true
+				citations = append(citations, citation)
+			}
+		}
+	}
+	return citations
 }
 
 // Agent returns the result at a path, or nil.

@@ -16,6 +16,9 @@ import (
 const (
 	reviewRule = phrase.Reviewer + " Approve it if it does the task well; otherwise say exactly what must change."
 
+	// reviewerRole follows a member's role to name its reviewer, in budgets and in scopes.
+	reviewerRole = "review"
+
 	draftPrefix, reviewPrefix = "draft-", "review-"
 )
 
@@ -57,7 +60,8 @@ func (l *reviewLoop) visit(ctx context.Context, p *place, ended map[string]memor
 			case !outcome.Status.Answered():
 				return p.conclude(ctx, status, draft, fmt.Errorf("%s failed: %s", name, outcome.Error))
 			case prefix == draftPrefix:
-				if status, draft, lacking = memory.Partial, outcome.Output, nil; outcome.Status == memory.Partial {
+				status, draft, lacking = memory.Partial, outcome.Output, nil
+				if outcome.Status == memory.Partial {
 					lacking = fmt.Errorf("%s is partial: %s", name, outcome.Error)
 				}
 			case verdictIn(outcome).Approved && lacking != nil:

@@ -83,6 +83,8 @@ func (t *AgentTeam) runID(req Request) (string, error) {
 	switch asks := strings.TrimSpace(req.Task) != "" || len(req.Images)+len(req.Files) > 0; {
 	case req.Resume && (asks || len(req.Labels)+len(req.Facts) > 0):
 		return req.RunID, errors.New("a resumed run keeps its task, facts and labels; give only its id, and any new limits")
+	case req.IfUnfinished && !req.Resume:
+		return req.RunID, errors.New("IfUnfinished goes with Resume")
 	case req.Session && !req.Resume && !asks:
 		return req.RunID, errEmptyMessage
 	case !req.Resume && !asks && t.config.Objective == "":

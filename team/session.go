@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"strings"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/host"
@@ -87,15 +86,6 @@ func (s *Session) Remember(fact memory.Fact) error {
 		return err
 	}
 	return journal.Append(context.Background(), s.team.store, inboxLog(s.id), mail{Fact: &fact})
-}
-
-func checkFacts(facts ...memory.Fact) error {
-	for _, fact := range facts {
-		if strings.TrimSpace(fact.Key) == "" || fact.Value == "" {
-			return errors.New("a fact needs a key and a value")
-		}
-	}
-	return nil
 }
 
 // Decide saves a decision on one of the session's approvals. Resume goes on from it.

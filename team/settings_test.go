@@ -2,12 +2,16 @@ package team_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
 )
 
@@ -58,4 +62,36 @@ func TestARunTakesOnlyPDFsAsFiles(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "a.docx is not a PDF") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAResultJoinsItsMembersCitations(t *testing.T) {
+	common, own := llm.Citation{URL: "https://example.com/1"}, llm.Citation{URL: "https://example.com/2"}
+	model := script{
+		"a": play(llmtest.Reply{Text: "Yes.", Citations: []llm.Citation{common}}),
+		"b": play(llmtest.Reply{Text: "No.", Citations: []llm.Citation{own, common}}),
+	}.model()
+	got := run(t, team.Config{Model: model, Members: members("a", "b")}).Citations()
+	if !slices.Equal(got, []llm.Citation{common, own}) {
+		t.Errorf("the citations are %v", got)
+	}
+}
+
+func TestAMemberTurnsOffWhatItsTeamHasTurnedOn(t *testing.T) {
+	const address = "ann@example.com"
+	fails := play(llmtest.Reply{Err: errors.New("no mail for " + address)})
+	cfg := team.Config{Model: script{"a": fails, "b": fails}.model(), Members: members("a", "b"), Context: policy.Config{RedactEmails: true}}
+	cfg.Members[1].Context.Reset = []string{"RedactEmails"}
+	result, _ := newTeam(t, cfg).Run(t.Context(), "Go.")
+	requireLacks(t, result.Agent("a").Error, address)
+	requireContains(t, result.Agent("b").Error, address)
+}
+
+func TestOptionsThatWouldDoNothingAreRefused(t *testing.T) {
+	step := team.Member{Role: "a", Func: team.FuncOf(func(context.Context, team.Step) (string, error) { return "Done.", nil })}
+	_, err := newTeam(t, team.Config{Members: []team.Member{step}}).Do(t.Context(), team.Request{Task: "Go.", IfUnfinished: true})
+	requireContains(t, fmt.Sprint(err), "goes with Resume")
+
+	step.Settings.Seed = new(1)
+	_, err = team.New(team.Config{Members: []team.Member{step}})
+	requireContains(t, fmt.Sprint(err), "takes no Settings")
 }

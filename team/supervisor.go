@@ -64,17 +64,8 @@ func (g *group) roundFor(ctx context.Context, p *place, answered []string) (stri
 	if err != nil {
 		return "", err
 	}
-	results := sharedctx.Fingerprint(inputs)
-
-	var rounds []string
-	place := journal.Place{Store: p.run.store, Log: roundsLog(p), Remote: true}
-	err = journal.New(place, func(seen string) { rounds = append(rounds, seen) }).Update(ctx, func() (*string, error) {
-		if slices.Contains(rounds, results) {
-			return nil, nil
-		}
-		return &results, nil
-	})
-	return g.roundName(slices.Index(rounds, results) + 1), err
+	at, err := appendOnce(ctx, p.run.store, roundsLog(p), sharedctx.Fingerprint(inputs))
+	return g.roundName(at + 1), err
 }
 
 // roundInProgress returns the supervisor that has just ended, or that an earlier

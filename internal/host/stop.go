@@ -3,9 +3,7 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"runtime/debug"
 	"time"
 
 	"github.com/agentteam/agentteam/internal/tape"
@@ -39,15 +37,4 @@ func WithinTimeFrom(ctx context.Context, limits policy.Limits, start time.Time) 
 		return context.WithCancel(ctx)
 	}
 	return context.WithDeadlineCause(ctx, start.Add(limits.Time), &policy.LimitError{Limit: "time", Value: limits.Time.String()})
-}
-
-// Recovered turns a panic in a user's code into an error, so that it
-// does not take a whole service down from one of our goroutines.
-func Recovered(do func() error) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("panic: %v\n%s", r, debug.Stack())
-		}
-	}()
-	return do()
 }

@@ -22,3 +22,11 @@ func Dollars(cost float64) string {
 	}
 	return fmt.Sprintf("$%.*f", max(4, 1-int(math.Floor(math.Log10(cost)))), cost)
 }
+
+// Count returns a number with its noun, as in "1 step" or "1,200 steps".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Number(n) + " " + noun
+}

@@ -55,21 +55,14 @@ func Causes(agents ...memory.Totals) []Cause {
 func Compactions(agents ...memory.Totals) []string {
 	var lines []string
 	for _, cause := range Causes(agents...) {
-		lines = append(lines, counted(cause.Count, "compaction")+": "+cause.Why)
+		lines = append(lines, plain.Count(cause.Count, "compaction")+": "+cause.Why)
 	}
 	refetches := 0
 	for _, t := range agents {
 		refetches += t.Refetches
 	}
 	if refetches > 0 {
-		lines = append(lines, counted(refetches, "result")+" fetched again after being put aside")
+		lines = append(lines, plain.Count(refetches, "result")+" fetched again after being put aside")
 	}
 	return lines
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return plain.Number(n) + " " + noun
 }

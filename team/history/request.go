@@ -44,7 +44,8 @@ func (r *Run) Request(ctx context.Context, path string, step int) (*Request, err
 	}
 	last := f.view.Totals.Steps
 	if f.view.Task != nil && f.view.Answer() == nil && !f.view.HasOpenCalls() {
-		if last++; step == last {
+		last++
+		if step == last {
 			return f.request(path), nil
 		}
 	}
@@ -78,8 +79,6 @@ func (f *fold) message(m *llm.Message) *llm.Message {
 	for _, file := range m.Files {
 		shown.Files = append(shown.Files, llm.File{Name: f.redact(file.Name), MediaType: file.MediaType})
 	}
-	for _, c := range m.Citations {
-		shown.Citations = append(shown.Citations, llm.Citation{URL: f.redact(c.URL), Title: f.redact(c.Title)})
-	}
+	shown.Citations = f.run.redactCitations(m.Citations)
 	return shown
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/redact"
+	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
@@ -53,6 +54,7 @@ func Open(ctx context.Context, store memory.Store, id string) (*Run, error) {
 	for i := range r.Agents {
 		a := &r.Agents[i]
 		a.Output, a.Error, a.Approvals = r.Redact(a.Output), r.Redact(a.Error), nil
+		a.Citations = r.redactCitations(a.Citations)
 		a.Handoff = nil // the run has its note
 	}
 	r.Handoffs = r.redactNotes(r.Handoffs)
@@ -116,6 +118,13 @@ func (r *Run) redactNotes(handoffs []team.Handoff) []team.Handoff {
 		handoffs[i].Note = r.Redact(handoffs[i].Note)
 	}
 	return handoffs
+}
+
+func (r *Run) redactCitations(citations []llm.Citation) (redacted []llm.Citation) {
+	for _, c := range citations {
+		redacted = append(redacted, llm.Citation{URL: r.Redact(c.URL), Title: r.Redact(c.Title), Quote: r.Redact(c.Quote), Text: r.Redact(c.Text)})
+	}
+	return redacted
 }
 
 func (r *Run) log(path string) memory.LogID { return memory.LogID{Run: r.RunID, Agent: path} }

@@ -64,3 +64,6 @@ func (r *Run) Redact(text string) string {
 	}
 	return text
 }
+
+// Redactor returns the rules of all the run's agents, with every secret that its logs hold.
+func (r *Run) Redactor() *redact.Redactor { return r.redactor }

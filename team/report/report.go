@@ -3,9 +3,6 @@
 //
 // The run's text is redacted, travels as JSON, and reaches the page only as text
 // nodes. The page's policy allows its own script and style and nothing else.
-//
-// To show something new, give it a kind of item in transcript.go and an entry in
-// the kinds of page/items.js, or add a panel to those of page/agent.js.
 package report
 
 import (

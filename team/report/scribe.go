@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
@@ -75,7 +76,7 @@ func (s *scribe) call(c llm.ToolCall, key string) *item {
 	var sent struct{ Role, Brief string }
 	decoder := json.NewDecoder(strings.NewReader(c.Arguments))
 	decoder.DisallowUnknownFields() // or they would go unseen
-	if (it.Agents != nil || c.Name == "delegate") && decoder.Decode(&sent) == nil && sent.Brief != "" {
+	if (it.Agents != nil || c.Name == host.DelegateTool) && decoder.Decode(&sent) == nil && sent.Brief != "" {
 		it.Kind, it.Name, it.Input = "brief", s.show(it, cmp.Or(sent.Role, c.Name)), s.show(it, sent.Brief)
 		return it
 	}

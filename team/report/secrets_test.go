@@ -21,6 +21,7 @@ import (
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/report"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -70,5 +71,26 @@ func TestASecretOfOneLogIsHiddenInTheWholeRun(t *testing.T) {
 		if strings.Contains(text, password) || !strings.Contains(text, "[redacted]") {
 			t.Errorf("%s: the password is there %d times, and hidden %d times", name, strings.Count(text, password), strings.Count(text, "[redacted]"))
 		}
+	}
+}
+
+func TestTheSecretInACitationIsHidden(t *testing.T) {
+	const secret = "hunter2-very-secret"
+	cited := llmtest.Reply{Text: "It is so.", Citations: []llm.Citation{{URL: "https://example.com", Quote: "password=" + secret}}}
+	store := memory.NewInMemory()
+	readers, err := team.New(team.Config{Model: llmtest.New(cited), Store: store, Members: []team.Member{{Role: "reader"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := readers.Run(t.Context(), "Is it so?")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page strings.Builder
+	if err := report.Write(t.Context(), &page, store, result.RunID); err != nil {
+		t.Fatal(err)
+	}
+	if text := page.String(); strings.Contains(text, secret) || !strings.Contains(text, "password=") {
+		t.Error("the report shows the secret, or has lost the quotation")
 	}
 }

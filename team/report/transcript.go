@@ -14,6 +14,9 @@ import (
 	"github.com/agentteam/agentteam/team/history"
 )
 
+// To show something new, give it a kind of item here and an entry in the kinds of
+// page/items.js, or add a panel to those of page/agent.js.
+
 // An item is a row of a transcript: a message, or a call with its result.
 type item struct {
 	Pos      int    `json:"pos"`  // of a call: its result's, or until then its reply's

@@ -69,12 +69,10 @@ func (d *Display) Summary(run *team.Result) {
 func sources(run *team.Result) string {
 	var list strings.Builder
 	listed := map[string]bool{}
-	for _, a := range run.Agents {
-		for _, citation := range a.Citations {
-			if source := plain.Line(citation.Title + " " + citation.URL); !listed[source] {
-				listed[source] = true
-				list.WriteString("  " + source + "\n")
-			}
+	for _, citation := range run.Citations() {
+		if source := plain.Line(citation.Title + " " + citation.URL); !listed[source] {
+			listed[source] = true
+			list.WriteString("  " + source + "\n")
 		}
 	}
 	if list.Len() == 0 {

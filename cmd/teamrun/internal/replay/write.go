@@ -29,7 +29,7 @@ func (c *Comparison) Write(w io.Writer) error {
 	if c.Model != "" {
 		model = ", as " + c.Model
 	}
-	line("Replayed %s (%s) in a window of %s tokens%s.", counted(c.Sessions, "session"), counted(c.Unmanaged.Steps, "step"), plain.Number(c.Window), model)
+	line("Replayed %s (%s) in a window of %s tokens%s.", plain.Count(c.Sessions, "session"), plain.Count(c.Unmanaged.Steps, "step"), plain.Number(c.Window), model)
 	line("")
 	line(row, "strategy", "peak prompt", "compactions", "summaries", "bill", "cost", "vs off", "served", "own", "re-reads")
 	for _, s := range append([]Score{c.Unmanaged}, c.Strategies...) {
@@ -48,7 +48,7 @@ func (c *Comparison) Write(w io.Writer) error {
 
 	if overflows := c.Unmanaged.Overflows; len(overflows) > 0 {
 		line("")
-		line("With management off, %s would overflow the %s usable tokens, so that bill is only notional:", counted(len(overflows), "session"), plain.Number(c.Usable))
+		line("With management off, %s would overflow the %s usable tokens, so that bill is only notional:", plain.Count(len(overflows), "session"), plain.Number(c.Usable))
 		for _, o := range overflows[:min(len(overflows), overflowsListed)] {
 			line("  %s, at step %d", o.Session, o.Step)
 		}
@@ -97,11 +97,4 @@ func percent(s Served) string {
 		return "-"
 	}
 	return fmt.Sprintf("%.1f%%", math.Floor(1000*s.share())/10)
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return plain.Number(n) + " " + noun
 }
