@@ -55,6 +55,7 @@ type toolRunner struct {
 	*state
 	compactor *compactor
 	delegator *delegator
+	headStart *headStart
 	preamble  *preamble
 	progress  *progress
 	recaller  *recaller
@@ -134,7 +135,7 @@ func (tr *toolRunner) triage(ctx context.Context, j *job, waiting *pause) (runna
 		return false, tr.answerOwn(ctx, j)
 	case j.tool == nil:
 		j.err = suggest.Unknown("tool", j.call.Name, tr.agent.toolNames())
-	case tr.log.Started(j.call.ID) && !j.tool.Idempotent:
+	case tr.log.Started(j.call.ID) && !j.tool.Idempotent && j.call.ID != tr.headStart.callID:
 		j.err = errors.New(unknownOutcome) //nolint:staticcheck // a sentence for the model
 	case j.tool.Guarded():
 		if decided, err := tr.checkApproval(ctx, j, waiting); err != nil || !decided {
@@ -176,7 +177,8 @@ func (tr *toolRunner) runJobs(ctx context.Context, jobs []*job, waiting *pause) 
 
 func (tr *toolRunner) logStart(ctx context.Context, j *job) error {
 	j.handedOff = tr.log.Handoff != nil
-	if !j.tool.Idempotent {
+	logged := tr.headStart.take(j.call.ID)
+	if !logged && !j.tool.Idempotent {
 		if err := tr.log.Append(ctx, memory.Entry{Kind: memory.KindToolStart, CallID: j.call.ID}); err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ type loop struct {
 	briefing  *briefing
 	delegator *delegator
 	generator *generator
+	headStart *headStart
 	inbox     *inbox
 	meter     *meter
 	preamble  *preamble
@@ -41,16 +42,20 @@ func newLoop(a *Agent) *loop {
 	progress := &progress{state: s}
 	inbox := &inbox{state: s, preamble: preamble, progress: progress}
 	compactor := &compactor{state: s, generator: generator, inbox: inbox, meter: meter, events: events}
-	judge := &judge{state: s, meter: meter, progress: progress, events: events}
+	headStart := &headStart{state: s, events: events}
+	judge := &judge{state: s, headStart: headStart, meter: meter, progress: progress, events: events}
 	stepper := &stepper{
 		state: s, briefing: briefing, compactor: compactor, events: events, generator: generator,
 		inbox: inbox, judge: judge, preamble: preamble, progress: progress,
 	}
 	recaller := newRecaller(s)
-	calls := &toolRunner{state: s, compactor: compactor, delegator: delegator, preamble: preamble, progress: progress, recaller: recaller, events: events}
+	calls := &toolRunner{
+		state: s, compactor: compactor, delegator: delegator, headStart: headStart,
+		preamble: preamble, progress: progress, recaller: recaller, events: events,
+	}
 	return &loop{
 		state: s, briefing: briefing, calls: calls, delegator: delegator, events: events, generator: generator,
-		inbox: inbox, meter: meter, preamble: preamble, progress: progress, stepper: stepper,
+		headStart: headStart, inbox: inbox, meter: meter, preamble: preamble, progress: progress, stepper: stepper,
 	}
 }
 
@@ -169,6 +174,7 @@ func (l *loop) output(ctx context.Context, answered bool) (string, error) {
 
 // finish logs the outcome of a loop that ended with err.
 func (l *loop) finish(ctx context.Context, err error) (*Result, error) {
+	err = cmp.Or(l.headStart.undo(ctx), err)
 	l.delegator.helpers.wait()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)

@@ -35,9 +35,10 @@ func read(resp *llm.Response) (*llm.Response, reply.Text) {
 // A judge decides what a reply comes to, and logs it.
 type judge struct {
 	*state
-	meter    *meter
-	progress *progress
-	events   *reporter
+	headStart *headStart
+	meter     *meter
+	progress  *progress
+	events    *reporter
 }
 
 // accept logs a reply together with whatever follows from it at once, so that a
@@ -54,7 +55,7 @@ func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text)
 	} else {
 		v = j.vetAnswer(&entry, text, resp)
 	}
-	if err := j.meter.appendSpending(ctx, append([]memory.Entry{entry}, v.follow...)...); err != nil {
+	if err := j.save(ctx, entry, v.follow); err != nil {
 		return err
 	}
 	if resp.Stop == llm.StopEnd {
@@ -78,6 +79,20 @@ func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text)
 	if *tries > maxRepairs || resp.Stop == llm.StopRefusal {
 		return fmt.Errorf("%w: %w", ErrNoAnswer, v.flaw)
 	}
+	return nil
+}
+
+// save logs a reply and what follows it.
+func (j *judge) save(ctx context.Context, entry memory.Entry, follow []memory.Entry) error {
+	j.headStart.callID = ""
+	if len(follow) > 0 || !j.headStart.isDue(ctx, entry.Message) {
+		return j.meter.appendSpending(ctx, append([]memory.Entry{entry}, follow...)...)
+	}
+	callID := entry.Message.Calls[0].ID
+	if err := j.meter.appendSpending(ctx, entry, memory.Entry{Kind: memory.KindToolStart, CallID: callID}); err != nil {
+		return err
+	}
+	j.headStart.callID = callID
 	return nil
 }
 
