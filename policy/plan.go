@@ -71,18 +71,8 @@ func (p Plan) FateOf(id PartID) Fate {
 
 // Folds reports whether the turn at an index leaves the prompt altogether.
 func (p Plan) Folds(at int, t Turn) bool {
-	if !p.Touches(t) || t.Dialogue && p.StandIn != Marker {
-		return false
-	}
-	if len(p.Parts) == 0 || len(t.Parts) == 0 {
-		return at < p.Fold
-	}
-	for _, part := range t.Parts {
-		if p.FateOf(part.ID) != Drop {
-			return false
-		}
-	}
-	return true
+	_, folds := p.effectOn(at, &t)
+	return folds
 }
 
 // Frees returns about how many tokens leave the prompt under p.
@@ -95,16 +85,21 @@ func (s Situation) Frees(p Plan) int {
 }
 
 func (s Situation) freesAt(p Plan, at int) int {
-	turn := s.Turns[at]
-	if p.Folds(at, turn) {
-		return turn.Tokens
+	freed, _ := p.effectOn(at, &s.Turns[at])
+	return freed
+}
+
+// effectOn returns how many tokens of the turn at an index leave the prompt, and whether the turn itself does.
+func (p Plan) effectOn(at int, t *Turn) (freed int, folds bool) {
+	if !p.Touches(*t) {
+		return 0, false
 	}
-	if !p.Touches(turn) {
-		return 0
-	}
-	freed := 0
-	for _, part := range turn.Parts {
-		switch p.FateOf(part.ID) {
+	folds = true
+	for i := range t.Parts {
+		part := &t.Parts[i]
+		fate := p.FateOf(part.ID)
+		folds = folds && fate == Drop
+		switch fate {
 		case Drop:
 			freed += max(0, part.Tokens-stubTokens)
 		case Dedupe:
@@ -112,7 +107,13 @@ func (s Situation) freesAt(p Plan, at int) int {
 		case Keep:
 		}
 	}
-	return freed
+	if len(t.Parts) == 0 {
+		folds = at < p.Fold
+	}
+	if folds && (!t.Dialogue || p.StandIn == Marker) {
+		return t.Tokens, true
+	}
+	return freed, false
 }
 
 // FoldToTarget returns p with its cut moved on as far as it takes to reach the target.

@@ -23,8 +23,8 @@ func (m smart) Repays(s Situation) bool {
 	if s.Tokens < s.Floor || float64(spent(s)) <= leastBatch*float64(s.Tokens) {
 		return false
 	}
-	price, p := pricesOf(s.Price), m.plan(s)
-	_, t := bestStart(s, p)
+	price := pricesOf(s.Price)
+	p, t := m.plan(s)
 	if p.StandIn != Notes {
 		summary := float64(cmp.Or(s.LastSummary, summaryTokens))
 		t.cost += (price.output+price.write)*summary + price.cached*float64(s.Tokens)
@@ -65,8 +65,9 @@ func bestStart(s Situation, p Plan) (from int, best trade) {
 	from = s.Foldable
 	var t trade
 	for at := len(s.Turns) - 2; at >= 0; at-- { // the newest is not in the cache yet
-		turn, freed := s.Turns[at], s.freesAt(p, at)
-		if p.Folds(at, turn) {
+		turn := &s.Turns[at]
+		freed, folds := p.effectOn(at, turn)
+		if folds {
 			freed -= stubTokens
 		}
 		t.saving += price.cached * float64(freed)

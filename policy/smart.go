@@ -32,7 +32,10 @@ type smart struct{ summary StandIn }
 
 func (smart) Name() string { return Smart }
 
-func (m smart) Plan(s Situation) (Plan, error) { return m.plan(s), nil }
+func (m smart) Plan(s Situation) (Plan, error) {
+	p, _ := m.plan(s)
+	return p, nil
+}
 
 // A candidate is a part that has not had its time yet, and goes only to make room.
 type candidate struct {
@@ -51,10 +54,12 @@ const (
 	newest
 )
 
-func (m smart) plan(s Situation) Plan {
-	p := Plan{StandIn: Notes, Parts: map[PartID]Fate{}}
+// plan also returns the trade that the plan makes, if nothing forces it.
+func (m smart) plan(s Situation) (Plan, trade) {
+	p := Plan{StandIn: Notes, Parts: make(map[PartID]Fate, 3*s.Foldable)} // most turns have words, a call and a result
 	recent := s.CutKeeping(s.Recent, func(t Turn) int { return t.Tokens })
 	var kept []candidate
+	forced := s.Tokens > s.Target
 	for at, turn := range s.Turns[:s.Foldable] {
 		if !p.Touches(turn) {
 			continue
@@ -72,20 +77,24 @@ func (m smart) plan(s Situation) Plan {
 			case isInUse(part):
 				c.claim = inUse
 			}
-			kept = append(kept, c)
+			if forced {
+				kept = append(kept, c)
+			}
 		}
 	}
 
-	if s.Tokens > s.Target {
+	var best trade
+	if forced {
 		makeRoom(s, p, kept)
 	} else if !s.Rewrites {
-		from, _ := bestStart(s, p)
+		var from int
+		from, best = bestStart(s, p)
 		maps.DeleteFunc(p.Parts, func(id PartID, _ Fate) bool { return id.Turn < from })
 	}
 	if losesMeaning(s, p) || s.Notes > maxNotesTokens {
 		p.StandIn = m.summary
 	}
-	return p
+	return p, best
 }
 
 func superseded(part Part) bool {

@@ -54,11 +54,12 @@ func CallLine(call llm.ToolCall) string {
 // countTexts counts the arguments that are more than a number or a flag.
 func countTexts(arguments gjson.Result) int {
 	count := 0
-	for _, value := range arguments.Map() {
+	arguments.ForEach(func(_, value gjson.Result) bool {
 		if value.Type == gjson.String || value.Type == gjson.JSON {
 			count++
 		}
-	}
+		return true
+	})
 	return count
 }
 

@@ -46,10 +46,11 @@ func NewIndex(pinned []*llm.Message, episodes []*memory.Episode) *Index {
 func (x *Index) meet(e *memory.Episode, text string, escaped bool, weight int) {
 	at := len(e.Traces) - 1
 	trace := &e.Traces[at]
-	for word := range Names(text, escaped) {
-		if weight <= weightShown && !isAddress(word) {
-			continue
-		}
+	names := Names
+	if weight <= weightShown {
+		names = addresses
+	}
+	for word := range names(text, escaped) {
 		where, known := x.places[word]
 		if where.fold == x.fold {
 			list := e.Again

@@ -36,45 +36,64 @@ var asciiClasses = func() (c [utf8.RuneSelf]uint8) {
 	return c
 }()
 
-// classAt returns the class and the size of the character that text starts with.
-func classAt(text string) (class uint8, size int) {
-	if text[0] < utf8.RuneSelf {
-		return asciiClasses[text[0]], 1
+func classOf(r rune) uint8 {
+	if uint32(r) < utf8.RuneSelf {
+		return asciiClasses[r]
 	}
-	r, size := utf8.DecodeRuneInString(text)
+	return classBeyondASCII(r)
+}
+
+func classBeyondASCII(r rune) uint8 {
 	switch {
 	case unicode.IsUpper(r):
-		return upper, size
+		return upper
 	case !unicode.IsLetter(r) && !unicode.IsMark(r):
-		return 0, size
+		return 0
 	case plain.Unspaced(r):
-		return unspaced, size
+		return unspaced
 	}
-	return lower, size
+	return lower
+}
+
+// nextWord returns the bounds of the first word in text from a place on, and the classes of its characters.
+func nextWord(text string, from int, escaped bool) (start, end int, seen uint8) {
+	start = from
+	for at, r := range text[from:] {
+		at += from
+		switch class := classOf(r); {
+		case at < start: // within an escape
+		case class != 0 && seen == 0:
+			start, seen = at, class
+		case class != 0:
+			seen |= class
+		case seen != 0:
+			return start, at, seen
+		case escaped && r == '\\':
+			start = at + 1 + escapeLength(text[at+1:])
+		}
+	}
+	return start, len(text), seen
 }
 
 // Names yields the ids, paths and code names in text, as often as each occurs: the
 // exact strings that a summary loses first and that a later call needs. With escaped
 // set, the text is JSON, in which a backslash and the letter after it separate words.
 func Names(text string, escaped bool) iter.Seq[string] {
+	return wordsWith(upper|digit|underscore|joiner, text, escaped, isName)
+}
+
+// addresses yields those of the [Names] that a tool might be given.
+func addresses(text string, escaped bool) iter.Seq[string] {
+	return wordsWith(digit|joiner, text, escaped, func(word string) bool { return isAddress(word) && isName(word) })
+}
+
+// wordsWith yields the wanted words of text. Most words have none of the classes, and are not looked at again.
+func wordsWith(classes uint8, text string, escaped bool, wanted func(string) bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(text); {
-			start, seen := at, uint8(0)
-			class, size := classAt(text[at:])
-			if class == 0 {
-				at += size
-				if escaped && text[start] == '\\' {
-					at += escapeLength(text[at:])
-				}
-				continue
-			}
-			for class != 0 {
-				seen, at, class = seen|class, at+size, 0
-				if at < len(text) {
-					class, size = classAt(text[at:])
-				}
-			}
-			if at-start < minLength || seen == lower {
+			start, end, seen := nextWord(text, at, escaped)
+			at = end
+			if end-start < minLength || seen&classes == 0 {
 				continue
 			}
 			if start > 0 && text[start] == '/' && text[start-1] == '<' {
@@ -83,7 +102,7 @@ func Names(text string, escaped bool) iter.Seq[string] {
 			if start > 0 && text[start] == '.' && (text[start-1] == ')' || text[start-1] == ']') {
 				start++ // a method, not a hidden file
 			}
-			if word := trim(text[start:at]); isName(word) && !yield(word) {
+			if word := trim(text[start:end]); wanted(word) && !yield(word) {
 				return
 			}
 		}
@@ -118,8 +137,8 @@ func isName(word string) bool {
 	}
 	var seen, previous uint8
 	camel := false
-	for i := range word {
-		class, _ := classAt(word[i:])
+	for _, r := range word {
+		class := classOf(r)
 		camel = camel || previous == lower && class == upper
 		seen, previous = seen|class, class
 	}
@@ -134,20 +153,22 @@ func isName(word string) bool {
 	return camel || seen&joiner != 0 && len(word) > minLength
 }
 
-const digits = "0123456789"
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 
 var longExtensions = []string{"json", "yaml", "toml", "html", "java", "docx", "xlsx", "pptx", "jpeg", "lock", "conf", "proto", "swift", "ipynb"}
 
 // isAddress reports whether a name is one that a tool might be given, a path or an id,
 // and not merely one of the identifiers in a file.
 func isAddress(name string) bool {
-	stem, extension := strings.TrimSuffix(name, path.Ext(name)), strings.TrimPrefix(path.Ext(name), ".")
-	switch {
-	case strings.ContainsAny(name, "/@"):
+	if strings.Contains(name, "/") || strings.Contains(name, "@") {
 		return true
+	}
+	ending := path.Ext(name)
+	stem, extension := strings.TrimSuffix(name, ending), strings.TrimPrefix(ending, ".")
+	switch {
 	case extension == "":
-		return strings.ContainsAny(name, digits) && !isRange(name)
-	case strings.Trim(name, digits+".") == "":
+		return strings.ContainsFunc(name, isDigit) && !isRange(name)
+	case !strings.ContainsFunc(name, func(r rune) bool { return r != '.' && !isDigit(r) }):
 		return strings.Count(name, ".") > 1 // a version or an address, not a quantity
 	}
 	// Any other ending than a file's usual few small letters is most often a field or a method.
@@ -157,7 +178,7 @@ func isAddress(name string) bool {
 // isRange reports whether a name is two small numbers, such as the lines of a page.
 func isRange(name string) bool {
 	const longest = len("1000-1200")
-	return len(name) <= longest && strings.Trim(name, digits) == "-"
+	return len(name) <= longest && strings.TrimFunc(name, isDigit) == "-"
 }
 
 // looksLikeJSON reports whether text should be read with escapes.
