@@ -3,12 +3,12 @@ package llm
 import "sync/atomic"
 
 // A Memo keeps what was derived from an immutable value, so that a long history
-// is counted and encoded once and not at every step. It holds one count and one
-// encoding; asking under another key replaces them. The zero value is empty,
+// is counted and encoded once and not at every step. It holds one exact count, one
+// rough count and one encoding; asking under another key replaces them. The zero value is empty,
 // and a Memo is safe for concurrent use.
 type Memo struct {
-	count   atomic.Uint64 // above its key, which takes the low byte
-	encoded atomic.Pointer[encoding]
+	exact, rough keptCount
+	encoded      atomic.Pointer[encoding]
 }
 
 type encoding struct {
@@ -17,12 +17,20 @@ type encoding struct {
 }
 
 // Count returns the token count kept under a key other than zero, calling count if there is none.
-func (m *Memo) Count(key uint8, count func() int) int {
-	if kept := m.count.Load(); uint8(kept) == key {
+func (m *Memo) Count(key uint8, count func() int) int { return m.exact.get(key, count) }
+
+// RoughCount is like [Memo.Count] for an estimate, which is kept beside the exact count.
+func (m *Memo) RoughCount(key uint8, count func() int) int { return m.rough.get(key, count) }
+
+// A keptCount is a count above its key, which takes the low byte.
+type keptCount struct{ atomic.Uint64 }
+
+func (k *keptCount) get(key uint8, count func() int) int {
+	if kept := k.Load(); uint8(kept) == key {
 		return int(kept >> 8)
 	}
 	n := count()
-	m.count.Store(uint64(n)<<8 | uint64(key))
+	k.Store(uint64(n)<<8 | uint64(key))
 	return n
 }
 

@@ -14,6 +14,7 @@ type Counter struct {
 	encoding *encoding
 	framing  framing
 	pricing  pricing
+	samples  bool // it is rough
 }
 
 // For returns a counter for "o200k_base" or "cl100k_base". Any other name, or
@@ -28,7 +29,7 @@ func For(encoding string) *Counter {
 // tokens more in a request with tools.
 func ForModel(info llm.Info) *Counter {
 	model := info.Name[strings.LastIndexByte(info.Name, '/')+1:] // gateways put the vendor first
-	c := &Counter{&o200k, framingOf(model), pricingOf(model)}
+	c := &Counter{encoding: &o200k, framing: framingOf(model), pricing: pricingOf(model)}
 	if info.Encoding == cl100k.name {
 		c.encoding = &cl100k
 	}
@@ -38,7 +39,7 @@ func ForModel(info llm.Info) *Counter {
 // Estimate returns a counter that loads no vocabulary and guesses from the length
 // of a text in bytes, in constant time. It suits reports, not budgets.
 func Estimate() *Counter {
-	return &Counter{&guess, framingOf(""), pricingOf("")}
+	return &Counter{encoding: &guess, framing: framingOf(""), pricing: pricingOf("")}
 }
 
 // Count returns the number of tokens in text. Special tokens are ordinary text,
@@ -48,6 +49,13 @@ func Estimate() *Counter {
 // Should those disagree, a run of over 1 KB counts a token for each byte, which
 // is never too few.
 func (c *Counter) Count(text string) int {
+	if c.samples && len(text) > wholeUpTo {
+		return c.sampled(text)
+	}
+	return c.exactly(text)
+}
+
+func (c *Counter) exactly(text string) int {
 	if c.encoding == &guess {
 		return (len(text) + bytesPerToken - 1) / bytesPerToken
 	}
