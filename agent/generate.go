@@ -64,7 +64,7 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 		OnRetry: gen.retrying,
 		Prepare: func() (*llm.Request, error) {
 			written.Reset()
-			return gen.meter.reserve(ctx, g, req, size.Tokens)
+			return gen.meter.reserve(ctx, g, req, size)
 		},
 		OnText: func(fragment string) {
 			written.WriteString(fragment)
@@ -80,14 +80,14 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 		Step: gen.log.Totals.Steps + 1, Summary: aside, Client: gen.agent.config.Client, Model: model, Request: req, Options: options,
 	})
 	if err == nil {
-		gen.meter.unlogged = gen.meter.unlogged.Add(spendOf(resp, g, size.Tokens))
+		gen.meter.unlogged = gen.meter.unlogged.Add(spendOf(resp, g, req))
 	}
 	// A store that fails here fails again at the next reservation; the reply is saved first.
 	_ = gen.env.Account.Charge(ctx, gen.env.Log.Agent, gen.meter.spent())
 
 	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
 		if info, err := gen.info(ctx, model); err == nil && g.Resize(info) == nil {
-			g.Overflowed(req, size, refusal)
+			g.Overflowed(req, refusal)
 		}
 	}
 	if err == nil && !aside && !resp.Hosted && g.Observe(req, size, resp.Usage.Input) {

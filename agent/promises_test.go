@@ -86,7 +86,11 @@ func TestThePromisesHoldForEveryStrategy(t *testing.T) {
 			h := drawHistory(t)
 			window := rapid.SampledFrom([]int{2048, 2048, 3000, 4096, 8192, 16000, 50000, 128000}).Draw(t, "window")
 			summariser := summarisers[rapid.IntRange(0, len(summarisers)-1).Draw(t, "summariser")]
-			playPromises(t, h, workerWith(window, func(n int, _ *llm.Request) llmtest.Reply { return h.replies[n] }, summariser), strategy)
+			model := workerWith(window, func(n int, _ *llm.Request) llmtest.Reply { return h.replies[n] }, summariser)
+			if window > 64000 {
+				model.Spec.Name = "gpt-4.1" // whose reported usage spares most counts
+			}
+			playPromises(t, h, model, strategy)
 		}))
 	}
 }

@@ -69,8 +69,9 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 		return result
 	}
 	limit = min(limit, cmp.Or(tool.MaxTokens, limit))
-	// A text is counted whole only if it may fit, and that count then serves the prompt too.
-	if tool.Shape != tools.Table && len(result.Text) <= 8*limit && tr.gate.Counter.Message(result) <= limit {
+	// A text is counted whole only if it may or may not fit, and that count then serves the prompt too.
+	fits := tr.gate.Counter.AtMost(result) <= limit || len(result.Text) <= 8*limit && tr.gate.Counter.Message(result) <= limit
+	if fits && tool.Shape != tools.Table {
 		return result
 	}
 	shape := cut.StartEnd
@@ -95,10 +96,10 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 // cached prefix is untouched.
 func (tr *toolRunner) capBatch(ctx context.Context) error {
 	action := tr.log.LastAction()
-	if tr.gate.Off() || len(action) == 2 && !action[1].Cut {
+	results, calls := action[1:], action[0].Message.Calls
+	if tr.gate.Off() || tr.surelyFit(results) {
 		return nil
 	}
-	results, calls := action[1:], action[0].Message.Calls
 	sizes := make([]int, len(results))
 	for i, result := range results {
 		sizes[i] = tr.gate.Counter.Count(result.Message.Text)
@@ -124,6 +125,18 @@ func (tr *toolRunner) capBatch(ctx context.Context) error {
 		return nil
 	}
 	return tr.log.Append(ctx, memory.Entry{Kind: memory.KindClip, Clips: clips})
+}
+
+// surelyFit reports, with no counting, whether the results of one reply are whole and within their cap.
+func (tr *toolRunner) surelyFit(results []memory.Item) bool {
+	size := 0
+	for _, result := range results {
+		if result.Cut {
+			return false
+		}
+		size += len(result.Message.Text)
+	}
+	return len(results) == 1 || size <= tr.gate.ResultCap()
 }
 
 // summarisedResult returns a model's summary of a result, or nil if none that fits can be had.

@@ -27,15 +27,23 @@ type meter struct {
 
 // reserve holds room for req in the shared budget, the run's account and the scope's
 // budget. It returns req with the output cap that the limits leave.
-func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, size int) (*llm.Request, error) {
+func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, size gate.Measure) (*llm.Request, error) {
 	defer m.deadline.resume(m.deadline.pause()) // waiting for others is not the agent's own time
+	granted, err := m.hold(ctx, g, req, size)
+	if size.Counted() || err == nil && granted == req {
+		return granted, err
+	}
+	return m.hold(ctx, g, req, g.Count(req)) // a limit is near, and a mere bound must not decide
+}
+
+func (m *meter) hold(ctx context.Context, g *gate.Gate, req *llm.Request, size gate.Measure) (*llm.Request, error) {
 	// The attempt before gives up its room in the scope first, since others may be waiting for that.
 	if err := errors.Join(m.logLosses(ctx), m.settleInScope(ctx)); err != nil {
 		return nil, err
 	}
 	name := m.env.Log.Agent
 	if m.budget != nil && !m.agent.tape().Plays() {
-		if err := m.budget.Hold(ctx, name, size); err != nil {
+		if err := m.budget.Hold(ctx, name, size.Tokens); err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +51,7 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 	if llm.IsDearTier(req.Settings.ServiceTier) { // A cheaper one is only asked for, and may not be had.
 		price = price.AtTier(req.Settings.ServiceTier)
 	}
-	claim := account.Claim{Agent: name, Spent: m.spent(), Price: price, Input: g.AtMost(size), Output: req.MaxOutput}
+	claim := account.Claim{Agent: name, Spent: m.spent(), Price: price, Input: size.AtMost, Output: req.MaxOutput}
 	output, err := m.env.Account.Reserve(ctx, claim)
 	if err == nil {
 		claim.Output = output
@@ -58,14 +66,20 @@ func (m *meter) reserve(ctx context.Context, g *gate.Gate, req *llm.Request, siz
 }
 
 // spendOf prices a reply, by our own counts if the provider reported none.
-func spendOf(resp *llm.Response, g *gate.Gate, size int) memory.Spend {
-	spend := memory.Spend{Usage: resp.Usage}
-	if spend.Usage == (llm.Usage{}) {
-		spend.Usage = llm.Usage{Input: size, Output: g.Counter.Message(resp.Message)}
+func spendOf(resp *llm.Response, g *gate.Gate, req *llm.Request) memory.Spend {
+	usage := resp.Usage
+	if usage == (llm.Usage{}) {
+		usage.Output = g.Counter.Message(resp.Message)
 	}
-	cost, known := resp.Bill.Cost(g.Model.Price, spend.Usage)
-	spend.Cost, spend.Unpriced = cost, !known
-	return spend
+	if usage.Input == 0 {
+		usage.Input = g.Count(req).Tokens
+	}
+	return priced(usage, resp.Bill, g.Model.Price)
+}
+
+func priced(usage llm.Usage, bill llm.Bill, price *llm.Price) memory.Spend {
+	cost, known := bill.Cost(price, usage)
+	return memory.Spend{Usage: usage, Cost: cost, Unpriced: !known}
 }
 
 // countLoss counts an attempt that gave no reply. What the provider reported of it
@@ -75,11 +89,11 @@ func (m *meter) countLoss(g *gate.Gate, reported, estimate llm.Usage) {
 		reported.Input = estimate.Input
 	}
 	reported.Output = max(reported.Output, estimate.Output)
-	lost := &llm.Response{Message: new(llm.Message), Usage: reported}
+	var bill llm.Bill
 	if tier := m.agent.config.Settings.ServiceTier; llm.IsDearTier(tier) {
-		lost.Bill.Tier = tier
+		bill.Tier = tier
 	}
-	m.unlogged = m.unlogged.Add(spendOf(lost, g, estimate.Input))
+	m.unlogged = m.unlogged.Add(priced(reported, bill, g.Model.Price))
 }
 
 // logLosses saves what calls without a reply have used, so that a crash during the next cannot erase it.
@@ -101,7 +115,7 @@ func (m *meter) countCrash(ctx context.Context, crashed bool) error {
 	if !crashed {
 		return nil
 	}
-	size, _ := m.gate.Check(m.log.Prompt()) // it is measured even if it does not fit
+	size := m.gate.Count(m.log.Prompt())
 	totals := m.log.Totals
 	m.countLoss(m.gate, llm.Usage{}, llm.Usage{Input: min(size.Tokens, m.gate.Model.Window), Output: totals.Spend.Output / max(totals.Steps, 1)})
 	if err := m.logLosses(ctx); err != nil {

@@ -1,6 +1,10 @@
 package memory
 
-import "github.com/agentteam/agentteam/llm"
+import (
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+)
 
 // Prompt returns the request that the view stands for, from its stable parts to
 // its changing ones.
@@ -58,4 +62,32 @@ func (v *View) PromptUpTo(turns int) *llm.Request {
 	}
 	putSharedFirst(req, v.Task)
 	return req
+}
+
+// A listing is a prompt that later turns only add to.
+type listing struct {
+	messages       []*llm.Message
+	turns          int // that it shows
+	stable, edited int
+}
+
+// NextPrompt is like [View.Prompt], but takes time only for the turns that are new since
+// it was last called. Its requests share their list of messages, so nobody may write to that.
+func (v *View) NextPrompt() *llm.Request {
+	// Until the first reply a note may move, and results may yet come between an open call's.
+	if v.Setup == nil || v.LastAction() == nil || v.HasOpenCalls() {
+		return v.Prompt()
+	}
+	if v.listed == nil {
+		req := v.Prompt()
+		v.listed = &listing{req.Messages, len(v.Turns), req.Stable, req.Edited}
+	}
+	listed := v.listed
+	for _, turn := range v.Turns[listed.turns:] {
+		for _, item := range turn {
+			listed.messages = append(listed.messages, item.Message)
+		}
+	}
+	listed.turns = len(v.Turns)
+	return &llm.Request{Messages: slices.Clip(listed.messages), Tools: v.Setup.Tools, Stable: listed.stable, Edited: listed.edited}
 }

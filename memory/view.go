@@ -9,7 +9,8 @@ import (
 )
 
 // A View is a log folded into the prompt that it stands for. The zero value is
-// the view of an empty log. Only [View.Apply] may change it.
+// the view of an empty log. Only [View.Apply] may change it, and it is not
+// safe for concurrent use.
 type View struct {
 	Len int // the entries folded so far
 
@@ -28,6 +29,7 @@ type View struct {
 	started  []string          // calls of the newest action that have begun
 	asides   map[string]string // since the last compaction
 	editedAt int               // the position at which the prefix last changed
+	listed   *listing          // nil once an entry has done more than add to the prompt
 }
 
 // Apply folds the next entry into the view.
@@ -41,6 +43,9 @@ func (v *View) Apply(e *Entry) error {
 	}
 	if e.Origin != nil {
 		v.takeUp(e)
+	}
+	if e.Kind == KindSetup || e.Kind == KindClip || e.Kind == KindCompaction {
+		v.listed = nil
 	}
 	switch e.Kind {
 	case KindSetup:

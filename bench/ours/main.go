@@ -53,11 +53,14 @@ func main() {
 type model struct{ script *work.Script }
 
 func (m model) Info() llm.Info {
-	return llm.Info{Name: "scripted", Window: m.script.Window, Encoding: encoding}
+	return llm.Info{Name: work.ModelName, Window: m.script.Window, Encoding: encoding}
 }
 
 func (m model) Generate(_ context.Context, req *llm.Request, _ func(string)) (*llm.Response, error) {
 	reply := &llm.Response{Message: &llm.Message{Role: llm.Assistant}, Stop: llm.StopEnd}
+	if !m.script.Unmanaged && !m.script.Silent {
+		reply.Usage = usageOf(req)
+	}
 	if req.TextOnly || len(req.Tools) == 0 {
 		reply.Message.Text = m.script.Summary()
 		return reply, nil
@@ -75,6 +78,16 @@ func (m model) Generate(_ context.Context, req *llm.Request, _ func(string)) (*l
 		reply.Message.Calls = []llm.ToolCall{{ID: turn.CallID, Name: work.ToolName, Arguments: turn.Arguments}}
 	}
 	return reply, err
+}
+
+// usageOf reports a size, as providers do. It goes by lengths, since counting would be charged to the runtime.
+func usageOf(req *llm.Request) llm.Usage {
+	const bytesPerToken, framing, schemas, reply = 4, 10, 300, 20
+	usage := llm.Usage{Input: schemas, Output: reply}
+	for _, message := range req.Messages {
+		usage.Input += framing + len(message.Text)/bytesPerToken
+	}
+	return usage
 }
 
 func config(s *work.Script) agent.Config {

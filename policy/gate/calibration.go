@@ -1,10 +1,6 @@
 package gate
 
-import (
-	"math"
-
-	"github.com/agentteam/agentteam/llm"
-)
+import "math"
 
 // A calibration maps our counts to a provider's, as a line through what it has
 // reported: an offset for its template, a slope for its tokenizer. It only ever
@@ -48,33 +44,4 @@ func (c *calibration) add(s sample) {
 	}
 	c.extra = min(max(slope-1, 0), maxExtra)
 	c.offset = max(0, s.reported-s.counted-int(c.extra*float64(s.counted)))
-}
-
-// Observe learns from the prompt size that the provider reported for req. It
-// returns true, and lowers the limit, if that size shows that the server has
-// silently dropped part of the prompt.
-func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated bool) {
-	if reported == 0 || g.Off() {
-		return false
-	}
-	now := sample{size.counted, reported, len(req.Messages)}
-	// The hosted models in the table refuse what is too long.
-	if g.wasTruncated(req, now) && llm.Lookup(g.Model.Name).Assumed {
-		g.Lower(max(g.scale.largest, reported, now.counted*3/5))
-		return true
-	}
-	g.scale.add(now)
-	return false
-}
-
-// Overflowed learns from a refusal of req, once the gate has been resized to
-// what the refusal revealed. Afterwards req no longer fits, so every retry is smaller.
-func (g *Gate) Overflowed(req *llm.Request, size Measure, refusal *llm.Error) {
-	counted := size.counted
-	if refusal.Prompt > 0 {
-		g.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
-	}
-	if counted <= g.limit() && req.MaxOutput <= g.Budget.OutputReserve {
-		g.Lower(g.scale.real(counted) * 3 / 4)
-	}
 }

@@ -17,7 +17,7 @@ type Draft struct {
 	// Assignments are the summaries that the compaction wants.
 	Assignments []Assignment
 
-	*Gate
+	*ruler
 	view    *memory.View
 	before  policy.Situation
 	pinned  int
@@ -44,14 +44,14 @@ type departure struct {
 	absorbs  bool           // their summary covers the earlier episodes too
 }
 
-func newDraft(g *Gate, v *memory.View, s policy.Situation, pinned int, reason string) *Draft {
-	if !slices.Equal(g.indexOf, v.Episodes) { // the last draft was never logged
-		g.index, g.indexOf = nil, v.Episodes
+func newDraft(r *ruler, v *memory.View, s policy.Situation, pinned int, reason string) *Draft {
+	if !slices.Equal(r.indexOf, v.Episodes) { // the last draft was never logged
+		r.index, r.indexOf = nil, v.Episodes
 	}
 	d := &Draft{
-		Gate: g, view: v, before: s, pinned: pinned,
+		ruler: r, view: v, before: s, pinned: pinned,
 		episodes: slices.Clone(v.Episodes), standing: v.Standing, turns: slices.Clone(s.Turns), gone: slices.Clip(v.Gone),
-		report: memory.CompactionReport{Step: v.Totals.Steps, Strategy: g.strategy.Name(), Reason: reason},
+		report: memory.CompactionReport{Step: v.Totals.Steps, Strategy: r.strategy.Name(), Reason: reason},
 	}
 	for i, turn := range d.turns {
 		if turn.Turn[0].Standing {
@@ -136,15 +136,22 @@ func (d *Draft) takeOut(p policy.Plan) departure {
 
 // dedupe takes from the results that p names the lines that a later result still shows.
 func (d *Draft) dedupe(p policy.Plan) {
-	if len(p.Parts) == 0 {
-		return
+	oldest := len(d.turns)
+	for id, fate := range p.Parts {
+		if fate == policy.Dedupe {
+			oldest = min(oldest, id.Turn)
+		}
 	}
 	later := map[overlap.Hash]*llm.ToolCall{} // the newest call whose result has a pair of lines
+	var lines []overlap.Line
 	for at, turn := range slices.Backward(d.turns) {
+		if at < oldest {
+			break
+		}
 		shorter := map[int]*llm.Message{}
 		for i := len(turn.Turn) - 1; i > 0; i-- {
 			result := turn.Turn[i]
-			lines := overlap.Lines(result.Message.Text)
+			lines = overlap.AppendLines(lines[:0], result.Message.Text)
 			if p.Touches(turn) && p.FateOf(policy.PartID{Turn: at, Kind: policy.Result, Call: i - 1}) == policy.Dedupe {
 				shorter[i] = d.ownLines(result, lines, later)
 			}

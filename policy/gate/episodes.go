@@ -144,7 +144,7 @@ func (d *Draft) mergeOldest(upTo int, summary string) {
 
 // setEpisodes puts e in the place of some episodes, or after all of them.
 func (d *Draft) setEpisodes(from, to int, e memory.Episode, room episodic.Room) {
-	if limit := room.Total * 2 / 3; d.Counter.Count(e.Summary) > limit {
+	if limit := room.Total * 2 / 3; len(e.Summary) > limit && d.Counter.Count(e.Summary) > limit {
 		kept := d.Cut(limit, d.view.Len) // in the compaction's own entry
 		kept.Base = len(d.whole)
 		d.whole, e.Summary = d.whole+e.Summary, cut.StartEnd(e.Summary, kept)
@@ -158,6 +158,6 @@ func (d *Draft) names() *episodic.Index {
 	if d.index == nil {
 		d.index = episodic.NewIndex([]*llm.Message{d.view.System, d.view.Task}, d.episodes)
 	}
-	d.index.Counter, d.index.NoRecall = d.Counter, !d.CanRecall()
+	d.index.Counter, d.index.NoRecall = d.counter, !d.CanRecall()
 	return d.index
 }

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -56,7 +57,12 @@ func (h *history) must(err error) {
 	}
 }
 
-func (h *history) add(entries ...memory.Entry) { h.must(h.log.Append(h.Context(), entries...)) }
+func (h *history) add(entries ...memory.Entry) {
+	h.must(h.log.Append(h.Context(), entries...))
+	if next, whole := h.log.NextPrompt(), h.log.Prompt(); !reflect.DeepEqual(next, whole) {
+		h.Fatalf("the prompt that was added to is %+v, and not %+v", next, whole)
+	}
+}
 
 // act adds a reply with a call for each result.
 func (h *history) act(words string, results ...string) {

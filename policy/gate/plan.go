@@ -21,21 +21,22 @@ func (g *Gate) Plan(v *memory.View, share int) (policy.Level, *Draft, error) {
 	if g.Off() {
 		return policy.LevelNormal, nil, nil
 	}
-	s, reason := g.situation(v, share)
-	level := policy.Ledger{Budget: g.Budget, Used: policy.Segments{History: g.scale.real(s.Tokens)}}.Level()
+	r := g.rulerFor(v, share)
+	s, reason := r.situation(v, share)
+	level := policy.Ledger{Budget: g.Budget, Used: policy.Segments{History: r.scale.real(s.Tokens)}}.Level()
 	if reason == "" {
-		if !g.repays(v, s) {
+		if !r.repays(v, s) {
 			return level, nil, nil
 		}
 		reason = memory.ReasonSaving
 	}
-	pinned := g.pinned(v)
-	if s.Tokens > g.limit() && pinned+minRoom > g.limit() {
-		return level, nil, g.fitError(v, pinned)
+	pinned := r.pinnedIn(v)
+	if s.Tokens > r.limit() && pinned+minRoom > r.limit() {
+		return level, nil, r.fitError(v, pinned)
 	}
 
-	g.describe(v, s.Turns)
-	d := newDraft(g, v, s, pinned, reason)
+	r.describe(v, s.Turns)
+	d := newDraft(r, v, s, pinned, reason)
 	if g.config.DisableAutoCompact || d.dropImages() {
 		return level, d, nil
 	}
@@ -48,18 +49,41 @@ func (g *Gate) Plan(v *memory.View, share int) (policy.Level, *Draft, error) {
 	return level, d, nil
 }
 
-func (g *Gate) fitError(v *memory.View, pinned int) *policy.FitError {
-	return &policy.FitError{Model: g.Model.Name, Limit: g.scale.real(g.limit()), Pinned: g.scale.real(pinned), Used: g.Ledger(v).Used}
+// rulerFor returns the rough ruler if the view is far from every limit, and sure to be
+// within them, so that nothing forces a compaction. Otherwise it returns the exact one.
+func (g *Gate) rulerFor(v *memory.View, share int) *ruler {
+	far := min(g.Usable()/2, g.threshold()*2/3)
+	// In a smaller window every compaction is near a limit, and would count everything anyway.
+	g.roomy = far > floorTokens && share == 0 && g.config.WorkingTokens == 0 && g.rough.total(v) <= far
+	if !g.roomy {
+		return g.exactly()
+	}
+	req := v.NextPrompt()
+	size, bounded := g.bound(req)
+	if !bounded || size.AtMost > g.threshold() {
+		size = g.Count(req)
+	}
+	g.roomy = size.Tokens <= far
+	if !g.roomy {
+		return g.exactly()
+	}
+	// The provider's figure, or the exact count, makes up for the luck of the samples.
+	g.rough.scale = calibration{extra: float64(size.Tokens)/float64(g.rough.total(v)) - 1}
+	return &g.rough
+}
+
+func (r *ruler) fitError(v *memory.View, pinned int) *policy.FitError {
+	return &policy.FitError{Model: r.Model.Name, Limit: r.scale.real(r.limit()), Pinned: r.scale.real(pinned), Used: r.Ledger(v).Used}
 }
 
 // repays asks an opportunist. One that panics is asked for its plan, and fails there or not.
-func (g *Gate) repays(v *memory.View, s policy.Situation) (yes bool) {
-	opportunist, ok := g.strategy.(policy.Opportunist)
-	if !ok || g.config.DisableAutoCompact || g.config.WorkingTokens > 0 {
+func (r *ruler) repays(v *memory.View, s policy.Situation) (yes bool) {
+	opportunist, ok := r.strategy.(policy.Opportunist)
+	if !ok || r.config.DisableAutoCompact || r.config.WorkingTokens > 0 {
 		return false
 	}
 	if s.Tokens >= s.Floor {
-		g.describe(v, s.Turns)
+		r.describe(v, s.Turns)
 	}
 	defer func() {
 		if recover() != nil {

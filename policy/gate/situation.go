@@ -16,23 +16,26 @@ const (
 
 // situation measures the view, and says which limit it has passed, if any.
 // A share above zero takes the place of the usable budget.
-func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason string) {
+func (r *ruler) situation(v *memory.View, share int) (s policy.Situation, reason string) {
 	s = policy.Situation{
-		Turns: g.weighAll(v), Foldable: foldable(v.Turns),
-		Steps: v.Totals.Steps, Price: g.Model.Price, Compactions: v.Totals.Compactions, Spent: v.Totals.Spend.Usage,
+		Turns: r.weighAll(v), Foldable: foldable(v.Turns),
+		Steps: v.Totals.Steps, Price: r.Model.Price, Compactions: v.Totals.Compactions, Spent: v.Totals.Spend.Usage,
+	}
+	if v.Request > 0 {
+		r.markDialogue(v, s.Turns)
 	}
 	summarised := settled(v.Episodes)
-	s.Notes = g.episodeTokens(v.Episodes[summarised:])
+	s.Notes = r.episodeTokens(v.Episodes[summarised:])
 	if summarised > 0 {
 		s.LastSummary = v.Episodes[summarised-1].SummaryTokens
 	}
-	fixed, working := g.head(v)+g.count(v.Standing), 0
-	s.Tokens = fixed + g.episodeTokens(v.Episodes)
+	fixed, working := r.head(v)+r.count(v.Standing), 0
+	s.Tokens = fixed + r.episodeTokens(v.Episodes)
 	episodes := v.Episodes
 	for at := range s.Turns {
 		turn := &s.Turns[at]
 		for turn.Episodes = 0; len(episodes) > 0 && episodes[0].Place <= turn.Turn[0].Pos; episodes = episodes[1:] {
-			turn.Episodes += g.count(episodes[0].Message)
+			turn.Episodes += r.count(episodes[0].Message)
 		}
 		s.Tokens += turn.Tokens
 		switch {
@@ -43,18 +46,18 @@ func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason 
 		}
 	}
 
-	limit, usable := g.limit(), g.scale.counted(g.Usable())
-	s.Threshold, reason = min(limit, int(g.config.CompactThreshold*float64(usable))), memory.ReasonThreshold
-	if own := g.scale.counted(share); share > 0 && own < s.Threshold {
+	limit, usable := r.limit(), r.scale.counted(r.Usable())
+	s.Threshold, reason = min(limit, int(r.config.CompactThreshold*float64(usable))), memory.ReasonThreshold
+	if own := r.scale.counted(share); share > 0 && own < s.Threshold {
 		s.Threshold, usable, reason = own, own, memory.ReasonShared
 	}
-	s.Floor = min(g.scale.counted(floorTokens), usable/2)
+	s.Floor = min(r.scale.counted(floorTokens), usable/2)
 	room := max(0, s.Threshold-fixed)
-	s.Target, s.Recent = fixed+room/2, min(g.config.RecentTokens, room/3)
+	s.Target, s.Recent = fixed+room/2, min(r.config.RecentTokens, room/3)
 	if s.Tokens > limit*95/100 { // so near the limit that the next compaction should be further off
 		s.Target = fixed + room/3
 	}
-	workingLimit := g.config.WorkingTokens
+	workingLimit := r.config.WorkingTokens
 	if workingLimit > 0 {
 		s.Target = min(s.Target, s.Tokens-working+workingLimit/2)
 		s.Recent = min(s.Recent, workingLimit/2)
@@ -63,7 +66,7 @@ func (g *Gate) situation(v *memory.View, share int) (s policy.Situation, reason 
 	switch {
 	case s.Tokens > limit:
 		return s, memory.ReasonOverflow
-	case g.config.DisableAutoCompact:
+	case r.config.DisableAutoCompact:
 	case s.Tokens > s.Threshold:
 		return s, reason
 	case workingLimit > 0 && working > workingLimit:

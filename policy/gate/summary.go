@@ -61,7 +61,7 @@ func (d *Draft) assign() {
 	}
 	d.merging = d.toMerge(size)
 	size = min(maxSummaryTokens, room/3)
-	if d.merging > 0 && d.Counter.Count(episodic.Join(d.episodes[:d.merging]...).Summary) > size*3/4 {
+	if d.merging > 0 && d.counter.Count(episodic.Join(d.episodes[:d.merging]...).Summary) > size*3/4 {
 		merge := Assignment{Form: mergeForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.turnsAmongEpisodes()), Scope: "the records of earlier work above", merges: true}
 		merge.Material = d.gists(d.episodes[:d.merging])
 		d.Assignments = append(d.Assignments, merge)

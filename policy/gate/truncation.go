@@ -20,19 +20,19 @@ type anchor struct {
 // wasTruncated reports whether the server's count has stopped following ours. It
 // errs towards no: a wrong yes would shrink the context for nothing.
 func (g *Gate) wasTruncated(req *llm.Request, now sample) bool {
-	from, last := g.anchor, g.scale.last
+	from, last := g.anchor, g.exact.scale.last
 	appended := from.counted > 0 && req.Edited == from.edited && now.counted > last.counted && now.messages > max(last.messages, from.messages)
 	if appended && now.counted-from.counted <= tellingGrowth {
 		return false
 	}
 	g.anchor = anchor{now, req.Edited}
 	// A server that gives one figure for everything is not counting.
-	if now.counted < smallestWindow || now.reported == g.scale.first.reported {
+	if now.counted < smallestWindow || now.reported == g.exact.scale.first.reported {
 		return false
 	}
 	// Our counts of these are upper bounds, and may be far too high.
 	overcounted := func(m *llm.Message) bool {
-		return len(m.Images)+len(m.Files) > 0 || g.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
+		return len(m.Images)+len(m.Files) > 0 || g.exact.count(m) > 50+len(m.Text)/2 && len(m.Calls) == 0
 	}
 	if !appended {
 		return now.reported >= smallestWindow/2 && now.reported < now.counted/2 && !slices.ContainsFunc(req.Messages, overcounted)

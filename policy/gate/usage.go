@@ -26,6 +26,8 @@ type usage struct {
 
 	unindexed []int32 // what is not in shown yet: that waits until the model writes enough to be quoting
 	latest    []int32 // the results of the newest action
+
+	split []overlap.Line // room for the result that is being read
 }
 
 type tracked struct {
@@ -40,21 +42,22 @@ type tracked struct {
 }
 
 // describe gives each turn its parts. It reads only the turns that are new to it.
-func (g *Gate) describe(v *memory.View, turns []policy.Turn) {
-	u := g.usage
+func (r *ruler) describe(v *memory.View, turns []policy.Turn) {
+	u := r.usage
 	if u == nil {
 		u = &usage{compacted: v.Compacted, shown: map[overlap.Hash]int32{}, written: map[overlap.Hash]int32{}, lines: map[overlap.Hash]int32{}}
-		g.usage = u
+		r.usage = u
 	}
 	if u.compacted != v.Compacted {
-		// The maps keep their room, since growing them again would take longer than filling them.
+		// All keep their room, since growing them again would take longer than filling them.
+		clear(u.parts)
 		clear(u.shown)
 		clear(u.written)
 		clear(u.lines)
-		*u = usage{compacted: v.Compacted, shown: u.shown, written: u.written, lines: u.lines}
+		*u = usage{compacted: v.Compacted, shown: u.shown, written: u.written, lines: u.lines, parts: u.parts[:0], split: u.split}
 	}
 	for at := len(u.turns); at < len(turns); at++ {
-		u.read(turns[at].Turn, g.partsOf(at, turns[at].Turn))
+		u.read(turns[at].Turn, r.partsOf(at, turns[at].Turn))
 	}
 	for _, p := range u.parts {
 		p.Idle = u.clock - p.usedAt
@@ -65,7 +68,7 @@ func (g *Gate) describe(v *memory.View, turns []policy.Turn) {
 }
 
 // partsOf sizes a turn's parts. A reply's tokens are split by length, which saves counting them again.
-func (g *Gate) partsOf(at int, turn memory.Turn) []policy.Part {
+func (r *ruler) partsOf(at int, turn memory.Turn) []policy.Part {
 	first := turn[0]
 	m := first.Message
 	useOf := func(item memory.Item, i int) memory.Use {
@@ -78,7 +81,7 @@ func (g *Gate) partsOf(at int, turn memory.Turn) []policy.Part {
 	for _, call := range m.Calls {
 		length += len(call.Name) + len(call.Arguments)
 	}
-	rest := g.count(m)
+	rest := r.count(m)
 	visible := rest
 	if m.State != nil {
 		visible -= m.State.Tokens
@@ -91,7 +94,7 @@ func (g *Gate) partsOf(at int, turn memory.Turn) []policy.Part {
 		result := turn[1+i]
 		parts = append(parts,
 			policy.Part{ID: policy.PartID{Turn: at, Kind: policy.Call, Call: i}, Tokens: size, Use: useOf(first, 1+i)},
-			policy.Part{ID: policy.PartID{Turn: at, Kind: policy.Result, Call: i}, Tokens: g.count(result.Message), Use: useOf(result, 0)})
+			policy.Part{ID: policy.PartID{Turn: at, Kind: policy.Result, Call: i}, Tokens: r.count(result.Message), Use: useOf(result, 0)})
 	}
 	parts[0] = policy.Part{ID: policy.PartID{Turn: at}, Tokens: rest, Use: useOf(first, 0)}
 	return parts
@@ -242,7 +245,8 @@ const leastRepeatedLines = 3
 // readLines notes how much of each older result a new one repeats.
 func (u *usage) readLines(result int32) {
 	newer := &u.parts[result]
-	for _, line := range overlap.Lines(newer.text) {
+	u.split = overlap.AppendLines(u.split[:0], newer.text)
+	for _, line := range u.split {
 		i, known := u.lines[line.Pair]
 		if known && i == result {
 			continue

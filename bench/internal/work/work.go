@@ -35,6 +35,7 @@ type Job struct {
 
 	Window    int
 	Unmanaged bool // no counting and no compaction
+	Silent    bool // the model in process reports no usage
 	URL       string
 	Store     string
 

@@ -17,9 +17,8 @@ type Line struct {
 	Pair Hash
 }
 
-// Lines splits text.
-func Lines(text string) []Line {
-	lines := make([]Line, 0, strings.Count(text, "\n")+1)
+// AppendLines adds the lines of text to a list.
+func AppendLines(lines []Line, text string) []Line {
 	previous, expected := offset, -1
 	for line := range strings.Lines(text) {
 		content := strings.TrimSpace(line)
@@ -38,10 +37,10 @@ func Lines(text string) []Line {
 const noNumber = -3
 
 func cutNumber(line string) (number int, rest string) {
-	rest = strings.TrimLeftFunc(line, func(r rune) bool { return '0' <= r && r <= '9' })
-	if len(rest) == len(line) {
+	if line == "" || line[0] < '0' || line[0] > '9' {
 		return noNumber, line
 	}
+	rest = strings.TrimLeft(line, "0123456789")
 	number, err := strconv.Atoi(line[:len(line)-len(rest)])
 	content := strings.TrimLeft(rest, " \t:|→")
 	if err != nil || rest != "" && content == rest {

@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/agentteam/agentteam/llm"
+	"github.com/agentteam/agentteam/policy"
+)
+
+// A Measure is the size of one request's prompt, as its provider is expected to report it.
+type Measure struct {
+	Tokens int
+	AtMost int // with a margin, for what must not be passed
+
+	counted int // zero if it was not counted
+}
+
+// Counted reports whether the measure is of exact counts. If not, AtMost may be several times too high.
+func (m Measure) Counted() bool { return m.counted > 0 }
+
+// Check has the last word on a request. It counts one only if a bound does not
+// show that it is far from the window's end. The error is a [*policy.FitError].
+func (g *Gate) Check(req *llm.Request) (Measure, error) {
+	limit := min(g.Model.Window-req.MaxOutput, cmp.Or(g.Model.MaxInput, math.MaxInt), g.ceiling)
+	if g.roomy {
+		if size, ok := g.bound(req); ok && size.AtMost <= min(limit, g.threshold()) {
+			return size, nil
+		}
+	}
+	size := g.Count(req)
+	if g.Off() || size.Tokens <= limit {
+		return size, nil
+	}
+	schemas := g.Counter.Tools(req.Tools)
+	used := policy.Segments{ToolSchemas: schemas, History: size.Tokens - schemas}
+	return size, &policy.FitError{Model: g.Model.Name, Limit: limit, Pinned: size.Tokens, Used: used}
+}
+
+// Count measures a request by exact counts.
+func (g *Gate) Count(req *llm.Request) Measure {
+	scale, counted := &g.exactly().scale, g.sent.of(req, g.Counter)
+	size := scale.real(counted)
+	margin := size / 8
+	if g.Off() || g.Model.Encoding == "" && scale.last.counted < slopeSpan {
+		margin = size / 2 // all that we have is an estimate
+	}
+	return Measure{Tokens: size, AtMost: size + margin, counted: counted}
+}
+
+// A receipt is the last request whose size the provider has reported, and can be trusted with.
+type receipt struct {
+	tokens   int // zero if there is none
+	messages []*llm.Message
+	tools    []*llm.ToolSpec
+	rough    int  // its size by the rough ruler
+	pending  bool // the exact ruler has yet to learn from it
+}
+
+// bound measures a request with no exact count, if there is a receipt: leaving a message
+// out adds nothing, and a new one adds no more than its bytes.
+func (g *Gate) bound(req *llm.Request) (_ Measure, ok bool) {
+	last := &g.receipt
+	if last.tokens == 0 || !slices.Equal(req.Tools, last.tools) {
+		return Measure{}, false
+	}
+	size := Measure{AtMost: last.tokens}
+	added := addedTo(last.messages, req.Messages)
+	for _, m := range added {
+		size.AtMost += g.Counter.AtMost(m)
+	}
+	size.Tokens = min(last.tokens*g.roughSize(req)/last.rough, size.AtMost)
+	return size, true
+}
+
+// addedTo returns the messages of a newer list that are not in an older.
+func addedTo(older, newer []*llm.Message) []*llm.Message {
+	if len(older) <= len(newer) && slices.Equal(older, newer[:len(older)]) {
+		return newer[len(older):]
+	}
+	known := make(map[*llm.Message]bool, len(older))
+	for _, m := range older {
+		known[m] = true
+	}
+	return slices.DeleteFunc(slices.Clone(newer), func(m *llm.Message) bool {
+		defer delete(known, m) // a hook may have repeated it
+		return known[m]
+	})
+}
+
+func (g *Gate) roughSize(req *llm.Request) int { return g.rough.counter.Request(req) }
+
+// Observe learns from the prompt size that the provider reported for req. It
+// returns true, and lowers the limit, if that size shows that the server has
+// silently dropped part of the prompt.
+func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated bool) {
+	if reported == 0 || g.Off() {
+		return false
+	}
+	if size.Counted() {
+		scale, now := &g.exactly().scale, sample{size.counted, reported, len(req.Messages)}
+		if g.mayTruncate && g.wasTruncated(req, now) {
+			g.Lower(max(scale.largest, reported, now.counted*3/5))
+			return true
+		}
+		scale.add(now)
+	}
+	g.receipt.tokens, g.receipt.pending = 0, false
+	if !g.roomy || g.mayTruncate {
+		return false
+	}
+	// A gateway may leave out what was cached, and then its figure bounds nothing.
+	if rough := g.roughSize(req); reported >= rough*3/4 {
+		messages := append(g.receipt.messages[:0], req.Messages...) // a copy, since a hook may write to a request's
+		g.receipt = receipt{tokens: reported, messages: messages, tools: req.Tools, rough: rough, pending: !size.Counted()}
+	}
+	return false
+}
+
+// exactly returns the exact ruler, once it has learnt from a request that went uncounted.
+func (g *Gate) exactly() *ruler {
+	if last := &g.receipt; last.pending {
+		counted := g.sent.of(&llm.Request{Messages: last.messages, Tools: last.tools}, g.Counter)
+		g.exact.scale.add(sample{counted, last.tokens, len(last.messages)})
+		last.pending = false
+	}
+	return &g.exact
+}
+
+// Overflowed learns from a refusal of req, once the gate has been resized to
+// what the refusal revealed. Afterwards req no longer fits, so every retry is smaller.
+func (g *Gate) Overflowed(req *llm.Request, refusal *llm.Error) {
+	counted, exact := g.Count(req).counted, g.exactly()
+	g.receipt = receipt{}
+	if refusal.Prompt > 0 {
+		exact.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
+	}
+	if counted <= exact.limit() && req.MaxOutput <= g.Budget.OutputReserve {
+		g.Lower(exact.scale.real(counted) * 3 / 4)
+	}
+}
