@@ -2,10 +2,12 @@ package runs
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
+	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 )
 
@@ -13,6 +15,7 @@ import (
 // whoever watches a late turn reads no more than for an early one.
 type checkpoint struct {
 	Count    int                `json:"count"`
+	Turn     int                `json:"turn"`
 	Cursors  map[string]*cursor `json:"cursors"`
 	Patterns []string           `json:"patterns,omitempty"`
 	Emails   bool               `json:"emails,omitempty"`
@@ -24,29 +27,40 @@ func (n *numbering) checkpointFor(next *mark) *checkpoint {
 	if next.Turn == 0 || n.stage != team.RunFinished {
 		return nil
 	}
-	c := &checkpoint{Count: n.count, Cursors: map[string]*cursor{}, Patterns: n.rules.Patterns, Emails: n.rules.Emails}
-	for name, cursor := range n.cursors {
-		if !closedBefore(next.Turn, name) {
-			c.Cursors[name] = cursor
-		}
-	}
-	if n.count-n.checkpointAt < len(c.Cursors) {
+	all := checkpoint{Turn: next.Turn, Cursors: n.cursors}
+	open := maps.Clone(n.cursors)
+	maps.DeleteFunc(open, func(log string, _ *cursor) bool { return all.closes(log) })
+	if n.count-n.checkpoint.Count < len(open) {
 		return nil
 	}
-	return c
+	return &checkpoint{Count: n.count, Turn: next.Turn, Cursors: open, Patterns: n.rules.Patterns, Emails: n.rules.Emails}
 }
 
-// closedBefore reports whether a log is an earlier turn's own, to which nothing is added any more.
-func closedBefore(turn int, log string) bool {
-	own := logid.TurnOf(log)
-	return own > 0 && own < turn
+// closes reports whether a log had come to its end by the checkpoint, which so has no cursor
+// for it: it is an earlier turn's own, or was started by a member's call that has its result.
+func (c *checkpoint) closes(log string) bool {
+	if turn := logid.TurnOf(log); turn > 0 {
+		return turn < c.Turn
+	}
+	member := memory.LogID{Agent: logid.Root(log)}
+	key, caller := logid.StartedBy(member, log), c.Cursors[member.Agent]
+	if key == "" || caller == nil || logid.StepOf(member, key) > caller.Step {
+		return false
+	}
+	for _, open := range caller.Calls {
+		if open.Key == withoutRun(member, key) {
+			return false
+		}
+	}
+	return true
 }
 
-// restore goes on from a mark's checkpoint.
-func (n *numbering) restore(k *mark) {
-	n.count, n.cursors = k.Before.Count, k.Before.Cursors
-	n.checkpointAt, n.checkpointTurn = k.Before.Count, k.Turn
-	n.addRules(k.Before.Patterns, k.Before.Emails)
+func (n *numbering) restore(c *checkpoint) {
+	n.checkpoint, n.count, n.cursors = *c, c.Count, map[string]*cursor{}
+	for log, cursor := range c.Cursors {
+		n.cursors[log] = cursor.clone()
+	}
+	n.addRules(c.Patterns, c.Emails)
 }
 
 // load reads the saved marks from the newest checkpoint on, or all if there is none.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/agentteam/agentteam/agent"
@@ -31,6 +30,7 @@ type mark struct {
 	Asked  int    `json:"asked,omitempty"`   // 1 for a call's approval, and one more than its number for a question
 	CallID string `json:"call_id,omitempty"` // the model's own, by which the result is known
 	Tool   string `json:"tool,omitempty"`
+	Done   bool   `json:"done,omitempty"` // that is the outcome's status
 
 	// The agent's own rules for redaction, from its setup.
 	Patterns []string `json:"patterns,omitempty"`
@@ -64,6 +64,7 @@ func readMarks(ctx context.Context, store memory.Store, runID string, from, limi
 type cursor struct {
 	Next    int             `json:"next"` // the first entry that has no mark
 	Working bool            `json:"working,omitempty"`
+	Done    bool            `json:"done,omitempty"`
 	Step    int             `json:"step,omitempty"`
 	Calls   map[string]call `json:"calls,omitempty"` // those of the newest reply that have no result, by the model's id
 }
@@ -80,7 +81,7 @@ func (c cursor) clone() *cursor {
 }
 
 func (c *cursor) apply(k *mark) {
-	c.Next, c.Working = k.Pos+1, k.Kind != agent.Finished
+	c.Next, c.Working, c.Done = k.Pos+1, k.Kind != agent.Finished, k.Done
 	switch k.Kind {
 	case agent.Reply:
 		c.Step, c.Calls = k.Step, nil
@@ -148,13 +149,13 @@ func (c *cursor) agentMarks(log memory.LogID, e *memory.Entry) (marks []mark) {
 	case e.Compaction != nil:
 		marks = append(marks, mark{Kind: agent.Compacted})
 	case e.Outcome != nil:
-		marks = append(c.approvalMarks(e.Outcome), mark{Kind: agent.Finished})
+		marks = append(c.approvalMarks(e.Outcome), mark{Kind: agent.Finished, Done: e.Outcome.Status == memory.Done})
 	case e.Kind != memory.KindMessage || e.Message == nil:
 	case e.Message.Role == llm.Assistant:
 		step := c.Step + 1
 		marks = append(marks, mark{Kind: agent.Reply, Step: step})
 		for i, call := range e.Message.Calls {
-			key := strings.TrimPrefix(logid.CallKey(log, step, i+1), log.Run+"/")
+			key := withoutRun(log, logid.CallKey(log, step, i+1))
 			marks = append(marks, mark{Kind: ToolCalled, Nth: i, Step: step, Key: key, CallID: call.ID, Tool: call.Name})
 		}
 	case e.Message.Role == llm.Tool:

@@ -35,8 +35,8 @@ type numbering struct {
 	rules   redact.Config // those of all its agents, since results travel between them
 	newest  time.Time     // of all the entries that have been read
 
-	checkpointAt   int // the position of the newest mark that has one
-	checkpointTurn int // the turn that it begins; the logs of earlier turns are closed
+	checkpoint checkpoint // the newest
+	handedOff  bool       // so that a member of a nested team may go on after it was done
 }
 
 func (n *numbering) cursor(log string) *cursor {
@@ -48,13 +48,14 @@ func (n *numbering) cursor(log string) *cursor {
 
 func (n *numbering) apply(k *mark) {
 	if k.Before != nil {
-		n.restore(k)
+		n.restore(k.Before)
 	}
 	n.count++
 	n.cursor(k.Log).apply(k)
 	if k.Log == memory.RunLog(n.runID).Agent {
 		n.stage, n.turn = k.Kind, max(n.turn, k.Turn)
 	}
+	n.handedOff = n.handedOff || k.Kind == team.HandedOff
 	n.addRules(k.Patterns, k.Emails)
 }
 
@@ -143,7 +144,7 @@ func (n *numbering) logsToScan(ctx context.Context, own []mark, changed []string
 		for _, path := range changed { // a session names some of its logs by their turn
 			logs = append(logs, path, logid.InTurn(n.turn, path))
 		}
-		return slices.Compact(logs), nil
+		return slices.DeleteFunc(slices.Compact(logs), n.checkpoint.closes), nil
 	}
 	if err := n.checkExists(ctx, own); err != nil {
 		return nil, err
@@ -154,8 +155,17 @@ func (n *numbering) logsToScan(ctx context.Context, own []mark, changed []string
 	case n.stage == team.RunFinished:
 		return nil, nil
 	}
-	logs = slices.DeleteFunc(logs, func(name string) bool { return logid.IsBookkeeping(name) || closedBefore(n.checkpointTurn, name) })
+	logs = slices.DeleteFunc(logs, func(log string) bool {
+		return logid.IsBookkeeping(log) || n.checkpoint.closes(log) || len(own) == 0 && n.isOver(log)
+	})
 	return append(logs, ordersOf(n.runID).Agent), err
+}
+
+// isOver reports whether a log need not be polled before the run's ending. Most logs of a large
+// run are items that are done, and only a member goes on after that, at a handoff or a new turn.
+func (n *numbering) isOver(log string) bool {
+	c := n.cursors[log]
+	return c != nil && c.Done && !n.handedOff && logid.Root(log) != log
 }
 
 // onlyTurn returns the turn of a session that all the news is of, or else zero.

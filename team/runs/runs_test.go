@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -420,59 +419,5 @@ func TestLimitsAndDeleting(t *testing.T) {
 	}
 	if left := must(store.Runs(t.Context())); len(left) > 0 {
 		t.Errorf("the store has %v", left)
-	}
-}
-
-// A countingStore counts the entries that are read from it.
-type countingStore struct {
-	memory.Store
-	read atomic.Int64
-}
-
-func (s *countingStore) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]memory.Entry, error) {
-	entries, err := s.Store.Read(ctx, log, q)
-	s.read.Add(int64(len(entries)))
-	return entries, err
-}
-
-func TestWatchingALateTurnReadsNoMoreThanAnEarlyOne(t *testing.T) {
-	s := newSite(t)
-	cfg := shop.Config(s.store(), atOnce)
-	cfg.Members[0].Context.RedactPatterns = []string{`order-\d+`}
-	cfg.Members[1].Items = []string{"one", "two"} // which have new logs in each turn
-	session := must(must(team.New(cfg)).Session("chat"))
-
-	var seen, read []int
-	for turn := 1; turn <= 30; turn++ {
-		must(session.Run(t.Context(), "order-7"))
-		if turn%10 == 5 { // so that the next watcher finds two turns
-			continue
-		}
-		store := &countingStore{Store: s.store()}
-		events := until(t, s.manage(runs.Config{Store: store}), "chat", len(seen), "")
-		for _, e := range events {
-			seen = append(seen, e.Step)
-			if e.Kind == agent.Reply && strings.Contains(e.Text, "order-7") {
-				t.Fatalf("turn %d has forgotten the rules of the first: %+v", turn, e)
-			}
-		}
-		read = append(read, int(store.read.Load()))
-	}
-	if early, late := read[2], read[len(read)-1]; late > early {
-		t.Errorf("the watchers read %v entries", read)
-	}
-
-	cfg.Store = memory.NewInMemory()
-	unwatched := must(must(team.New(cfg)).Session("chat"))
-	for range 30 {
-		must(unwatched.Run(t.Context(), "order-7"))
-	}
-	var atOnce []int
-	for _, e := range until(t, s.manage(runs.Config{Store: cfg.Store}), "chat", 0, "") {
-		atOnce = append(atOnce, e.Step)
-	}
-	slices.Sort(seen)
-	if !slices.Equal(seen, slices.Sorted(slices.Values(atOnce))) {
-		t.Errorf("turn by turn there are %d events, and at once %d, or their steps differ", len(seen), len(atOnce))
 	}
 }

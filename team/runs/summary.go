@@ -117,4 +117,8 @@ func usageOf(s memory.Spend) Usage {
 }
 
 // KeyOf returns an approval's key without the run's id, which goes without saying.
-func KeyOf(a memory.Approval) string { return strings.TrimPrefix(a.Key, a.Log.Run+"/") }
+func KeyOf(a memory.Approval) string { return withoutRun(a.Log, a.Key) }
+
+func withoutRun(log memory.LogID, callKey string) string {
+	return strings.TrimPrefix(callKey, log.Run+"/")
+}
