@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -64,7 +65,7 @@ var strayTokens = pattern(`(?:\s*(?:<\|[\w▁]+\|>|</\w+>))+$`)
 
 // objectIn returns the one object that text stands for.
 func objectIn(text string) (string, bool) {
-	if strings.HasPrefix(trimStart(text), "{") && json.Valid([]byte(text)) {
+	if strings.HasPrefix(plain.TrimStart(text), "{") && json.Valid([]byte(text)) {
 		return text, true
 	}
 	text = strict(strayTokens().ReplaceAllString(unfenced(text), ""))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // Lengths in bytes. Text that is shorter than leastOverlap may recur by chance.
@@ -31,7 +33,7 @@ func Anchor(answer string) string {
 		for !utf8.RuneStart(answer[at]) && at > 0 {
 			at--
 		}
-		if anchor := trimStart(answer[at:]); occursOnce(answer, anchor) {
+		if anchor := plain.TrimStart(answer[at:]); occursOnce(answer, anchor) {
 			return anchor
 		}
 	}
@@ -80,9 +82,9 @@ func (s Seam) Repeated() (int, error) {
 
 // StartsOver reports whether the part begins as the answer did.
 func (s Seam) StartsOver() bool {
-	answer := trimStart(s.Answer)
+	answer := plain.TrimStart(s.Answer)
 	start := answer[:min(len(answer), leastAnchor)]
-	return len(start) >= leastOverlap && strings.HasPrefix(trimStart(s.Part), start) && occursOnce(answer, start)
+	return len(start) >= leastOverlap && strings.HasPrefix(plain.TrimStart(s.Part), start) && occursOnce(answer, start)
 }
 
 // sound reports whether the answer's JSON is still valid with more added.
@@ -95,7 +97,7 @@ func (s Seam) sound(more string) bool {
 func overlap(answer, part string) int {
 	if anchor := Anchor(answer); len(anchor) >= leastOverlap {
 		at := strings.Index(part, anchor)
-		if at >= 0 && strings.HasSuffix(answer, trimStart(part[:at+len(anchor)])) {
+		if at >= 0 && strings.HasSuffix(answer, plain.TrimStart(part[:at+len(anchor)])) {
 			return at + len(anchor)
 		}
 	}

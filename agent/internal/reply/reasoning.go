@@ -3,7 +3,8 @@ package reply
 import (
 	"encoding/json"
 	"strings"
-	"unicode"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // A tagPair encloses reasoning that a server left in a reply's text.
@@ -50,18 +51,18 @@ func Split(text string) Text {
 	}
 	for {
 		tags, tagged := opening(t.Answer)
-		body := strings.TrimPrefix(trimStart(t.Answer), tags.open)
+		body := strings.TrimPrefix(plain.TrimStart(t.Answer), tags.open)
 		if !tagged || mention().MatchString(body) {
 			return t
 		}
 		reasoning, answer := cutUnquoted(body, tags.close)
-		t.Reasoning, t.Answer = strings.TrimSpace(t.Reasoning+"\n"+reasoning), trimStart(answer)
+		t.Reasoning, t.Answer = strings.TrimSpace(t.Reasoning+"\n"+reasoning), plain.TrimStart(answer)
 	}
 }
 
 // opening returns the tags that text starts with.
 func opening(text string) (tagPair, bool) {
-	text = trimStart(text)
+	text = plain.TrimStart(text)
 	for _, tags := range reasoningTags {
 		if strings.HasPrefix(text, tags.open) {
 			return tags, true
@@ -77,7 +78,7 @@ func splitUntagged(text string) Text {
 		}
 		before, after := cutUnquoted(text, tags.close)
 		if before != text && endsThought(before) && !strings.Contains(before, tags.open) && !json.Valid([]byte(unfenced(text))) {
-			return Text{Reasoning: strings.TrimSpace(before), Answer: trimStart(after), Untagged: true}
+			return Text{Reasoning: strings.TrimSpace(before), Answer: plain.TrimStart(after), Untagged: true}
 		}
 	}
 	return Text{Answer: text}
@@ -119,5 +120,3 @@ func inCode(text string) bool {
 }
 
 func inFence(text string) bool { return strings.Count(text, fence)%2 == 1 }
-
-func trimStart(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }

@@ -17,6 +17,8 @@ var withReasoning = map[string]string{
 	"<think> let me see </think> it is 4":                                                           "it is 4",
 	"<thinking>One.</thinking><think>Two.</think>It is 4.":                                          "It is 4.",
 	"<think>It ends in `</think>`, I know.</think>Use `</think>`.":                                  "Use `</think>`.",
+	"\uFEFF<think>Hm.</think>It is 4.":                                                              "It is 4.",
+	"\n\u200B\uFEFF <thinking>Hm.</thinking>\uFEFFIt is 4.":                                         "It is 4.",
 	"<scratchpad>Hm.</scratchpad>It is 4.":                                                          "It is 4.",
 	"[THINK]Hm.[/THINK]It is 4.":                                                                    "It is 4.",
 	"◁think▷Hm.◁/think▷It is 4.":                                                                    "It is 4.",
@@ -115,6 +117,17 @@ func TestAValueIsTakenOnlyWhenThereIsNoDoubt(t *testing.T) {
 	}
 	if got, err := reply.Value("```\n42\n```", matches[int]); got != "42" || err != nil {
 		t.Errorf("a fenced number gave %q, %v", got, err)
+	}
+}
+
+func TestAByteOrderMarkHidesNeitherAValueNorACall(t *testing.T) {
+	for _, answer := range []string{`{"a":1}`, "```json\n{\"a\":1}\n```", `Here it is: {"a":1}`} {
+		if got, err := reply.Value("\uFEFF"+answer, matches[map[string]int]); got != `{"a":1}` || err != nil {
+			t.Errorf("%q gave %q, %v", answer, got, err)
+		}
+	}
+	if !reply.IsCall("\uFEFFread(path='a.go')", func(name string) bool { return name == "read" }) {
+		t.Error("a call passed for an answer")
 	}
 }
 

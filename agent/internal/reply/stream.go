@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // A Stream passes on the fragments of one reply, without its leading reasoning.
@@ -38,8 +41,8 @@ func (s *Stream) release() string {
 		}
 	}
 	answer := Split(text).Answer
-	start := trimStart(answer)
-	if slices.ContainsFunc(reasoningTags, func(t tagPair) bool { return strings.HasPrefix(t.open, start) }) {
+	start := plain.TrimStart(answer)
+	if !utf8.FullRuneInString(start) || slices.ContainsFunc(reasoningTags, func(t tagPair) bool { return strings.HasPrefix(t.open, start) }) {
 		return "" // it is blank, or may yet become a tag
 	}
 	return answer

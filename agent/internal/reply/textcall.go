@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 var (
@@ -44,7 +46,7 @@ const (
 // one. Markup that an answer quotes or explains is not. isTool says whether a name
 // is that of a tool.
 func IsCall(text string, isTool func(name string) bool) bool {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(plain.TrimStart(text))
 	if json.Valid([]byte(text)) {
 		return endsInJSONCall(text, isTool)
 	}

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 const fence = "```"
@@ -30,7 +32,7 @@ func Value(answer string, match func([]byte) error) (string, error) {
 	value := unfenced(answer)
 	if !json.Valid([]byte(value)) {
 		var err error
-		value, err = valueAmongWords(answer)
+		value, err = valueAmongWords(plain.TrimStart(answer))
 		if err != nil {
 			return "", err
 		}
@@ -94,7 +96,7 @@ func endsInsideValue(text string) bool {
 
 // unfenced returns text without a code fence around the whole of it.
 func unfenced(text string) string {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(plain.TrimStart(text))
 	inner, opened := strings.CutPrefix(text, fence)
 	inner, closed := strings.CutSuffix(inner, fence)
 	if !opened || !closed {

@@ -73,14 +73,15 @@ func (m *Model) read(res *http.Response, w *watchdog, a Assembler, reply *Reply)
 	return reply.Check()
 }
 
-func skipSpace(r *bufio.Reader) (byte, error) {
+// skipSpace also skips a byte-order mark, which would hide the first event. It returns the character that comes next.
+func skipSpace(r *bufio.Reader) (rune, error) {
 	for {
-		next, err := r.ReadByte()
+		next, _, err := r.ReadRune()
 		if err != nil {
 			return 0, err
 		}
-		if !unicode.IsSpace(rune(next)) {
-			return next, r.UnreadByte()
+		if !unicode.IsSpace(next) && next != '\uFEFF' {
+			return next, r.UnreadRune()
 		}
 	}
 }

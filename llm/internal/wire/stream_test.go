@@ -103,6 +103,16 @@ func (pieces trickle) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: r}, nil
 }
 
+func TestAByteOrderMarkLosesNoPartOfAReply(t *testing.T) {
+	const text = `{"choices":[{"delta":{"content":"Hi."},"finish_reason":"stop"}]}`
+	for _, body := range []string{text, wiretest.Stream(text, "[DONE]").Body} {
+		m, _ := scripted(t, "chat", wiretest.Answer{Body: "\uFEFF" + body})
+		if res := generate(t, m, wiretest.Ask(wiretest.User("Go."))); res.Message.Text != "Hi." {
+			t.Errorf("%q gave %q", body, res.Message.Text)
+		}
+	}
+}
+
 func TestSilenceIsAStallAndSlownessIsNot(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api string) {
 		synctest.Test(t, func(t *testing.T) {
