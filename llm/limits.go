@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/agentteam/agentteam/internal/lazy"
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 type modelID struct{ endpoint, name string }
@@ -69,7 +70,7 @@ func (c *Client) learn(model Model, resp *Response, err error) {
 // showsThinking reports whether some of a reply's output went on thinking.
 func showsThinking(resp *Response) bool {
 	m := resp.Message
-	if m.State != nil && m.State.Tokens > 0 || strings.HasPrefix(strings.TrimSpace(m.Text), "<think>") {
+	if m.State != nil && m.State.Tokens > 0 || strings.HasPrefix(plain.TrimStart(m.Text), "<think>") {
 		return true
 	}
 	// A server that hides the thinking gives it away when the cap is reached: no token is shorter than a byte.
@@ -78,11 +79,9 @@ func showsThinking(resp *Response) bool {
 
 // refusalOfTools matches the words of Ollama, OpenRouter, Groq, OpenAI, Gemini, Bedrock,
 // vLLM and llama.cpp for a model that takes no tools at all.
-var refusalOfTools = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(not|n't|that) supports? (tools|tool[ _-](use|call)|function[ _-]call)|` +
-		`(tools|tool[ _-](use|calling|calls)|function[ _-]calling)\W* (is |are )?not (supported|enabled)|` +
-		`enable-auto-tool-choice|tools param requires`)
-})
+var refusalOfTools = lazy.Regexp(`(not|n't|that) supports? (tools|tool[ _-](use|call)|function[ _-]call)|` +
+	`(tools|tool[ _-](use|calling|calls)|function[ _-]calling)\W* (is |are )?not (supported|enabled)|` +
+	`enable-auto-tool-choice|tools param requires`)
 
 // tighter returns the lower of two limits, where zero is none.
 func tighter(a, b int) int {

@@ -99,10 +99,11 @@ func (t *tree) locate(given string) (named, target string, err error) {
 		return "", "", errOutside
 	}
 	named = t.respell(filepath.ToSlash(local))
-	if inSecret(named) {
+	if t.inSecret(named) {
 		return "", "", errSecret
 	}
-	if target, err = t.follow(named); err == nil && inSecret(target) {
+	target, err = t.follow(named)
+	if err == nil && t.inSecret(target) {
 		err = errSecret
 	}
 	return named, target, err

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/git-pkgs/gitignore"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 // secretPatterns, in gitignore's syntax and in lower case, are the places where
@@ -78,6 +80,10 @@ secret.y*ml
 *[-_.]secret.y*ml
 `
 
+// secretFileNames are secret only as files. As folders they are the usual names of packages of code.
+var secretFileNames = lazy.Regexp(`^(?:(?:.*[-_.])?(?:credentials|api[-_]?key|token\.json)|secrets?|passwords?|` +
+	`(?:\.|(?:access|api|auth|refresh)[-_])?token(?:\.pickle|\.ya?ml)?)$`)
+
 // A file of settings is secret if a word of its name says so, as in secrets.prod.yaml.
 var (
 	settingsTypes = []string{".json", ".toml", ".yaml", ".yml", ".ini", ".conf", ".cfg", ".properties", ".xml"}
@@ -105,16 +111,27 @@ var (
 	stageWords = []string{"local", "dev", "development", "test", "qa", "stage", "staging", "prod", "production"}
 )
 
-// inSecret reports whether name, or a folder above it, is secret.
-func inSecret(name string) bool { return name != "." && (isSecret(name) || inSecret(path.Dir(name))) }
+// inSecret reports whether name, or a folder above it, is secret. What does not exist is taken for a file.
+func (t *tree) inSecret(name string) bool {
+	info, err := t.root.Stat(name)
+	for isDir := err == nil && info.IsDir(); name != "."; name, isDir = path.Dir(name), true {
+		if isSecret(name, isDir) {
+			return true
+		}
+	}
+	return false
+}
 
 // isSecret reports whether name is that of a secret file, or of a copy of one such as
 // server.key.bak. It ignores case, as some file systems do.
-func isSecret(name string) bool {
+func isSecret(name string, isDir bool) bool {
 	dir, base := path.Split(strings.ToLower(name))
 	dir = path.Base(dir) + "/" // no pattern looks further up
 	for ; base != ""; base = originalOf(base) {
 		if secrets().Match(dir+base) || secrets().Match(dir+withoutStage(base)) || holdsSecretSettings(base) {
+			return true
+		}
+		if !isDir && secretFileNames().MatchString(withoutStage(base)) {
 			return true
 		}
 	}

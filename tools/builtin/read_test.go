@@ -162,16 +162,26 @@ func TestSecretsUnderOtherNames(t *testing.T) {
 	for name := range strings.FieldsSeq(`.env-production .env_local .env~ #.env# prod.env.old app.env.local secrets.prod.yaml
 		app-secrets.json db-secret.yml credentials.yml server.key.bak server.key.2026-01-31 .server.key.swp tls.pem.orig.1
 		secrets.yaml.bak2 .ssh.bak/config a/b/.docker/config.json a/.config/gh/hosts.yml
-		db.env.test env.production staging.env.txt secret.prod.yaml secret.json tls.key.new server.key_prod app.env.staging.bak`) {
+		db.env.test env.production staging.env.txt secret.prod.yaml secret.json tls.key.new server.key_prod app.env.staging.bak
+		credentials aws/Credentials credentials.txt credentials.bak .smb-credentials token.json gmail_token.json token.json.old token.pickle
+		.token access_token.txt api_key.txt openai-api-key passwords.txt`) {
 		b := newBench(t, files{name: "x"})
 		b.refuses("read_file", args{"path": name}, "secrets")
 		b.gives("grep", args{"pattern": "x"}, "[files or folders not searched: 1 that may hold secrets]", "[no matches]")
 	}
 	for name := range strings.FieldsSeq(`secrets.go api.key.ts config.env.js .env.local.example secrets.example.yaml
 		docs/secrets.md secret-scanning.yml environment.yml notes.txt.bak app.log.1 2026 env/site.py env.production.ts env_test.go
-		app.prod.yaml requirements-dev.txt`) {
+		app.prod.yaml requirements-dev.txt credentials/tls.go go/token/token.go secrets/doc.go design/tokens.json
+		tokenizer.json credentials.py bin/get-token`) {
 		newBench(t, files{name: "x"}).gives("grep", args{"pattern": "x"}, name+":1:x", "[matches 1-1 of 1]")
 	}
+}
+
+func TestAFolderMayHaveTheNameOfASecretFile(t *testing.T) {
+	b := newBench(t, files{"credentials/tls.go": "x", "credentials/token": "x"})
+	b.gives("grep", args{"pattern": "x", "path": "credentials"}, "credentials/tls.go:1:x", "[files or folders not searched: 1 that may hold secrets]", "[matches 1-1 of 1]")
+	b.gives("read_file", args{"path": "credentials/tls.go"}, "1\tx", "[lines 1-1 of 1]")
+	b.refuses("write_file", args{"path": "new/credentials", "content": "x"}, "secrets")
 }
 
 func TestIgnoreFilesAboveTheFolderApply(t *testing.T) {

@@ -72,7 +72,7 @@ func (t *tree) notFound(name string) error {
 	children, _ := readDir(t.root, dir) // without them, nothing is suggested
 	var visible []string
 	for _, child := range children {
-		if sibling := path.Join(dir, child.Name()); !isSecret(sibling) && !rules.ignore(sibling, child.IsDir()) && sibling != missing {
+		if sibling := path.Join(dir, child.Name()); !isSecret(sibling, child.IsDir()) && !rules.ignore(sibling, child.IsDir()) && sibling != missing {
 			visible = append(visible, child.Name())
 		}
 	}

@@ -140,7 +140,7 @@ func (s *survey) walk(ctx context.Context, parent *os.Root, within string, dir e
 		case ctx.Err() != nil:
 			return
 		case child.Name() == ".git", !child.IsDir() && !matches(s.glob, s.start, name):
-		case isSecret(name):
+		case isSecret(name, child.IsDir()):
 			s.skipped.add(secret, shown)
 		case rules.ignore(name, child.IsDir()):
 			s.skipped.add(ignored, shown)
