@@ -95,6 +95,41 @@ func TestTablesAndPassphrasesAreHidden(t *testing.T) {
 	}
 }
 
+func TestDatabasePasswordsAreHidden(t *testing.T) {
+	for form, values := range map[string][]string{
+		"sqlplus -s scott/§@orcl":                                                 {"tiger", "p4ss!"},
+		"CONNECT scott/§@orcl":                                                    {"tiger"},
+		`oracledb.connect("scott/§@db/shop")`:                                     {"tiger"},
+		`expdp userid=scott/"§"@orcl`:                                             {"tiger"},
+		"ORACLE_CONN=scott/§@orcl":                                                {"tiger"},
+		"jdbc:oracle:thin:scott/§@db":                                             {"tiger"},
+		"Use scott/§@//db/shop or scott/§@db:1521/shop.":                          {"tiger"},
+		"Use scott/§@orcl.":                                                       {"Tiger2024"},
+		"INSERT INTO u (name, password) VALUES ('a', '§');":                       {"tiger", "it''s, (ok)", `it\'s`},
+		"insert into u (`pwd`, `note`)\nvalues\n  ('§', 'a, b'),\n  ('§', NULL);": {"two words"},
+		`INSERT INTO u ("at", "api_key", "n") VALUES (f(1, 2), crypt('§', gen_salt('bf')), 'public')`: {"tiger"},
+	} {
+		for _, value := range values {
+			for _, wrap := range []func(string) string{strings.Clone, numbered, inJSON} {
+				got := redactor(t, redact.Config{}).String(wrap(strings.ReplaceAll(form, "§", value)))
+				if got != wrap(strings.ReplaceAll(form, "§", "[redacted]")) {
+					t.Errorf("%q with %q became %q", form, value, got)
+				}
+			}
+		}
+	}
+	for _, text := range []string{
+		"uses: actions/checkout@v4", "uses: Azure/K8s-deploy@main", "go get example.com/Owner/Repo2@branch", "npm i @types/node@next", "apache/log4j@trunk",
+		"library/nginx@sha256:1234abcd", "sqlplus scott/$PASSWORD@orcl", "sqlplus / as sysdba", "sales/support@example.com", "img/Icon2@2x.png",
+		"INSERT INTO u (name, password) VALUES ('ada', ?)", "INSERT INTO u (name, password) VALUES ('%s', '%s')",
+		`"INSERT INTO u (password) VALUES ('" + password + "')"`, "INSERT INTO u (password_changed) VALUES ('2026-01-01')", "[(user, password), ('a', 'bcdef')]",
+	} {
+		if got := redactor(t, redact.Config{}).String(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
 func TestCodeThatHandlesSecretsStays(t *testing.T) {
 	r := redactor(t, redact.Config{})
 	for _, text := range []string{

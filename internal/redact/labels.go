@@ -61,6 +61,7 @@ func besideNames(s string, hide func(start, end int)) {
 	names := secretNamesIn(s)
 	labels(s, names, hide)
 	columns(s, names, hide)
+	inserts(s, names, hide)
 }
 
 // labels finds the values of secret names in the layouts of config files and source code.
@@ -76,6 +77,9 @@ func labels(s string, names []secretName, hide func(start, end int)) {
 			between, value := after[:from], after[from:to]
 			if !named.covers(value) || isLabel(value) || !l.before.MatchString(before) || isPhraseEnd(s[start:end], between, value) {
 				continue
+			}
+			if firstRow().MatchString(strings.TrimLeft(after[to:], quotes)) {
+				continue // it is the name of the next column
 			}
 			if strings.ContainsAny(between, quotes+">") || !isCode(restOfLine(after, from), named) {
 				hide(end+from, end+to)

@@ -33,7 +33,7 @@ type finder func(s string, hide func(start, end int))
 
 // New returns a Redactor, or an error for a pattern that does not compile.
 func New(cfg Config) (*Redactor, error) {
-	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, privateKeys, keyLines, assignments, flags, besideNames, commands}, emails: cfg.Emails}
+	r := &Redactor{all: []finder{vendorKeys, authorizations, urlPasswords, logons, privateKeys, keyLines, assignments, flags, besideNames, commands}, emails: cfg.Emails}
 	for _, pattern := range cfg.Patterns {
 		re, err := regexp.Compile(pattern)
 		if err != nil {

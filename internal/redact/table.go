@@ -1,13 +1,13 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 // margin matches the number, and any path, that a tool shows before a line.
-var margin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?: *\d+\t|[^\s,;|:]+:\d+:)`) })
+var margin = lazy.Regexp(`^(?: *\d+\t|[^\s,;|:]+:\d+:)`)
 
 // A table is CSV, TSV, or rows between bars as Markdown and database shells print them.
 type table struct {
