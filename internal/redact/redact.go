@@ -52,8 +52,14 @@ func New(cfg Config) (*Redactor, error) {
 // OrDefault returns r, or a Redactor with the default rules if r is nil.
 func (r *Redactor) OrDefault() *Redactor {
 	if r == nil {
-		r, _ = New(Config{}) // only a pattern can fail
+		return Default()
 	}
+	return r
+}
+
+// Default returns a Redactor with the default rules.
+func Default() *Redactor {
+	r, _ := New(Config{}) // only a pattern can fail
 	return r
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -82,8 +83,7 @@ func (a *agent) work(ctx context.Context, step team.Step) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The context is the step's own, so the agent's tasks are all the record that a resume needs.
-	contextID := fmt.Sprintf("%.16x", sha256.Sum256([]byte(step.Key)))
+	contextID := contextOf(step)
 	task, err := earlierTask(ctx, client, contextID)
 	listable := !slices.ContainsFunc(noListing, func(refusal error) bool { return errors.Is(err, refusal) })
 	if err != nil && listable {
@@ -107,10 +107,18 @@ func (a *agent) work(ctx context.Context, step team.Step) (string, error) {
 			return "", a2a.ErrInvalidAgentResponse
 		}
 	}
-	if task, err = await(ctx, client, task.ID); err != nil {
+	task, err = await(ctx, client, task.ID)
+	if err != nil {
 		return "", err
 	}
 	return resultOf(task, listable)
+}
+
+// contextOf returns a context that is the step's own, so the agent's tasks are all the record that a resume needs.
+func contextOf(step team.Step) string {
+	const idBytes = 16 // too many for two steps to share an id
+	sum := sha256.Sum256([]byte(step.Key))
+	return hex.EncodeToString(sum[:idBytes])
 }
 
 // earlierTask returns the task of an earlier try, unless that failed.
@@ -151,7 +159,8 @@ func await(ctx context.Context, client *a2aclient.Client, id a2a.TaskID) (*a2a.T
 
 func resultOf(task *a2a.Task, resumable bool) (string, error) {
 	said := cmp.Or(task.Status.Message, &a2a.Message{}).Parts
-	switch state := task.Status.State; {
+	state := task.Status.State
+	switch {
 	case state == a2a.TaskStateCompleted && len(task.Artifacts) == 0:
 		return answerIn(said)
 	case state == a2a.TaskStateCompleted:

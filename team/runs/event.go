@@ -3,7 +3,6 @@ package runs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -77,8 +76,8 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 	case RunPaused, RunSuspended, team.RunFinished:
 		return endingEvent(k.Kind, e)
 	case Decided:
-		var o order
-		if err := json.Unmarshal(e.Data, &o); err != nil {
+		o, err := orderIn(e)
+		if err != nil {
 			return event, err
 		}
 		event.Agent, event.Approved, event.Text = logid.Path(o.Agent), &o.Decision.Approve, cmp.Or(o.Decision.Answer, o.Decision.Reason)
@@ -99,7 +98,8 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 		event.Compaction = &e.Compaction.Report
 	case agent.Finished:
 		o := e.Outcome
-		event.Status, event.Output, event.Error, event.Usage = o.Status, rules.String(o.Output), rules.String(o.Error), new(usageOf(o.Totals.Since(o.TurnStart.Totals).Spend))
+		event.Status, event.Output, event.Error = o.Status, rules.String(o.Output), rules.String(o.Error)
+		event.Usage = new(usageOf(o.Totals.Since(o.TurnStart.Totals).Spend))
 	default:
 	}
 	event.Text = rules.String(event.Text)
@@ -151,11 +151,12 @@ func (f *feed) readEvents(ctx context.Context, after, limit int, rules *redact.R
 	}
 	events := make([]Event, len(marks))
 	for i, k := range marks {
-		e := entries[place{k.Log, k.Pos}]
+		e := entries[entryID{k.Log, k.Pos}]
 		if e == nil {
 			return nil, unknownRun(f.runID) // it was deleted just now
 		}
-		if events[i], err = k.event(e, rules); err != nil {
+		events[i], err = k.event(e, rules)
+		if err != nil {
 			return nil, err
 		}
 		events[i].Number, events[i].RunID = after+i+1, f.runID
@@ -163,14 +164,14 @@ func (f *feed) readEvents(ctx context.Context, after, limit int, rules *redact.R
 	return events, nil
 }
 
-// A place names an entry of a run.
-type place struct {
+// An entryID names an entry of a run.
+type entryID struct {
 	log string
 	pos int
 }
 
 // entriesOf reads the entries of some marks, with one query for each log.
-func (f *feed) entriesOf(ctx context.Context, marks []mark) (map[place]*memory.Entry, error) {
+func (f *feed) entriesOf(ctx context.Context, marks []mark) (map[entryID]*memory.Entry, error) {
 	spans := map[string]memory.Query{}
 	for _, k := range marks {
 		span, seen := spans[k.Log]
@@ -180,14 +181,14 @@ func (f *feed) entriesOf(ctx context.Context, marks []mark) (map[place]*memory.E
 		span.Limit = k.Pos - span.From + 1
 		spans[k.Log] = span
 	}
-	found := map[place]*memory.Entry{}
+	found := map[entryID]*memory.Entry{}
 	for log, span := range spans {
 		entries, err := f.store.Read(ctx, memory.LogID{Run: f.runID, Agent: log}, span)
 		if err != nil {
 			return nil, err
 		}
 		for i := range entries {
-			found[place{log, entries[i].Pos}] = &entries[i]
+			found[entryID{log, entries[i].Pos}] = &entries[i]
 		}
 	}
 	return found, nil

@@ -18,8 +18,9 @@ import (
 // How often a watched run's logs are read. A run that this process drives says when and
 // where there is news; any other is polled, the less often the longer it has been quiet.
 const (
-	minPoll = 100 * time.Millisecond
-	maxPoll = 2 * time.Second
+	minPoll    = 100 * time.Millisecond
+	maxPoll    = 2 * time.Second
+	pollGrowth = 1.5 // with each reading that finds nothing
 	// quietPoll finds what a driven run did not announce, such as another process's decision.
 	quietPoll = 5 * time.Second
 	// restShare makes the pause after a reading this many times as long as the reading, up
@@ -37,15 +38,14 @@ const everyLog = ""
 type feeds struct {
 	store  memory.Store
 	policy policy.Config
-	slots  chan struct{}    // one is taken for each reading
-	rules  *redact.Redactor // the default ones, for log lines
+	slots  chan struct{} // one is taken for each reading
 
 	mu   sync.Mutex
 	open map[string]*feed
 }
 
 func newFeeds(store memory.Store, p policy.Config) *feeds {
-	return &feeds{store: store, policy: p, slots: make(chan struct{}, maxReadings), rules: (*redact.Redactor)(nil).OrDefault(), open: map[string]*feed{}}
+	return &feeds{store: store, policy: p, slots: make(chan struct{}, maxReadings), open: map[string]*feed{}}
 }
 
 // A feed numbers one run's events for all of its watchers in this process.
@@ -106,12 +106,6 @@ func (fs *feeds) forget(runID string) {
 	delete(fs.open, runID)
 }
 
-func (fs *feeds) of(runID string) *feed {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	return fs.open[runID]
-}
-
 func (f *feed) setDriven(driven bool) {
 	f.mu.Lock()
 	f.driven = driven
@@ -121,7 +115,10 @@ func (f *feed) setDriven(driven bool) {
 
 // touch says that a log may have grown.
 func (fs *feeds) touch(runID, log string) {
-	if f := fs.of(runID); f != nil {
+	fs.mu.Lock()
+	f := fs.open[runID]
+	fs.mu.Unlock()
+	if f != nil {
 		f.touch(log)
 	}
 }
@@ -214,7 +211,7 @@ func (f *feed) read(ctx context.Context, all bool) error {
 	if logs == nil {
 		f.swept = time.Now()
 	}
-	f.poll = min(max(f.poll*3/2, minPoll), maxPoll)
+	f.poll = min(max(time.Duration(pollGrowth*float64(f.poll)), minPoll), maxPoll)
 	if f.numbering.count > before {
 		f.poll = minPoll
 	}

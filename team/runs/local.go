@@ -14,12 +14,13 @@ var errCancelled = fmt.Errorf("the run was cancelled: %w", context.Canceled)
 
 // local is the [Driver] that works on this process's goroutines.
 type local struct {
-	team  *team.AgentTeam
-	feeds *feeds
-	turns sync.Map // of *localTurn by run id, from Start to the end of Result
+	team       *team.AgentTeam
+	feeds      *feeds
+	executions sync.Map // of *execution by run id, from Start to the end of Result
 }
 
-type localTurn struct {
+// An execution is the work on a run from a start or a resume to its ending.
+type execution struct {
 	stop  context.CancelCauseFunc
 	ended chan struct{}
 
@@ -33,10 +34,10 @@ func (l *local) Start(ctx context.Context, req team.Request) (string, error) {
 	}
 	// The run keeps none of its caller's values: another process would not have them.
 	running, stop := context.WithCancelCause(context.Background())
-	t := &localTurn{stop: stop, ended: make(chan struct{})}
+	x := &execution{stop: stop, ended: make(chan struct{})}
 	started := make(chan struct{}, 1)
 	go func() {
-		defer close(t.ended)
+		defer close(x.ended)
 		defer stop(nil)
 		f, done := l.feeds.use(req.RunID)
 		defer done()
@@ -47,7 +48,7 @@ func (l *local) Start(ctx context.Context, req team.Request) (string, error) {
 				f.setDriven(true)
 				signal(started)
 			case team.RunFinished:
-				t.result, t.err = event.Run, err
+				x.result, x.err = event.Run, err
 			default:
 				f.hear(event.Event)
 			}
@@ -55,28 +56,28 @@ func (l *local) Start(ctx context.Context, req team.Request) (string, error) {
 	}()
 	select {
 	case <-started:
-	case <-t.ended:
+	case <-x.ended:
 		if len(started) == 0 {
-			return "", t.err
+			return "", x.err
 		}
 	}
-	l.turns.Store(req.RunID, t)
+	l.executions.Store(req.RunID, x)
 	return req.RunID, nil
 }
 
-func (l *local) turn(runID string) *localTurn {
-	value, _ := l.turns.Load(runID)
-	t, _ := value.(*localTurn)
-	return t
+func (l *local) execution(runID string) *execution {
+	value, _ := l.executions.Load(runID)
+	x, _ := value.(*execution)
+	return x
 }
 
 // Result suspends the run if ctx ends first, since it cannot outlast the process.
 func (l *local) Result(ctx context.Context, runID string) (*team.Result, error) {
-	t := l.turn(runID)
-	defer l.turns.Delete(runID)
-	defer context.AfterFunc(ctx, func() { t.stop(team.ErrSuspended) })()
-	<-t.ended
-	return t.result, t.err
+	x := l.execution(runID)
+	defer l.executions.Delete(runID)
+	defer context.AfterFunc(ctx, func() { x.stop(team.ErrSuspended) })()
+	<-x.ended
+	return x.result, x.err
 }
 
 func (l *local) Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error {
@@ -84,8 +85,8 @@ func (l *local) Decide(ctx context.Context, approval memory.Approval, d agent.De
 }
 
 func (l *local) Cancel(_ context.Context, runID string) error {
-	if t := l.turn(runID); t != nil {
-		t.stop(errCancelled)
+	if x := l.execution(runID); x != nil {
+		x.stop(errCancelled)
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,8 +17,6 @@ import (
 
 // OwnerLabel is the label that holds the [Config.Name] under which a run was started.
 const OwnerLabel = "agentteam.owner"
-
-const defaultMaxRuns = 2000
 
 // Errors of a [Manager], for [errors.Is].
 var (
@@ -46,7 +43,7 @@ type Config struct {
 	// for a model: 2,000. Paused runs do not count.
 	MaxRuns int
 
-	// Store stands in for all of the above in a process that starts no run. It watches
+	// Store takes the place of all of the above in a process that starts no run. It watches
 	// runs, and leaves its decisions and cancellations to those that have the team.
 	Store memory.Store
 }
@@ -64,54 +61,63 @@ type Driver interface {
 type Manager struct {
 	config Config
 	store  memory.Store
-	logger zerolog.Logger
+	driver Driver // nil without a team
 	feeds  *feeds
+	logger zerolog.Logger
 
 	life       context.Context // ends at Close
 	end        context.CancelFunc
 	background sync.WaitGroup
-	recovering atomic.Bool
+	recovering atomic.Bool // set under mu
 
 	mu   sync.Mutex
 	held map[string]*hold // the runs whose end this process waits for
 }
 
-// New checks cfg and returns its manager, which the caller must close.
-func New(cfg Config) (*Manager, error) {
-	cfg.MaxRuns = cmp.Or(cfg.MaxRuns, defaultMaxRuns)
-	m := &Manager{config: cfg, store: cfg.Store, held: map[string]*hold{}}
-	var teamConfig team.Config
-	if cfg.Team != nil {
-		teamConfig = cfg.Team.Config()
-		m.store, m.logger = teamConfig.Store, teamConfig.Logger
-	}
+func (cfg Config) check() error {
 	switch {
 	case (cfg.Team == nil) == (cfg.Store == nil):
-		return nil, errors.New("a manager needs either a Team or a Store")
-	case m.store == nil:
-		return nil, errors.New("the team needs a Store to keep its runs in, such as that of package sqlite")
-	case cfg.Team != nil && cfg.Name == "":
-		return nil, errors.New("a manager needs a Name, which tells its team's runs from others in the store")
+		return errors.New("a manager needs either a Team or a Store")
+	case cfg.Team == nil && (cfg.Name != "" || len(cfg.Scopes) > 0 || cfg.Driver != nil || cfg.MaxRuns != 0):
+		return errors.New("a manager with only a Store starts no run and sees all; Name, Scopes, Driver and MaxRuns go with a Team")
+	case cfg.Team == nil:
+		return nil
+	case cfg.Team.Config().Store == nil:
+		return errors.New("the team needs a Store to keep its runs in, such as that of package sqlite")
+	case cfg.Name == "":
+		return errors.New("a manager needs a Name, which tells its team's runs from others in the store")
 	case cfg.MaxRuns < 0:
-		return nil, fmt.Errorf("MaxRuns is %d; make it positive, or leave it out", cfg.MaxRuns)
+		return fmt.Errorf("MaxRuns is %d; make it positive, or leave it out", cfg.MaxRuns)
 	}
-	m.feeds = newFeeds(m.store, teamConfig.Context)
-	if cfg.Team != nil && cfg.Driver == nil {
-		m.config.Driver = &local{team: cfg.Team, feeds: m.feeds}
+	return nil
+}
+
+// New checks cfg and returns its manager, which the caller must close.
+func New(cfg Config) (*Manager, error) {
+	if err := cfg.check(); err != nil {
+		return nil, err
+	}
+	teamConfig := team.Config{Store: cfg.Store}
+	if cfg.Team != nil {
+		teamConfig = cfg.Team.Config()
+	}
+	m := &Manager{
+		config: cfg, store: teamConfig.Store, driver: cfg.Driver, logger: teamConfig.Logger,
+		feeds: newFeeds(teamConfig.Store, teamConfig.Context), held: map[string]*hold{},
 	}
 	m.life, m.end = context.WithCancel(context.Background())
-	if cfg.Team != nil {
-		m.background.Go(m.attend)
+	if cfg.Team == nil {
+		return m, nil
 	}
+	if m.driver == nil {
+		m.driver = &local{team: cfg.Team, feeds: m.feeds}
+	}
+	m.background.Go(m.pollOrders)
 	return m, nil
 }
 
-// Config returns what the manager was made from, with its Store set.
-func (m *Manager) Config() Config {
-	cfg := m.config
-	cfg.Store = m.store
-	return cfg
-}
+// Config returns what the manager was made from.
+func (m *Manager) Config() Config { return m.config }
 
 // Close saves the runs that this process works on, for another to take up, and ends
 // its watchers with [ErrClosed]. It leaves the store open.
@@ -143,7 +149,8 @@ func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, er
 	if !req.Session && !req.Resume {
 		return m.launch(ctx, req, 0)
 	}
-	switch s, err := readState(ctx, m.store, req.RunID); {
+	s, err := readState(ctx, m.store, req.RunID)
+	switch {
 	case errors.Is(err, team.ErrUnknownRun):
 		return m.launch(ctx, req, 0)
 	case err != nil:
@@ -161,13 +168,13 @@ type Run struct {
 	team.Result
 	Cancelled bool
 
-	state *state
+	orders orders
 }
 
 // Decided reports whether a manager has been given a decision on a call's approval,
 // whose number is zero, or on one of its questions.
 func (r *Run) Decided(key string, number int) bool {
-	return r.state.decisionOn(matter{key, number}) != nil
+	return r.orders.decisionOn(approvalID{key, number}) != nil
 }
 
 // Get returns where a run stands, or [team.ErrUnknownRun].
@@ -186,7 +193,7 @@ func (m *Manager) Get(ctx context.Context, runID string) (*Run, error) {
 			return nil, err
 		}
 		if later == nil { // otherwise it has ended or resumed meanwhile
-			return before.lay(result), nil
+			return before.runOf(result), nil
 		}
 	}
 }
@@ -194,26 +201,23 @@ func (m *Manager) Get(ctx context.Context, runID string) (*Run, error) {
 // Decide saves a decision on the approval with a key, as [KeyOf] gives it, and has the
 // run go on. Saying the same again is no error. A key that does not wait is [agent.ErrNotWaiting].
 func (m *Manager) Decide(ctx context.Context, runID, key string, d agent.Decision) error {
-	return m.settle(ctx, runID, matter{Key: key}, d)
+	return m.decide(ctx, runID, approvalID{Key: key}, d)
 }
 
 // Answer is Decide for a question: the one with that number, from 1, among those of its call.
 func (m *Manager) Answer(ctx context.Context, runID, key string, number int, d agent.Decision) error {
 	d.Approve = d.Answer != ""
-	return m.settle(ctx, runID, matter{key, number}, d)
+	return m.decide(ctx, runID, approvalID{key, number}, d)
 }
 
-func (m *Manager) settle(ctx context.Context, runID string, about matter, d agent.Decision) error {
-	s, err := readState(ctx, m.store, runID)
-	if err != nil {
-		return err
-	}
-	if earlier := s.decisionOn(about); earlier != nil && earlier.Approve == d.Approve && earlier.Answer == d.Answer {
-		return nil
-	}
+func (m *Manager) decide(ctx context.Context, runID string, about approvalID, d agent.Decision) error {
 	run, err := m.Get(ctx, runID)
 	if err != nil {
 		return err
+	}
+	earlier := run.orders.decisionOn(about)
+	if earlier != nil && earlier.Approve == d.Approve && earlier.Answer == d.Answer {
+		return nil
 	}
 	approval := about.among(run.Approvals)
 	if approval == nil {
@@ -222,17 +226,17 @@ func (m *Manager) settle(ctx context.Context, runID string, about matter, d agen
 	if err := agent.Decide(ctx, m.store, *approval, d); err != nil {
 		return err
 	}
-	return m.give(ctx, runID, order{matter: about, Agent: approval.Log.Agent, Decision: &d})
+	return m.issue(ctx, runID, order{approvalID: about, Agent: approval.Log.Agent, Decision: &d})
 }
 
 // Cancel asks a run to stop, and does not wait. It ends partial, with the work so far,
 // and can be resumed. A run that has ended stays as it is.
 func (m *Manager) Cancel(ctx context.Context, runID string) error {
-	s, err := readState(ctx, m.store, runID)
+	s, err := readEnding(ctx, m.store, runID)
 	if err != nil || s.ending.Final() {
 		return err
 	}
-	return m.give(ctx, runID, order{Cancel: true})
+	return m.issue(ctx, runID, order{Cancel: true})
 }
 
 // Delete removes a run. One in progress is [memory.ErrBusy].

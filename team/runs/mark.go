@@ -115,7 +115,8 @@ func (c *cursor) read(log memory.LogID, e *memory.Entry) (marks []mark, err erro
 }
 
 func runMarks(log memory.LogID, e *memory.Entry) ([]mark, error) {
-	switch ending, err := runlog.EndingOf(e); {
+	ending, err := runlog.EndingOf(e)
+	switch {
 	case err != nil || isPosted(log, e):
 		return nil, err
 	case ending == nil:
@@ -129,8 +130,8 @@ func runMarks(log memory.LogID, e *memory.Entry) ([]mark, error) {
 }
 
 func orderMarks(e *memory.Entry) ([]mark, error) {
-	var o order
-	if err := json.Unmarshal(e.Data, &o); err != nil || o.Decision == nil {
+	o, err := orderIn(e)
+	if err != nil || o.Decision == nil {
 		return nil, err
 	}
 	return []mark{{Kind: Decided, Key: o.Key}}, nil

@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/agentteam/agentteam/memory"
@@ -22,9 +21,10 @@ const (
 func (m *Manager) Recover() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.config.Team == nil || m.life.Err() != nil || m.recovering.Swap(true) {
+	if m.config.Team == nil || m.life.Err() != nil || m.recovering.Load() {
 		return
 	}
+	m.recovering.Store(true)
 	m.background.Go(func() {
 		for m.life.Err() == nil {
 			began := time.Now()
@@ -50,7 +50,8 @@ func (m *Manager) sweep(ctx context.Context, query memory.RunQuery, label, value
 		page, err := memory.ListRuns(ctx, m.store, query)
 		m.warn("", err)
 		for _, id := range page.IDs {
-			if err := m.takeUp(ctx, id); !errors.Is(err, team.ErrUnknownRun) { // it was deleted just now
+			err := m.takeUp(ctx, id)
+			if !errors.Is(err, team.ErrUnknownRun) { // it was deleted just now
 				m.warn(id, err)
 			}
 		}
@@ -71,7 +72,7 @@ func (m *Manager) takeUp(ctx context.Context, runID string) error {
 		return err
 	}
 	if s.cancelled() {
-		err = m.config.Driver.Cancel(ctx, runID)
+		err = m.driver.Cancel(ctx, runID)
 		if err == nil {
 			err = m.config.Team.Stop(ctx, runID, errCancelled)
 		}
@@ -90,19 +91,20 @@ func (m *Manager) takeUp(ctx context.Context, runID string) error {
 
 // due reports whether a run is this team's, and should not rest as it is.
 func (m *Manager) due(ctx context.Context, runID string) (*state, bool, error) {
-	if s, err := readEnding(ctx, m.store, runID); err != nil || s.ending.Final() {
+	s, err := readEnding(ctx, m.store, runID) // which is all that it takes for most runs of a sweep
+	if err != nil || s.ending.Final() {
 		return nil, false, err
 	}
-	s, err := readState(ctx, m.store, runID)
+	s, err = readState(ctx, m.store, runID)
 	if err != nil || s.ending.Final() {
 		return nil, false, err
 	}
 	if s.paused() && !s.cancelled() {
-		if !slices.ContainsFunc(s.orders, func(o order) bool { return o.At >= s.opened() }) {
+		if !s.ordered(func(o order) bool { return o.Decision != nil }) {
 			return nil, false, nil
 		}
 		result, err := team.Load(ctx, m.store, runID)
-		if err != nil || !s.released(result.Approvals) {
+		if err != nil || !s.decidedLate(result.Approvals) {
 			return nil, false, err
 		}
 	}

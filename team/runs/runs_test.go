@@ -398,6 +398,15 @@ func TestFragmentsComeBeforeTheirReply(t *testing.T) {
 	}
 }
 
+func TestAManagerWithOnlyAStoreRefusesWhatGoesWithATeam(t *testing.T) {
+	for _, cfg := range []runs.Config{{Name: "shop"}, {Scopes: []string{"ann"}}, {MaxRuns: 1}} {
+		cfg.Store = memory.NewInMemory()
+		if _, err := runs.New(cfg); err == nil || !strings.Contains(err.Error(), "go with a Team") {
+			t.Errorf("%+v: %v", cfg, err)
+		}
+	}
+}
+
 func TestLimitsAndDeleting(t *testing.T) {
 	s := newSite(t)
 	store := s.store()

@@ -19,7 +19,8 @@ func (m *Manager) checkScope(ctx context.Context, req team.Request) error {
 	}
 	scope := req.Scope
 	if req.RunID != "" { // a resume need not repeat its scope
-		switch info, err := memory.InfoOf(ctx, m.store, req.RunID); {
+		info, err := memory.InfoOf(ctx, m.store, req.RunID)
+		switch {
 		case err != nil:
 			return err
 		case info != nil:

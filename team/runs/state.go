@@ -6,73 +6,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/journal"
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
-// An order tells whichever process has a run, or takes it up next, what a person wants.
-type order struct {
-	At int `json:"at"` // the length of the run's log when it was given
-
-	Cancel bool `json:"cancel,omitempty"`
-
-	// The decision is already saved where its agent reads it.
-	matter
-	Agent    string          `json:"agent,omitempty"`
-	Decision *agent.Decision `json:"decision,omitempty"`
-}
-
-// A matter is a call's approval, or one of its questions.
-type matter struct {
-	Key    string `json:"key,omitempty"`
-	Number int    `json:"number,omitempty"` // of the question
-}
-
-func matterOf(a memory.Approval) matter { return matter{KeyOf(a), a.Number} }
-
-func (m matter) among(approvals []memory.Approval) *memory.Approval {
-	for i := range approvals {
-		if matterOf(approvals[i]) == m {
-			return &approvals[i]
-		}
-	}
-	return nil
-}
-
-func ordersOf(runID string) memory.LogID {
-	return logid.Bookkeeping(memory.LogID{Run: runID}, "orders")
-}
-
-// give saves an order, and carries it out if this process can.
-func (m *Manager) give(ctx context.Context, runID string, o order) error {
-	ctx = context.WithoutCancel(ctx) // a saved decision must not be left without its order
-	s, err := readEnding(ctx, m.store, runID)
-	if err != nil {
-		return err
-	}
-	o.At = s.length
-	if err := journal.Append(ctx, m.store, ordersOf(runID), o); err != nil {
-		return err
-	}
-	m.feeds.touch(runID, everyLog)
-	if m.config.Team == nil {
-		return nil
-	}
-	if err := m.relay(ctx, runID, o); err != nil {
-		return err
-	}
-	return m.takeUp(ctx, runID)
-}
-
 // A state is what the store says of a run, short of its agents' logs.
 type state struct {
 	length int            // of the run's log
 	ending *runlog.Ending // nil unless that is its newest entry
-	orders []order
+	orders orders
 }
 
 func readEnding(ctx context.Context, store memory.Store, runID string) (*state, error) {
@@ -106,46 +50,41 @@ func unknownRun(runID string) error { return fmt.Errorf("%w: %q", team.ErrUnknow
 
 // opened returns the position at which the run last started or resumed.
 func (s *state) opened() int {
+	newest := s.length - 1
 	if s.ending != nil {
-		return s.length - 2
+		return newest - 1
 	}
-	return s.length - 1
+	return newest
 }
 
 func (s *state) paused() bool { return s.ending != nil && s.ending.Status == memory.Paused }
 
-// cancelled reports whether the run has been told to stop since it last started or resumed.
+// ordered reports whether an order of some sort has been given since the run last started or resumed.
+func (s *state) ordered(sort func(order) bool) bool {
+	return slices.ContainsFunc(s.orders, func(o order) bool { return o.At >= s.opened() && sort(o) })
+}
+
+// cancelled reports whether the run has since been told to stop.
 func (s *state) cancelled() bool {
-	return slices.ContainsFunc(s.orders, func(o order) bool { return o.Cancel && o.At >= s.opened() })
+	return s.ordered(func(o order) bool { return o.Cancel })
 }
 
-func (s *state) decisionOn(about matter) *agent.Decision {
-	for _, o := range s.orders {
-		if o.matter == about && o.Decision != nil {
-			return o.Decision
-		}
-	}
-	return nil
+// decidedLate reports whether a decision came too late for the run to take it up before it paused.
+func (s *state) decidedLate(waiting []memory.Approval) bool {
+	return s.ordered(func(o order) bool { return o.among(waiting) != nil })
 }
 
-// released reports whether a decision came too late for the run to take it up before it paused.
-func (s *state) released(waiting []memory.Approval) bool {
-	return slices.ContainsFunc(s.orders, func(o order) bool {
-		return o.At >= s.opened() && o.among(waiting) != nil
-	})
-}
-
-// lay returns a result as it stands once the orders are taken into account.
-func (s *state) lay(result *team.Result) *Run {
-	run := &Run{Result: *result, state: s}
+// runOf returns a result as it stands once the orders are taken into account.
+func (s *state) runOf(result *team.Result) *Run {
+	run := &Run{Result: *result, orders: s.orders}
 	switch {
 	case s.ending.Final():
 		run.Approvals, run.Cancelled = nil, errors.Is(s.ending.Err(), context.Canceled)
 	case s.cancelled():
 		run.Status, run.Output, run.Error, run.Missing, run.Approvals = memory.Running, "", "", nil, nil
-	case !s.paused() || s.released(result.Approvals):
+	case !s.paused() || s.decidedLate(result.Approvals):
 		run.Status, run.Output, run.Error, run.Missing = memory.Running, "", "", nil
 	}
-	run.Approvals = slices.DeleteFunc(run.Approvals, func(a memory.Approval) bool { return s.decisionOn(matterOf(a)) != nil })
+	run.Approvals = slices.DeleteFunc(run.Approvals, func(a memory.Approval) bool { return s.orders.decisionOn(idOf(a)) != nil })
 	return run
 }

@@ -96,7 +96,7 @@ func Summarise(run *team.Result) Summary {
 		}
 	}
 	for _, gap := range run.Missing {
-		s.Missing = append(s.Missing, Gap{gap.Path, gap.Work, gap.Status, gap.Error})
+		s.Missing = append(s.Missing, Gap{Role: gap.Path, Work: gap.Work, Status: gap.Status, Error: gap.Error})
 	}
 	for _, a := range run.Approvals {
 		s.Approvals = append(s.Approvals, approvalOf(a))
@@ -105,7 +105,10 @@ func Summarise(run *team.Result) Summary {
 }
 
 func approvalOf(a memory.Approval) Approval {
-	return Approval{KeyOf(a), logid.Path(a.Log.Agent), a.Tool, a.Arguments, a.Preview, a.Question, a.Number, a.WaitsFor}
+	return Approval{
+		Key: KeyOf(a), Role: logid.Path(a.Log.Agent), Tool: a.Tool, Arguments: a.Arguments,
+		Preview: a.Preview, Question: a.Question, Number: a.Number, WaitsFor: a.WaitsFor,
+	}
 }
 
 func usageOf(s memory.Spend) Usage {

@@ -113,8 +113,9 @@ func (w *watcher) follow(ctx context.Context, yield func(Event) bool) error {
 	}
 	var live []Event
 	for err == nil {
-		if stopped, err := w.deliver(ctx, at.count, live, yield); stopped || err != nil || at.ended() {
-			return err
+		stopped, failure := w.deliver(ctx, at.count, live, yield)
+		if stopped || failure != nil || at.ended() {
+			return failure
 		}
 		if !at.driven {
 			w.rescue(ctx)
@@ -168,10 +169,12 @@ func (w *watcher) deliver(ctx context.Context, count int, live []Event, yield fu
 
 // rescue takes up the run if its process has died, so that a watcher need not wait for a sweep.
 func (w *watcher) rescue(ctx context.Context) {
-	if m := w.manager; m.recovering.Load() && time.Since(w.checked) > maxPoll {
-		w.checked = time.Now()
-		if err := m.takeUp(ctx, w.feed.runID); ctx.Err() == nil {
-			m.warn(w.feed.runID, err)
-		}
+	if !w.manager.recovering.Load() || time.Since(w.checked) <= maxPoll {
+		return
+	}
+	w.checked = time.Now()
+	err := w.manager.takeUp(ctx, w.feed.runID)
+	if ctx.Err() == nil {
+		w.manager.warn(w.feed.runID, err)
 	}
 }

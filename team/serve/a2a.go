@@ -57,18 +57,22 @@ type a2aFace struct {
 	withoutPush
 }
 
+var a2aErrors = map[int]error{
+	http.StatusBadRequest:           a2a.ErrInvalidParams,
+	http.StatusForbidden:            a2a.ErrUnauthorized,
+	http.StatusNotFound:             a2a.ErrTaskNotFound,
+	http.StatusConflict:             a2a.ErrUnsupportedOperation,
+	http.StatusUnsupportedMediaType: a2a.ErrUnsupportedContentType,
+	http.StatusInternalServerError:  a2a.ErrInternalError,
+}
+
 // a2aError returns an error as A2A names it.
 func (f a2aFace) a2aError(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
 	}
 	refused := f.refuse(ctx, err)
-	kind := map[int]error{
-		http.StatusNotFound: a2a.ErrTaskNotFound, http.StatusBadRequest: a2a.ErrInvalidParams,
-		http.StatusConflict: a2a.ErrUnsupportedOperation, http.StatusUnsupportedMediaType: a2a.ErrUnsupportedContentType,
-		http.StatusForbidden: a2a.ErrUnauthorized, http.StatusInternalServerError: a2a.ErrInternalError,
-	}[refused.status]
-	return fmt.Errorf("%w: %w", cmp.Or(kind, a2a.ErrServerError), refused)
+	return fmt.Errorf("%w: %w", cmp.Or(a2aErrors[refused.status], a2a.ErrServerError), refused)
 }
 
 func (f a2aFace) task(ctx context.Context, id a2a.TaskID) (*a2a.Task, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -28,21 +29,22 @@ func (f a2aFace) receive(ctx context.Context, m *a2a.Message) (id a2a.TaskID, af
 		return "", 0, badRequest("the message has no parts")
 	}
 	if m.TaskID == "" {
-		t, err := taskIn(m)
+		t, err := submissionIn(m)
 		if err != nil {
 			return "", 0, err
 		}
 		runID, err := f.start(ctx, callerOf(ctx), t)
 		return a2a.TaskID(runID), 0, err
 	}
-	if after, err = f.join(ctx, m.TaskID); err != nil {
+	after, err = f.join(ctx, m.TaskID)
+	if err != nil {
 		return "", 0, err
 	}
 	return m.TaskID, after, f.takeInput(ctx, string(m.TaskID), m.Parts)
 }
 
-func taskIn(m *a2a.Message) (task, error) {
-	t := task{Labels: map[string]string{contextLabel: cmp.Or(m.ContextID, a2a.NewContextID())}}
+func submissionIn(m *a2a.Message) (submission, error) {
+	t := submission{Labels: map[string]string{contextLabel: cmp.Or(m.ContextID, a2a.NewContextID())}}
 	var texts []string
 	for _, part := range m.Parts {
 		if part == nil {
@@ -58,7 +60,8 @@ func taskIn(m *a2a.Message) (task, error) {
 			}
 			texts = append(texts, string(data))
 		case a2a.Raw:
-			switch kind := http.DetectContentType(content); {
+			kind := http.DetectContentType(content)
+			switch {
 			case kind == llm.PDF:
 				t.Files = append(t.Files, llm.File{Name: part.Filename, MediaType: kind, Data: content})
 			case strings.HasPrefix(kind, "image/"):
@@ -95,8 +98,6 @@ func inputParts(run runs.Summary) []*a2a.Part {
 	}
 }
 
-func isQuestion(a runs.Approval) bool { return a.Question != "" }
-
 // takeInput reads the data parts of a message, or else its words.
 func (f a2aFace) takeInput(ctx context.Context, runID string, parts a2a.ContentParts) error {
 	words, hasData := "", false
@@ -122,8 +123,9 @@ func (f a2aFace) takeData(ctx context.Context, runID string, value any) error {
 	var d decision
 	var a answer
 	data, err := json.Marshal(value)
+	err = errors.Join(err, json.Unmarshal(data, &d), json.Unmarshal(data, &a))
 	switch {
-	case err != nil || json.Unmarshal(data, &d) != nil || json.Unmarshal(data, &a) != nil:
+	case err != nil:
 		return badRequest("a data part is neither a decision nor an answer")
 	case a.Answer != "" || a.Decline:
 		return f.answer(ctx, callerOf(ctx), runID, a)
@@ -138,7 +140,8 @@ func (f a2aFace) takeWords(ctx context.Context, runID, words string) error {
 	}
 	caller := callerOf(ctx)
 	own := slices.DeleteFunc(runs.Summarise(&run.Result).Approvals, func(a runs.Approval) bool { return !caller.mayDecide(a) })
-	switch question := slices.IndexFunc(own, isQuestion); {
+	question := slices.IndexFunc(own, isQuestion)
+	switch {
 	case run.Status != memory.Paused: // words name no call, so they can only be about those that were shown
 		return refusal{http.StatusConflict, "the task is at work, and needs no input"}
 	case len(run.Approvals) == 0:

@@ -24,17 +24,21 @@ const (
 	maxLabelSize = 512 // a name and its value, in bytes
 )
 
-// A task is what a client asks of the team, through any face.
-type task struct {
+var errManyLabels = badRequest("a run may have %d labels", maxLabels)
+
+// A submission is what a client asks of the team, through any face.
+type submission struct {
 	Task   string            `json:"task"`
 	Images []llm.Image       `json:"images"`
 	Files  []llm.File        `json:"files"`
 	Labels map[string]string `json:"labels"`
 }
 
-func (t task) empty() bool { return strings.TrimSpace(t.Task) == "" && len(t.Images)+len(t.Files) == 0 }
+func (t submission) empty() bool {
+	return strings.TrimSpace(t.Task) == "" && len(t.Images)+len(t.Files) == 0
+}
 
-func (s *Server) request(caller Caller, t task) (team.Request, error) {
+func (s *Server) request(caller Caller, t submission) (team.Request, error) {
 	req := team.Request{Task: t.Task, Files: t.Files, Scope: caller.Scope, Labels: map[string]string{runs.TeamLabel: s.config.Title}}
 	if t.empty() && !s.hasObjective {
 		return req, badRequest("there is nothing to do: give a task")
@@ -48,7 +52,7 @@ func (s *Server) request(caller Caller, t task) (team.Request, error) {
 	}
 	req.Images = images
 	if len(t.Labels) > maxLabels {
-		return req, badRequest("a run may have %d labels", maxLabels)
+		return req, errManyLabels
 	}
 	for name, value := range t.Labels {
 		if name == "" || strings.Contains(name, "=") || len(name)+len(value) > maxLabelSize {
@@ -60,7 +64,7 @@ func (s *Server) request(caller Caller, t task) (team.Request, error) {
 	return req, nil
 }
 
-func (s *Server) start(ctx context.Context, caller Caller, t task) (runID string, err error) {
+func (s *Server) start(ctx context.Context, caller Caller, t submission) (runID string, err error) {
 	req, err := s.request(caller, t)
 	if err != nil {
 		return "", err
@@ -102,7 +106,8 @@ func (s *Server) follow(ctx context.Context, runID string, after int, report fun
 		return nil, err
 	}
 	if after >= count { // no event may be left to say that it rests
-		if run, err := s.runs.Get(ctx, runID); err != nil || run.Status != memory.Running {
+		run, err := s.runs.Get(ctx, runID)
+		if err != nil || run.Status != memory.Running {
 			return run, err
 		}
 	}
@@ -113,7 +118,8 @@ func (s *Server) follow(ctx context.Context, runID string, after int, report fun
 		if event.Kind != runs.RunPaused && event.Kind != runs.Decided {
 			continue
 		}
-		if run, err := s.runs.Get(ctx, runID); err != nil || run.Status == memory.Paused {
+		run, err := s.runs.Get(ctx, runID)
+		if err != nil || run.Status == memory.Paused {
 			return run, err
 		}
 	}

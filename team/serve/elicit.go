@@ -43,7 +43,7 @@ func (c *toolCall) elicitations(run runs.Summary) (asks []elicitation) {
 	}
 	for _, a := range run.Approvals {
 		form := approvalForm
-		if a.Question != "" {
+		if isQuestion(a) {
 			form = questionForm
 		}
 		if c.caller.mayDecide(a) {

@@ -50,7 +50,7 @@ func (s *Server) refuse(ctx context.Context, err error) refusal {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is over the limit of %d bytes", tooLarge.Limit)}
 	}
-	err = redact.FromContext(ctx).Error(err)
+	err = redact.Default().Error(err)
 	for _, known := range statuses {
 		if errors.Is(err, known.err) {
 			_, detail, _ := strings.Cut(err.Error(), known.err.Error()) // a store puts its address first

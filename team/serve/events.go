@@ -30,7 +30,8 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request, runID string)
 		return err
 	}
 	defer leave()
-	switch count, ended, err := s.runs.Count(r.Context(), runID); {
+	count, ended, err := s.runs.Count(r.Context(), runID)
+	switch {
 	case err != nil:
 		return err
 	case watch.After > count:

@@ -44,7 +44,8 @@ func (s *Server) list(ctx context.Context, query memory.RunQuery) (found []*runs
 		return nil, "", err
 	}
 	for _, id := range page.IDs {
-		switch run, err := s.runs.Get(ctx, id); {
+		run, err := s.runs.Get(ctx, id)
+		switch {
 		case errors.Is(err, team.ErrUnknownRun): // it was deleted just now
 		case err != nil:
 			return nil, "", err
@@ -76,7 +77,7 @@ func (s *Server) queryOf(r *http.Request) (memory.RunQuery, error) {
 	}
 	query.Limit, query.After = limit, params.Get("after")
 	if len(params["label"]) > maxLabels {
-		return query, badRequest("a run may have %d labels", maxLabels)
+		return query, errManyLabels
 	}
 	for _, label := range params["label"] {
 		name, value, ok := strings.Cut(label, "=")

@@ -21,8 +21,6 @@ const (
 	waitTool   = "wait_for_run"
 	cancelTool = "cancel_run"
 
-	// version is that of this package's MCP and A2A faces.
-	version = "1.0.0"
 	// sessionless is the first version of MCP that has no sessions, and in which a
 	// server asks for input by its result, not by a request of its own.
 	sessionless    = "2026-07-28"
@@ -143,7 +141,7 @@ func addTool[In any](server *mcp.Server, face mcpFace, tool *mcp.Tool, do func(*
 }
 
 func (c *toolCall) ask(ctx context.Context, in askArguments) (string, error) {
-	return c.start(ctx, c.caller, task{Task: in.Task})
+	return c.start(ctx, c.caller, submission{Task: in.Task})
 }
 
 func (c *toolCall) wait(ctx context.Context, in runArguments) (string, error) {
@@ -184,7 +182,8 @@ func (c *toolCall) await(ctx context.Context, runID string) (*mcp.CallToolResult
 		if c.req.Session.InitializeParams().ProtocolVersion >= sessionless {
 			return inputRequired(runID, asks), nil
 		}
-		if answered, err := c.elicit(ctx, runID, asks[0]); err != nil || !answered {
+		answered, err := c.elicit(ctx, runID, asks[0])
+		if err != nil || !answered {
 			return toolResult(summary), err
 		}
 	}
@@ -192,7 +191,8 @@ func (c *toolCall) await(ctx context.Context, runID string) (*mcp.CallToolResult
 
 func (c *toolCall) report(ctx context.Context, e runs.Event) {
 	c.seen = e.Number
-	if token, line := c.req.Params.GetProgressToken(), progress(e); token != nil && line != "" {
+	token, line := c.req.Params.GetProgressToken(), progress(e)
+	if token != nil && line != "" {
 		// The result matters more than word of the progress towards it.
 		_ = c.req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(e.Number), Message: line})
 	}

@@ -61,10 +61,11 @@ func (s *Server) checkDecider(ctx context.Context, caller Caller, runID, key str
 		return err
 	}
 	waiting := runs.Summarise(&run.Result).Approvals
-	switch at := slices.IndexFunc(waiting, func(a runs.Approval) bool { return a.Key == key }); {
+	at := slices.IndexFunc(waiting, func(a runs.Approval) bool { return a.Key == key })
+	switch {
 	case at < 0:
 		return fmt.Errorf("%w: %q is not among the run's approvals", agent.ErrNotWaiting, key)
-	case waiting[at].Number != number && waiting[at].Question == "":
+	case waiting[at].Number != number && !isQuestion(waiting[at]):
 		return refusal{http.StatusConflict, "that call waits for a decision, not for an answer"}
 	case waiting[at].Number != number:
 		return refusal{http.StatusConflict, fmt.Sprintf("that call waits for the answer to its question number %d", waiting[at].Number)}
@@ -74,10 +75,12 @@ func (s *Server) checkDecider(ctx context.Context, caller Caller, runID, key str
 	return nil
 }
 
+func isQuestion(a runs.Approval) bool { return a.Question != "" }
+
 // describe puts a question to a person, or a waiting call exactly as it would be made.
 func describe(a runs.Approval) string {
 	text := fmt.Sprintf("%s asks to call %s with:\n%s\n\n%s", a.Role, a.Tool, a.Arguments, a.Preview)
-	if a.Question != "" {
+	if isQuestion(a) {
 		text = a.Role + " asks: " + a.Question
 	}
 	if a.WaitsFor != "" {

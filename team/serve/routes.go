@@ -64,7 +64,7 @@ func accepted(w http.ResponseWriter, runID string, err error) error {
 }
 
 func (s *Server) postRun(w http.ResponseWriter, r *http.Request) error {
-	body, err := readJSON[task](r)
+	body, err := readJSON[submission](r)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,9 @@ const (
 	defaultMaxWatchers = 4000
 )
 
+// version is what MCP and A2A clients are told of the server's.
+const version = "1.0.0"
+
 // Config says how a team is served. It needs Auth.
 type Config struct {
 	// Auth says who has made a request. An error refuses it with status 401, and is not shown.
@@ -114,7 +117,7 @@ func New(manager *runs.Manager, cfg Config) (*Server, error) {
 	cfg.Description = cmp.Or(cfg.Description, teamConfig.Objective, "A team of agents that does the task that it is given.")
 	cfg.MaxBody, cfg.MaxWatchers = cmp.Or(cfg.MaxBody, defaultMaxBody), cmp.Or(cfg.MaxWatchers, defaultMaxWatchers)
 	s := &Server{
-		config: cfg, runs: manager, store: managed.Store, logger: teamConfig.Logger, mux: http.NewServeMux(),
+		config: cfg, runs: manager, store: teamConfig.Store, logger: teamConfig.Logger, mux: http.NewServeMux(),
 		origins: http.NewCrossOriginProtection(), watchers: semaphore.NewWeighted(int64(cfg.MaxWatchers)),
 		owner: managed.Name, hasObjective: teamConfig.Objective != "",
 	}

@@ -14,12 +14,13 @@ import (
 // sessionRun returns the id of a session's run. Callers choose the names of their
 // sessions, so the same name must mean another run in another scope.
 func (s *Server) sessionRun(r *http.Request) string {
+	const idBytes = 16 // too many for two names to share an id
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", s.owner, callerOf(r.Context()).Scope, r.PathValue("id")))
-	return fmt.Sprintf("session-%x", sum[:16])
+	return fmt.Sprintf("session-%x", sum[:idBytes])
 }
 
 func (s *Server) postTurn(w http.ResponseWriter, r *http.Request) error {
-	body, err := readJSON[task](r)
+	body, err := readJSON[submission](r)
 	if err != nil {
 		return err
 	}
@@ -45,6 +46,7 @@ func (s *Server) postTurn(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// A turn is the part of a [team.Turn] that openapi.yaml promises.
 type turn struct {
 	Number   int           `json:"number"`
 	Started  time.Time     `json:"started"`
@@ -66,7 +68,7 @@ func (s *Server) getTurns(w http.ResponseWriter, r *http.Request) error {
 	}
 	turns := make([]turn, len(stored))
 	for i, t := range stored {
-		turns[i] = turn{t.Number, t.Started, t.Task, t.Status, t.Output, t.Error, t.Answerer}
+		turns[i] = turn{Number: t.Number, Started: t.Started, Task: t.Task, Status: t.Status, Output: t.Output, Error: t.Error, Answerer: t.Answerer}
 	}
 	writeJSON(w, http.StatusOK, struct {
 		RunID string `json:"run_id"`
