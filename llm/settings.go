@@ -14,9 +14,12 @@ import (
 //
 //	llm.Settings{Temperature: new(0.0), ReasoningEffort: llm.NoReasoning, ServiceTier: "flex"}
 type Settings struct {
+	// Temperature is from 0 to 2. The lower it is, the less the answers vary.
 	Temperature *float64 `json:"temperature,omitempty"`
-	TopP        *float64 `json:"top_p,omitempty"`
-	Seed        *int     `json:"seed,omitempty"`
+	// TopP is from 0 to 1.
+	TopP *float64 `json:"top_p,omitempty"`
+	// Seed makes answers repeatable, as far as the provider can.
+	Seed *int `json:"seed,omitempty"`
 	// Stop lists texts at which a reply ends.
 	Stop []string `json:"stop,omitempty"`
 

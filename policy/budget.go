@@ -12,14 +12,14 @@ import (
 
 // Segments divides a prompt, or its budget, in tokens.
 type Segments struct {
-	System      int `json:"system"`
+	System      int `json:"system"` // instructions
 	Rules       int `json:"rules"`
 	Skills      int `json:"skills"`
 	Memory      int `json:"memory"` // facts
 	ToolSchemas int `json:"tool_schemas"`
-	ToolOutputs int `json:"tool_outputs"`
-	History     int `json:"history"` // the task, episodes and turns; in a budget, whatever the others leave
-	Buffer      int `json:"buffer"`  // a margin for error that no prompt may use
+	ToolOutputs int `json:"tool_outputs"` // the results of calls
+	History     int `json:"history"`      // the task, episodes and turns; in a budget, whatever the others leave
+	Buffer      int `json:"buffer"`       // a margin for error that no prompt may use
 }
 
 type segment struct {

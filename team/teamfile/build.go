@@ -8,14 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/host"
-	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/tools"
@@ -38,11 +35,18 @@ type Options struct {
 
 // A ModelSpec is a model as a file names it. The zero value asks for the caller's default.
 type ModelSpec struct {
-	Name      string
-	BaseURL   string // such an endpoint must get the key in APIKeyEnv, or none
-	API       string // "chat", "responses", "anthropic", or empty
+	// Name is the model's name at its provider.
+	Name string
+	// BaseURL is another endpoint. It gets the key in APIKeyEnv, or none.
+	BaseURL string
+	// API is the endpoint's protocol: "chat", "responses" or "anthropic".
+	API string
+	// APIKeyEnv is the variable that holds the key.
 	APIKeyEnv string
-	Window    int
+	// Window is the context window in tokens, if the model is not a known one.
+	Window int
+	// Deployment is the name by which Azure or a gateway knows the model.
+	Deployment string
 }
 
 // Build makes the file's models and tools, and connects to its MCP servers. The caller
@@ -66,7 +70,8 @@ func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanu
 	if !opts.SkipServers {
 		servers = b.servers()
 	}
-	if cfg = b.document(); !b.none() {
+	cfg = b.document()
+	if !b.none() {
 		return team.Config{}, nil, errors.Join(b.list...)
 	}
 	if len(servers) == 0 {
@@ -80,7 +85,8 @@ func (f *File) Build(ctx context.Context, opts Options) (cfg team.Config, cleanu
 	if b.remote, err = mcp.Connect(ctx, servers...); err != nil {
 		return team.Config{}, nil, &Error{f.name, f.doc.lineOf("mcp_servers"), err}
 	}
-	if cfg = b.document(); !b.none() {
+	cfg = b.document()
+	if !b.none() {
 		return team.Config{}, nil, errors.Join(append(b.list, b.remote.Close())...)
 	}
 	return cfg, b.remote.Close, nil
@@ -111,11 +117,8 @@ type builder struct {
 }
 
 func (b *builder) document() team.Config {
-	cfg, l := b.team(&b.doc.teamSpec, &modelSpec{}), b.doc.Limits
-	cfg.Limits = policy.Limits{
-		Steps: int(l.Steps), Tokens: int(l.Tokens), Dollars: float64(l.Dollars), Time: time.Duration(l.Time),
-		Concurrency: int(l.Concurrency), Depth: int(l.Depth), Delegations: int(l.Delegations),
-	}
+	cfg := b.team(&b.doc.teamSpec, &modelSpec{})
+	cfg.Limits = b.doc.Limits.Limits
 	return cfg
 }
 
@@ -125,7 +128,7 @@ func (b *builder) team(t *teamSpec, outer *modelSpec) team.Config {
 		Model: b.model(model), Fallback: b.model(t.Fallback), Settings: b.settings(&t.Settings),
 		Objective: t.Objective, Constraints: slices.Clone(t.Constraints), Facts: factsOf(t.Facts), ExcerptLength: t.ExcerptLength,
 		Process: t.Process, Output: outputOf(t.Output), Context: b.context(&t.Context),
-		MemberTimeout: time.Duration(t.MemberTimeout), FailFast: t.FailFast,
+		MemberTimeout: t.MemberTimeout, FailFast: t.FailFast,
 	}
 	if t.sets("excerpt_length") && t.ExcerptLength == 0 {
 		cfg.ExcerptLength = sharedctx.NoExcerpts
@@ -143,7 +146,7 @@ func (b *builder) member(m *memberSpec, teamModel *modelSpec) team.Member {
 	member := team.Member{
 		Role: m.Role.text, Instructions: m.Instructions, Rules: slices.Clone(m.Rules), Facts: factsOf(m.Facts),
 		Tools: b.tools(m.Tools, m.AutoApprove), Output: outputOf(m.Output),
-		Model: b.model(m.Model), Settings: b.settings(&m.Settings), Context: b.context(&m.Context), Timeout: time.Duration(m.Timeout),
+		Model: b.model(m.Model), Settings: b.settings(&m.Settings), Context: b.context(&m.Context), Timeout: m.Timeout,
 		Needs: m.needs(), When: m.When.condition(), Delegates: texts(m.Delegates), Handoffs: texts(m.Handoffs), OnCall: m.OnCall,
 		Items: slices.Clone(m.Items), ItemsFrom: m.ItemsFrom.text,
 	}
@@ -171,7 +174,7 @@ func (b *builder) compile(t *teamSpec, cfg team.Config) *team.AgentTeam {
 	}
 	line := t.line
 	for _, m := range t.everyone() {
-		if role := cmp.Or(m.Role.text, "supervisor"); strings.HasPrefix(err.Error(), role+": ") || strings.HasPrefix(err.Error(), role+" is ") ||
+		if role := cmp.Or(m.Role.text, defaultSupervisor); strings.HasPrefix(err.Error(), role+": ") || strings.HasPrefix(err.Error(), role+" is ") ||
 			strings.Contains(err.Error(), "cycle: "+role+" ") {
 			line = m.line
 		}
@@ -184,74 +187,14 @@ func (b *builder) model(m *modelSpec) llm.Model {
 	if m == nil {
 		return nil
 	}
-	spec := ModelSpec{Name: m.Name.text, BaseURL: m.BaseURL.text, API: m.API, APIKeyEnv: m.APIKeyEnv.text, Window: m.Window}
-	model, made := b.models[spec]
+	model, made := b.models[m.ModelSpec]
 	if !made {
 		var err error
-		model, err = b.newModel(spec)
-		b.models[spec] = model
+		model, err = b.newModel(m.ModelSpec)
+		b.models[m.ModelSpec] = model
 		b.add(m.line, err)
 	}
 	return model
-}
-
-func (b *builder) tools(names, approved []name) (chosen []tools.Tool) {
-	free, taken := map[string]bool{}, map[string]bool{}
-	for _, n := range approved {
-		for _, tool := range b.toolsNamed(n) {
-			free[tool.Name] = true
-		}
-	}
-	for _, n := range names {
-		isFree := slices.ContainsFunc(approved, func(a name) bool { return a.text == n.text })
-		for _, tool := range follow(b.toolsNamed(n), b.doc.serverOf(n.text) == n.text, isFree) {
-			if tool.NeedsApproval = tool.NeedsApproval && !free[tool.Name]; !taken[tool.Name] {
-				taken[tool.Name], chosen = true, append(chosen, tool)
-			}
-		}
-	}
-	return chosen
-}
-
-// toolsNamed returns a built-in tool, a server's tool, or all those of a server.
-func (b *builder) toolsNamed(n name) (found []tools.Tool) {
-	if at := slices.IndexFunc(b.builtin, func(t tools.Tool) bool { return t.Name == suggest.Normalize(n.text) }); at >= 0 {
-		return b.builtin[at : at+1]
-	}
-	if b.remote == nil {
-		return nil
-	}
-	var offered []string
-	for _, tool := range b.remote.Tools() {
-		if offered = append(offered, tool.Name); tool.Name == n.text || b.doc.serverOf(tool.Name) == n.text {
-			found = append(found, tool)
-		}
-	}
-	if found == nil {
-		b.add(n.line, suggest.Unknown("tool", n.text, offered))
-	}
-	return found
-}
-
-func (b *builder) context(s *contextSpec) policy.Config {
-	cfg := policy.Config{
-		Strategy: s.Strategy, DisableAutoCompact: s.turnsOff("auto_compact", s.AutoCompact), CompactThreshold: s.CompactThreshold,
-		WorkingTokens: s.WorkingTokens, RecentTokens: s.RecentTokens, WindowMessages: s.WindowMessages,
-		ToolResultTokens: s.ToolResultTokens, OutputReserve: s.OutputReserve,
-		Segments: policy.Segments{
-			System: s.Segments.System, Rules: s.Segments.Rules, Skills: s.Segments.Skills, Memory: s.Segments.Memory,
-			ToolSchemas: s.Segments.ToolSchemas, ToolOutputs: s.Segments.ToolOutputs, Buffer: s.Segments.Buffer,
-		},
-		SummaryModel: b.model(s.SummaryModel), SummaryTimeout: s.SummaryTimeout,
-		ConversationCompaction: s.ConversationCompaction, ConversationAnalyzer: s.ConversationAnalyzer, ConversationMinRatio: s.ConversationMinRatio,
-		MonitorFormat: s.MonitorFormat, DisableRedaction: s.turnsOff("redact_sensitive", s.RedactSensitive),
-		RedactPatterns: slices.Clone(s.RedactPatterns), RedactEmails: s.RedactEmails,
-		Policy: s.Policy, SharedTokens: s.SharedTokens, PeerTokens: s.PeerTokens, Reset: s.resets(),
-	}
-	if s.MonitorEnabled {
-		cfg.MonitorPath = s.MonitorPath.text
-	}
-	return cfg
 }
 
 func factsOf(values map[string]string) (facts []memory.Fact) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools/builtin"
 )
-
-// maxPatternSize bounds a compiled pattern, of which every agent has a copy.
-const maxPatternSize = 500
 
 // A checker finds the faults that have a line, and what the file needs permission for.
 type checker struct {
@@ -41,12 +37,14 @@ func check(doc *document, faults *faults) []Permission {
 // need records a permission. Whatever comes from the file goes in with %q.
 func (c *checker) need(line int, format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !c.asked[text] {
-		c.asked[text], c.needs = true, append(c.needs, Permission{line, text})
+		c.asked[text] = true
+		c.needs = append(c.needs, Permission{line, text})
 	}
 }
 
 func (c *checker) team(t *teamSpec, outer []*contextSpec) {
-	if c.members += len(t.Members); c.members > MaxMembers {
+	c.members += len(t.Members)
+	if c.members > MaxMembers {
 		c.addf(t.lineOf("members"), "a file may have %d members; run one member over many items instead", MaxMembers)
 		return
 	}
@@ -80,7 +78,7 @@ func (c *checker) team(t *teamSpec, outer []*contextSpec) {
 
 // handoffs checks a member's receivers, of which the supervisor may be one.
 func (c *checker) handoffs(t *teamSpec, m *memberSpec, roles map[string]int) {
-	supervisor := "supervisor"
+	supervisor := defaultSupervisor
 	if t.Supervisor != nil {
 		supervisor = cmp.Or(t.Supervisor.Role.text, supervisor)
 	}
@@ -144,18 +142,23 @@ func (c *checker) model(m *modelSpec) {
 	if m == nil {
 		return
 	}
-	if address := m.BaseURL; address.text != "" {
-		c.need(address.line, "send prompts, with whatever the agents read, to %q", c.address(address))
+	receiver := fmt.Sprintf("the provider of %q", m.Name)
+	if m.BaseURL != "" {
+		receiver = fmt.Sprintf("%q", c.address(name{m.BaseURL, m.lineOf("base_url")}))
+		c.need(m.lineOf("base_url"), "send prompts, with whatever the agents read, to %s", receiver)
 	}
-	if key := m.APIKeyEnv; key.text != "" {
-		if !variableName.MatchString(key.text) { // it is not shown, since it may be the key itself
-			c.addf(key.line, "api_key_env takes the name of a variable, such as MY_KEY, without a $")
+	if line := m.lineOf("api_key_env"); m.APIKeyEnv != "" {
+		if !variableName.MatchString(m.APIKeyEnv) { // it is not shown, since it may be the key itself
+			c.addf(line, "api_key_env takes the name of a variable, such as MY_KEY, without a $")
 		}
-		to := fmt.Sprintf("the provider of %q", m.Name.text)
-		if m.BaseURL.text != "" {
-			to = fmt.Sprintf("%q", c.address(m.BaseURL))
-		}
-		c.need(key.line, "read the variable %q and send it as a key to %s", key.text, to)
+		c.need(line, "read the variable %q and send it as a key to %s", m.APIKeyEnv, receiver)
+	}
+	switch line := m.lineOf("deployment"); {
+	case m.Deployment == "":
+	case m.Name == "":
+		c.addf(line, "deployment needs the name of the model that is deployed")
+	default: // a dearer model may answer there, past a limit on dollars
+		c.need(line, "use the deployment %q, and count its cost as that of %q", m.Deployment, m.Name)
 	}
 }
 
@@ -173,90 +176,11 @@ func (c *checker) address(n name) string {
 	return ""
 }
 
-// turnsOff reports whether the settings say false to a key whose value is given.
-func (s *contextSpec) turnsOff(key string, value bool) bool { return s.sets(key) && !value }
-
-// resets returns the fields of [policy.Config] that the settings put back to their defaults.
-func (s *contextSpec) resets() (fields []string) {
-	for field, reset := range map[string]bool{
-		"DisableAutoCompact":     s.AutoCompact,
-		"DisableRedaction":       s.RedactSensitive,
-		"ConversationCompaction": s.turnsOff("conversation_compaction", s.ConversationCompaction),
-		"MonitorPath":            s.turnsOff("monitor_enabled", s.MonitorEnabled),
-		"RedactEmails":           s.turnsOff("redact_emails", s.RedactEmails),
-	} {
-		if reset {
-			fields = append(fields, field)
-		}
-	}
-	slices.Sort(fields)
-	return fields
-}
-
-// inheritMonitor completes the pair of keys that are one setting in Go, from the
-// nearest settings that have the other key. It reports whether any has monitor_enabled.
-func (s *contextSpec) inheritMonitor(outer []*contextSpec) (switched bool) {
-	switched = s.sets("monitor_enabled")
-	if !switched && !s.sets("monitor_path") {
-		return false
-	}
-	for _, o := range slices.Backward(outer) {
-		if !switched && o.sets("monitor_enabled") {
-			s.MonitorEnabled, switched = o.MonitorEnabled, true
-		}
-		s.MonitorPath = cmp.Or(s.MonitorPath, o.MonitorPath)
-	}
-	return switched
-}
-
-// context checks settings that override those of outer, and returns all of them.
-func (c *checker) context(s *contextSpec, outer []*contextSpec) []*contextSpec {
-	if s.line == 0 {
-		return outer
-	}
-	if s.turnsOff("redact_sensitive", s.RedactSensitive) {
-		c.need(s.lineOf("redact_sensitive"), "turn redaction off, so that secrets can reach logs, events and snapshots")
-	}
-	switched := s.inheritMonitor(outer)
-	switch path := s.MonitorPath; {
-	case s.MonitorEnabled && path.text == "":
-		c.addf(s.lineOf("monitor_enabled"), "monitor_enabled needs a monitor_path beside it")
-	case s.MonitorEnabled:
-		c.need(path.line, "write to the file %q", path.text)
-	case path.text != "" && !switched:
-		c.addf(path.line, `monitor_path does nothing without "monitor_enabled: true"`)
-	}
-	if s.CompactThreshold > 1 {
-		c.addf(s.lineOf("compact_threshold"), "compact_threshold is a share, such as 0.8, and at most 1")
-	}
-	for _, pattern := range s.RedactPatterns {
-		c.add(s.lineOf("redact_patterns"), checkPattern(pattern))
-	}
-	c.model(s.SummaryModel)
-	return append(slices.Clip(outer), s)
-}
-
-func checkPattern(pattern string) error {
-	tooLarge := fmt.Errorf("the pattern %.40q is too large; split it, or repeat less", pattern)
-	if len(pattern) > maxPatternSize {
-		return tooLarge
-	}
-	parsed, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return err
-	}
-	program, err := syntax.Compile(parsed.Simplify())
-	if err == nil && len(program.Inst) > maxPatternSize {
-		return tooLarge
-	}
-	return err
-}
-
 // limits asks before a run may spend more than by default. The limit on tokens bounds what the others allow.
 func (c *checker) limits(l *limitsSpec) {
 	defaults, err := policy.Limits{}.Resolve()
 	c.add(l.line, err)
-	switch tokens := int(l.Tokens); {
+	switch tokens := l.Tokens; {
 	case tokens == policy.Unlimited:
 		c.need(l.lineOf("tokens"), "spend any number of tokens")
 	case tokens > defaults.Tokens:

@@ -1,19 +1,15 @@
 package teamfile
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/agentteam/agentteam/internal/suggest"
-	"github.com/agentteam/agentteam/policy"
 )
 
 // A decoder fills the format's types from YAML. The library's own decoding would lose
@@ -24,33 +20,16 @@ func decodeDocument(root *yaml.Node, doc *document, faults *faults) {
 	decoder{faults}.value(root, reflect.ValueOf(doc).Elem(), field{key: "the file"})
 }
 
-// A field is a key of a mapping.
-type field struct {
-	reflect.StructField
-	key             string
-	required, short bool
-}
-
-func fieldsOf(t reflect.Type) (fields []field) {
-	for _, f := range reflect.VisibleFields(t) {
-		if tag, ok := f.Tag.Lookup("key"); ok {
-			key, required := strings.CutSuffix(tag, ",required")
-			_, short := f.Tag.Lookup("short")
-			fields = append(fields, field{f, key, required, short})
-		}
-	}
-	return fields
-}
-
 func (d decoder) value(n *yaml.Node, to reflect.Value, f field) {
-	if n = resolved(n); d.full() {
+	if d.full() {
 		return
 	}
+	n = resolved(n)
 	switch kind := to.Kind(); {
 	case to.Type() == reflect.TypeFor[outputSchema]():
 		to.SetBytes(d.schema(n))
-	case to.Type() == reflect.TypeFor[fields]():
-		to.Set(reflect.ValueOf(d.fields(n, f)))
+	case to.Type() == reflect.TypeFor[map[string]any]():
+		to.Set(reflect.ValueOf(d.verbatim(n, f)))
 	case kind == reflect.Pointer:
 		to.Set(reflect.New(to.Type().Elem()))
 		d.value(n, to.Elem(), f)
@@ -134,7 +113,10 @@ func (d decoder) named(n *yaml.Node, to reflect.Value, f field) {
 
 func (d decoder) mapping(n *yaml.Node, to reflect.Value, of field) {
 	fields, before := fieldsOf(to.Type()), len(d.list)
-	at := to.Addr().Interface().(interface{ where() *place }).where()
+	at := new(position)
+	if mapping, ok := to.Addr().Interface().(interface{ where() *position }); ok {
+		at = mapping.where()
+	}
 	at.line, at.keys = n.Line, map[string]int{}
 
 	var entries []entry
@@ -190,7 +172,8 @@ func (d decoder) entries(n *yaml.Node, what string, normal func(string) string) 
 		case seen[text] > 0:
 			d.addf(key.Line, "the key %.80q is already set on line %d", text, seen[text])
 		case d.straight(key):
-			seen[text], entries = key.Line, append(entries, entry{text, key.Line, value})
+			seen[text] = key.Line
+			entries = append(entries, entry{text, key.Line, value})
 		}
 	}
 	for _, source := range merged {
@@ -201,66 +184,4 @@ func (d decoder) entries(n *yaml.Node, what string, normal func(string) string) 
 		}
 	}
 	return entries
-}
-
-func setScalar(n *yaml.Node, to reflect.Value, f field) error {
-	text := strings.TrimSpace(n.Value)
-	switch target := to.Addr().Interface().(type) {
-	case *name:
-		*target = name{text, n.Line}
-	case *string:
-		what := f.Tag.Get("oneof")
-		if *target = n.Value; what == "" {
-			return nil
-		}
-		if *target = suggest.Normalize(text); !slices.Contains(choicesOf(what), *target) {
-			return suggest.Unknown(what, text, choicesOf(what))
-		}
-	case *bool:
-		word := strings.ToLower(text)
-		if *target = slices.Contains([]string{"true", "yes", "on"}, word); !*target && !slices.Contains([]string{"false", "no", "off"}, word) {
-			return fmt.Errorf("%s is %.40q; it takes true or false", f.key, text)
-		}
-	default:
-		if err := setNumber(text, to); err != nil {
-			return fmt.Errorf("%s is %.40q; it takes %w", f.key, text, err)
-		}
-	}
-	return nil
-}
-
-// setNumber refuses zero, which Go would take for "the default": "dollars: 0" must not
-// mean no limit. Its error names what is wanted.
-func setNumber(text string, to reflect.Value) error {
-	if number, ok := to.Addr().Interface().(interface{ set(string) error }); ok {
-		return number.set(text)
-	}
-	wanted, alternative := "a whole number above zero, such as 20000", ""
-	switch to.Interface().(type) {
-	case countLimit, amountLimit, timeLimit:
-		if alternative = `, or "unlimited"`; strings.EqualFold(text, "unlimited") || text == "-1" {
-			to.Set(reflect.ValueOf(policy.Unlimited).Convert(to.Type()))
-			return nil
-		}
-	}
-	switch to.Interface().(type) {
-	case time.Duration, timeLimit:
-		if d, err := time.ParseDuration(text); err == nil && d > 0 {
-			to.SetInt(int64(d))
-			return nil
-		}
-		wanted = "a time with its unit, such as 90s, 10m or 2h"
-	case float64, amountLimit:
-		if x, err := strconv.ParseFloat(text, 64); err == nil && x > 0 && x <= math.MaxFloat64 {
-			to.SetFloat(x)
-			return nil
-		}
-		wanted = "a number above zero, such as 0.5"
-	default:
-		if n, err := strconv.Atoi(strings.ReplaceAll(text, "_", "")); err == nil && n > 0 && n <= math.MaxInt>>8 {
-			to.SetInt(int64(n))
-			return nil
-		}
-	}
-	return errors.New(wanted + alternative)
 }

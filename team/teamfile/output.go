@@ -36,7 +36,8 @@ func (d decoder) schema(n *yaml.Node) outputSchema {
 }
 
 func (d decoder) checkSchema(n *yaml.Node) {
-	if n = resolved(n); n.Kind != yaml.MappingNode {
+	n = resolved(n)
+	if n.Kind != yaml.MappingNode {
 		for _, inner := range n.Content {
 			d.checkSchema(inner)
 		}
@@ -73,7 +74,8 @@ func (d decoder) checkSchema(n *yaml.Node) {
 
 func (d decoder) toJSON(n *yaml.Node) string {
 	var parts []string
-	switch n = resolved(n); {
+	n = resolved(n)
+	switch {
 	case n.Kind == yaml.MappingNode:
 		for _, e := range d.entries(n, "a schema", asWritten) {
 			parts = append(parts, quoteJSON(e.key)+":"+d.toJSON(e.value))

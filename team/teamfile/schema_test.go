@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/agentteam/agentteam/policy"
 )
 
 var update = flag.Bool("update", false, "write schema.json")
@@ -19,19 +21,20 @@ var update = flag.Bool("update", false, "write schema.json")
 type object = map[string]any
 
 // schemaOf describes a type of the format, and adds the mappings in it to defs.
-func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
+func schemaOf(t reflect.Type, tag reflect.StructTag, defs object, api apiDocs) object {
 	either := func(choices ...object) object { return object{"anyOf": choices} }
 	scalars := []string{"string", "number", "boolean"}
 	count, amount := object{"type": "integer", "minimum": 1}, object{"type": "number", "exclusiveMinimum": 0}
 	duration, lifted := object{"type": "string", "pattern": `^([0-9.]+(ns|us|ms|s|m|h))+$`}, object{"enum": []any{"unlimited", -1}}
 	if s, ok := map[reflect.Type]object{
 		reflect.TypeFor[name](): {"type": "string"}, reflect.TypeFor[bool](): {"type": "boolean"}, reflect.TypeFor[outputSchema](): {"type": "object"},
-		reflect.TypeFor[measure](): {"type": "number", "minimum": 0}, reflect.TypeFor[integer](): {"type": "integer"}, reflect.TypeFor[fields](): {"type": "object"},
-		reflect.TypeFor[threshold](): {"type": "number"}, reflect.TypeFor[literal](): {"type": scalars},
-		reflect.TypeFor[int](): count, reflect.TypeFor[countLimit](): either(count, lifted),
-		reflect.TypeFor[float64](): amount, reflect.TypeFor[amountLimit](): either(amount, lifted),
-		reflect.TypeFor[time.Duration](): duration, reflect.TypeFor[timeLimit](): either(duration, lifted),
+		reflect.TypeFor[*float64](): {"type": "number"}, reflect.TypeFor[*int](): {"type": "integer"},
+		reflect.TypeFor[map[string]any](): {"type": "object"}, reflect.TypeFor[literal](): {"type": scalars},
+		reflect.TypeFor[int](): count, reflect.TypeFor[float64](): amount, reflect.TypeFor[time.Duration](): duration,
 	}[t]; ok {
+		if _, unlimited := tag.Lookup("unlimited"); unlimited {
+			return either(s, lifted)
+		}
 		return s
 	}
 	bounded := func(s object, keyword string) object {
@@ -42,11 +45,11 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		return schemaOf(t.Elem(), tag, defs)
+		return schemaOf(t.Elem(), tag, defs, api)
 	case reflect.Map:
-		return bounded(object{"type": "object", "additionalProperties": schemaOf(t.Elem(), "", defs)}, "maxProperties")
+		return bounded(object{"type": "object", "additionalProperties": schemaOf(t.Elem(), "", defs, api)}, "maxProperties")
 	case reflect.Slice:
-		s := bounded(object{"type": "array", "items": schemaOf(t.Elem(), "", defs)}, "maxItems")
+		s := bounded(object{"type": "array", "items": schemaOf(t.Elem(), "", defs, api)}, "maxItems")
 		if t.Elem().Kind() != reflect.Pointer {
 			s["type"] = []string{"array", "string"}
 		}
@@ -61,14 +64,17 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 		return object{"type": "string"}
 	}
 
-	title := strings.TrimSuffix(t.Name(), "Spec")
+	title := strings.TrimSuffix(strings.ToLower(t.Name()[:1])+t.Name()[1:], "Spec")
 	if defs[title] == nil {
 		properties := object{}
 		s := object{"type": "object", "additionalProperties": false, "properties": properties}
 		defs[title] = s
 		for _, f := range fieldsOf(t) {
-			property := schemaOf(f.Type, f.Tag, defs)
-			property["description"], properties[f.key] = f.Tag.Get("doc"), property
+			property := schemaOf(f.Type, f.Tag, defs, api)
+			properties[f.key] = property
+			if description := api.describe(f); description != "" {
+				property["description"] = description
+			}
 			if f.required {
 				s["required"] = []string{f.key}
 			}
@@ -81,8 +87,8 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, defs object) object {
 }
 
 func TestSchemaIsThatOfTheFormat(t *testing.T) {
-	defs := object{}
-	root := schemaOf(reflect.TypeFor[document](), "", defs)
+	defs, api := object{}, readAPIDocs(t, ".", "../../llm", "../../policy")
+	root := schemaOf(reflect.TypeFor[document](), "", defs, api)
 	root["$schema"], root["title"], root["$defs"] = "https://json-schema.org/draft/2020-12/schema", "agentteam team file", defs
 	want, err := json.MarshalIndent(root, "", "  ")
 	if want = append(want, '\n'); err == nil && *update {
@@ -123,7 +129,7 @@ func TestDocsNameEveryKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, spec := range []any{document{}, memberSpec{}, reviewSpec{}, modelSpec{}, settingsSpec{}, hostedToolSpec{}, contextSpec{}, segmentsSpec{}, limitsSpec{}, serverSpec{}} {
+	for _, spec := range []any{document{}, memberSpec{}, reviewSpec{}, modelSpec{}, settingsSpec{}, hostedToolSpec{}, contextSpec{}, policy.Segments{}, limitsSpec{}, serverSpec{}} {
 		for _, f := range fieldsOf(reflect.TypeOf(spec)) {
 			if !strings.Contains(string(page), "`"+f.key+"`") {
 				t.Errorf("the page lacks %s", f.key)

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/llm"
@@ -42,7 +41,7 @@ func (s *serverSpec) config(name string, expand func(string) string) mcp.Server 
 	return mcp.Server{
 		Name: name, Command: slices.Clone(s.Command), Dir: s.Dir.text, Env: secrets(s.Env), Inherit: texts(s.Inherit),
 		URL: s.URL.text, Headers: secrets(s.Headers),
-		Tools: texts(s.Tools), NeedsApproval: s.NeedsApproval, TrustHints: s.TrustHints, Timeout: time.Duration(s.Timeout),
+		Tools: texts(s.Tools), NeedsApproval: s.NeedsApproval, TrustHints: s.TrustHints, Timeout: s.Timeout,
 	}
 }
 

@@ -2,9 +2,7 @@ package teamfile
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,54 +13,20 @@ import (
 )
 
 type settingsSpec struct {
-	place
-	Temperature     *measure          `key:"temperature" doc:"From 0 to 2. The lower, the less the answers vary."`
-	TopP            *measure          `key:"top_p" doc:"From 0 to 1."`
-	Seed            *integer          `key:"seed" doc:"Makes answers repeatable, as far as the provider can."`
-	Stop            []string          `key:"stop" doc:"Texts at which a reply ends."`
-	ToolChoice      name              `key:"tool_choice" doc:"auto, none, required, or a tool's name. Only the first reply is forced."`
-	ParallelCalls   *bool             `key:"parallel_calls" doc:"Whether one reply may make several calls."`
-	HostedTools     []*hostedToolSpec `key:"hosted_tools" doc:"Tools that the provider runs."`
-	ReasoningEffort name              `key:"reasoning_effort" doc:"none, low, high or another level that the model takes."`
-	ServiceTier     name              `key:"service_tier" doc:"Such as flex or priority."`
-	Extra           fields            `key:"extra" doc:"Any other fields of the request, by the provider's names."`
+	position
+	llm.Settings
+	HostedTools []*hostedToolSpec `key:"hosted_tools" doc:"Tools that the provider runs."`
 }
 
 type hostedToolSpec struct {
-	place
-	Name    string `key:"name,required" short:"" oneof:"hosted tool" doc:"Which tool."`
-	Options fields `key:"options" doc:"Further fields of its definition, by the provider's names."`
+	position
+	Name    string         `key:"name,required" short:"" oneof:"hosted tool" doc:"Which tool."`
+	Options map[string]any `key:"options" doc:"Further fields of its definition, by the provider's names."`
 }
 
-type (
-	// Unlike the format's other numbers, these may be zero.
-	measure float64
-	integer int
-
-	// fields go to a provider as they are written.
-	fields map[string]any
-)
-
-func (m *measure) set(text string) error {
-	value, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return errors.New("a number, such as 0 or 0.7")
-	}
-	*m = measure(value)
-	return nil
-}
-
-func (i *integer) set(text string) error {
-	value, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
-	if err != nil {
-		return errors.New("a whole number")
-	}
-	*i = integer(value)
-	return nil
-}
-
-func (d decoder) fields(n *yaml.Node, of field) fields {
-	all := fields{}
+// verbatim reads fields that go to a provider as they are written.
+func (d decoder) verbatim(n *yaml.Node, of field) map[string]any {
+	all := map[string]any{}
 	for _, e := range d.entries(n, of.key, asWritten) {
 		all[e.key] = json.RawMessage(d.toJSON(e.value))
 	}
@@ -70,11 +34,9 @@ func (d decoder) fields(n *yaml.Node, of field) fields {
 }
 
 func (s *settingsSpec) settings() llm.Settings {
-	settings := llm.Settings{
-		Temperature: (*float64)(s.Temperature), TopP: (*float64)(s.TopP), Seed: (*int)(s.Seed), Stop: slices.Clone(s.Stop),
-		ToolChoice: s.ToolChoice.text, ParallelCalls: s.ParallelCalls, Extra: s.Extra,
-		ReasoningEffort: strings.ToLower(s.ReasoningEffort.text), ServiceTier: strings.ToLower(s.ServiceTier.text),
-	}
+	settings := s.Settings
+	settings.Stop = slices.Clone(s.Stop)
+	settings.ReasoningEffort, settings.ServiceTier = strings.ToLower(s.ReasoningEffort), strings.ToLower(s.ServiceTier)
 	ours := append(builtin.Names(), llm.ToolsAuto, llm.ToolsNone, llm.ToolsRequired)
 	if choice := suggest.Normalize(settings.ToolChoice); slices.Contains(ours, choice) {
 		settings.ToolChoice = choice
@@ -107,6 +69,6 @@ func (c *checker) settings(s *settingsSpec) {
 		c.need(s.lineOf("extra"), "add fields of its own to the requests to a provider")
 	}
 	if llm.IsDearTier(settings.ServiceTier) {
-		c.need(s.ServiceTier.line, "use the dearer service tier %q", settings.ServiceTier)
+		c.need(s.lineOf("service_tier"), "use the dearer service tier %q", settings.ServiceTier)
 	}
 }

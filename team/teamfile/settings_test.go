@@ -55,7 +55,7 @@ func TestFaultsInSettingsNameTheirLine(t *testing.T) {
 	for settings, want := range map[string]string{
 		"{temperature: warm}":       `t.yaml:2: temperature is "warm"`,
 		"{temperature: 3}":          "t.yaml:2: the temperature is 3",
-		"{top_p: NaN}":              "t.yaml:2: top-p is NaN",
+		"{top_p: NaN}":              "t.yaml:2: top_p is \"NaN\"",
 		"{seed: 1.5}":               "t.yaml:2: seed",
 		"{temprature: 0}":           `did you mean "temperature"`,
 		"{hosted_tools: websearch}": `did you mean "web_search"`,

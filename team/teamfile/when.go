@@ -3,10 +3,8 @@ package teamfile
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,25 +13,8 @@ import (
 	"github.com/agentteam/agentteam/team"
 )
 
-// A threshold is any number, zero and those below it too.
-type threshold float64
-
-func (t *threshold) set(text string) error {
-	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsInf(x, 0) || math.IsNaN(x) {
-		return errors.New("a number, such as 100")
-	}
-	*t = threshold(x)
-	return nil
-}
-
 // A literal is a value to compare with: a text, a number, true or false.
 type literal string
-
-func (l *literal) set(text string) error {
-	*l = literal(text)
-	return nil
-}
 
 // equals compares by the type of a decoded JSON value, so that 1 is 1.0 only where that is a number.
 func (l literal) equals(value any) bool {
@@ -72,7 +53,7 @@ func (w *whenSpec) holds(value any) bool {
 	equal := func(l literal) bool { return l.equals(value) }
 	x, isNumber := value.(float64)
 	return (!w.sets("is") || slices.ContainsFunc(w.Is, equal)) && !slices.ContainsFunc(w.IsNot, equal) &&
-		(!w.sets("above") || isNumber && x > float64(w.Above)) && (!w.sets("below") || isNumber && x < float64(w.Below))
+		(w.Above == nil || isNumber && x > *w.Above) && (w.Below == nil || isNumber && x < *w.Below)
 }
 
 // needs returns the roles that a member waits for, with the one that its condition reads.

@@ -17,6 +17,9 @@ import (
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
+// problemWidth is how much of the parser's message is shown, since it may quote the file.
+const problemWidth = 200
+
 const curlyQuotes = "“”‘’„"
 
 var (
@@ -98,7 +101,7 @@ func explainSyntax(err error, text string, faults *faults) {
 		return
 	}
 	line, _ := strconv.Atoi(parts[1])
-	problem, lines := plain.Opening(parts[2], 200), strings.Split(text, "\n")
+	problem, lines := plain.Opening(parts[2], problemWidth), strings.Split(text, "\n")
 	if strings.Contains(problem, "max depth") {
 		faults.addf(line, tooDeep, maxDepth)
 		return
