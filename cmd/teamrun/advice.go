@@ -73,13 +73,13 @@ func (s *settings) failureAdvice(run *team.Result, cause error, resume string) (
 		cure, flags = "The server takes less than was sent. To go on with its real window", " --window TOKENS"
 	case errors.Is(cause, llm.ErrAuth) && len(s.opened) != 1:
 		cure = "Check the key of that model, and then"
-	case errors.Is(cause, llm.ErrAuth) && s.opened[0].baseURL != "" && s.opened[0].keyVar == "":
+	case errors.Is(cause, llm.ErrAuth) && s.opened[0].BaseURL != "" && s.opened[0].APIKeyEnv == "":
 		cure, flags = "No key was sent: a named server gets only the key named with it. To send one", " --api-key-env NAME"
-		if s.model.baseURL == "" {
-			flags = " --base-url " + shellWord(publicURL(s.opened[0].baseURL)) + flags
+		if s.model.BaseURL == "" {
+			flags = " --base-url " + shellWord(publicURL(s.opened[0].BaseURL)) + flags
 		}
 	case errors.Is(cause, llm.ErrAuth):
-		cure = "Check that " + cmp.Or(s.opened[0].keyVar, s.opened[0].vendorVar("API_KEY")) + " is set to the right key, and then"
+		cure = "Check that " + cmp.Or(s.opened[0].APIKeyEnv, s.opened[0].vendorVar("API_KEY")) + " is set to the right key, and then"
 	case errors.Is(cause, llm.ErrQuota):
 		cure = "Add credit to the account or raise its quota, and then"
 	case errors.Is(cause, llm.ErrRejected) && !answered && strings.Contains(strings.ToLower(refused.Code+refused.Message), "model"):
@@ -107,7 +107,8 @@ func withoutRepeats(text string) string {
 	seen := map[string]bool{}
 	for line := range strings.SplitSeq(text, "\n") {
 		if _, cause, _ := strings.Cut(line, ": "); cause == "" || !seen[cause] {
-			lines, seen[cause] = append(lines, line), true
+			seen[cause] = true
+			lines = append(lines, line)
 		}
 	}
 	return strings.Join(lines, "\n  ")

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -53,7 +52,7 @@ func chatCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&session, "session", "", "go on with the conversation with this `ID`, or begin it (default: a new one)")
 	r.owner.offer(cmd)
-	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
+	r.settings.offer(cmd, teamFlags...)
 	r.store.offer(cmd)
 	r.output.offer(cmd)
 	return finishFlags(cmd)

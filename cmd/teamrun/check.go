@@ -13,6 +13,7 @@ import (
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/teamfile"
 )
 
 func checkCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func checkCommand() *cobra.Command {
 			if err := s.check(); err != nil {
 				return err
 			}
-			model, err := s.openModel(modelChoice{})
+			model, err := s.openModel(teamfile.ModelSpec{})
 			if err != nil {
 				return usageError{err}
 			}

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"encoding/json"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
 	"github.com/agentteam/agentteam/internal/suggest"
 )
 
@@ -44,12 +41,4 @@ func finishFlags(cmd *cobra.Command) *cobra.Command {
 		}
 	})
 	return cmd
-}
-
-// writeJSON prints what --json asks for.
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(progress.JSONWriter(w))
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -28,7 +28,11 @@ func TestADeploymentAndAnEffortAreSentAndKeptForAResume(t *testing.T) {
 	u.teamrun(1, "run", "team.yaml", "--base-url", server.URL, "--api", "responses", "--deployment", "reviews", "--reasoning-effort", "high")
 	u.teamrun(1, "resume", "last")
 	u.teamrun(1, "resume", "last", "--model", "gpt-5.6-sol")
-	if got, want := strings.TrimSpace(sent.String()), "reviews high\nreviews high\ngpt-5.6-sol high"; got != want {
+	u.write("deployed.yaml", "objective: Greet\nmodel: {name: gpt-5.6-terra, deployment: drafts}\nmembers:\n  - role: greeter\n")
+	deployed := []string{"run", "deployed.yaml", "--base-url", server.URL, "--api", "responses", "--reasoning-effort", "low"}
+	u.teamrun(2, deployed...).says(`use the deployment "drafts"`)
+	u.teamrun(1, append(deployed, "--trust")...)
+	if got, want := strings.TrimSpace(sent.String()), "reviews high\nreviews high\ngpt-5.6-sol high\ndrafts low"; got != want {
 		t.Errorf("sent %q, want %q", got, want)
 	}
 	u.teamrun(2, "check", "--model", "claude-opus-5-6", "--base-url", server.URL, "--deployment", "reviews").says("--deployment is for")

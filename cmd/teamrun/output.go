@@ -1,13 +1,20 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"os"
+	"strings"
 
 	"github.com/mattn/go-colorable"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
+	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 // outputFlags say how a run is shown.
@@ -37,9 +44,32 @@ func (o *outputFlags) display() (d *progress.Display, attended bool) {
 }
 
 func terminalSize() (width, height int) {
+	const usualWidth, usualHeight = 80, 24
 	width, height, err := term.GetSize(int(os.Stderr.Fd()))
 	if err != nil || width == 0 { // a new pseudo-terminal has no size
-		return 80, 24
+		return usualWidth, usualHeight
 	}
 	return width, height
+}
+
+// runJSONOf returns what --json prints.
+func runJSONOf(run *team.Result) runs.Summary {
+	summary := runs.Summarise(run)
+	if run.Status == memory.Running {
+		summary.Status, summary.Error = memory.Partial, "the run has not ended: it is in progress, or its process died"
+	}
+	return summary
+}
+
+// writeJSON prints what --json asks for.
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(progress.JSONWriter(w))
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func printTable(align string, rows [][]string) error {
+	_, err := fmt.Println(strings.Join(progress.Table(align, rows), "\n"))
+	return err
 }

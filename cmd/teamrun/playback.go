@@ -76,19 +76,19 @@ func (t *tapeFlags) nextTask() (task string) {
 	return task
 }
 
-// model returns the model of a name, which a playback does not open.
-func (t *tapeFlags) model(name string, open func() (llm.Model, error)) (llm.Model, error) {
-	if t.player != nil {
-		if !slices.Contains(t.player.ModelNames(), name) {
-			name = "" // the recorded run may have had another by a flag
-		}
-		return t.player.Model(name), nil
+// playedModel returns the recorded model of a name. It refuses flags that ask for
+// another, since the playback would pass and have tested nothing of them.
+func (t *tapeFlags) playedModel(name string, flags modelChoice) (llm.Model, error) {
+	recorded := t.player.ModelNames()
+	at := slices.IndexFunc(recorded, func(r string) bool { return strings.EqualFold(r, name) })
+	if at < 0 && flags.Name != "" {
+		return nil, fmt.Errorf("the recording has the replies of %s, not of %s; leave out --model, or record the run again", strings.Join(recorded, " and "), name)
 	}
-	model, err := open()
-	if err != nil || t.recorder == nil {
-		return model, err
+	model := t.player.Model(recorded[max(at, 0)]) // the recorded run may have had another by a flag
+	if window := model.Info().Window; flags.Window != 0 && flags.Window != window {
+		return nil, fmt.Errorf("the recording was made with a window of %d tokens, not %d; leave out --window, or record the run again", window, flags.Window)
 	}
-	return t.recorder.Model(model), nil
+	return model, nil
 }
 
 // attend keeps a playback from giving up while a person decides.

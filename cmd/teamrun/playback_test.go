@@ -39,6 +39,9 @@ func TestARunPlaysBackFromItsRecordingAndFromTheStore(t *testing.T) {
 			run := decode[result](u.teamrun(0, "run", "code-review", "--model", "offline", "--window", "8000", "--policy", policy, "--task", "Review the retries.", "--record", live, "--json"))
 			u.teamrun(0, "record", "last", "-o", stored).prints(stored)
 			for _, path := range []string{live, stored} {
+				u.wantSame(run, 0, "run", "code-review", "--policy", policy, "--playback", path, "--model", "offline", "--window", "8000")
+				u.teamrun(2, "run", "code-review", "--playback", path, "--model", "gpt-4o").says("replies of offline, not of gpt-4o")
+				u.teamrun(2, "run", "code-review", "--playback", path, "--window", "9000").says("window of 8000 tokens, not 9000")
 				u.wantSame(run, 0, "run", "code-review", "--policy", policy, "--playback", path)
 				u.wantSame(run, 0, "run", "code-review", "--policy", policy, "--playback", path, "--recorded-tools", "--dir", other)
 				u.teamrun(4, "run", "code-review", "--policy", policy, "--playback", path, "--task", "Review the timeouts.").says("step 1", "retries", "timeouts")

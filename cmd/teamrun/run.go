@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -66,7 +65,8 @@ func runCommand() *cobra.Command {
 				return err
 			}
 			return r.settings.withTeam(cmd.Context(), func(b *blueprint) error {
-				if task = cmp.Or(strings.TrimSpace(task), tape.nextTask(), b.task); task == "" && b.Objective == "" {
+				task = cmp.Or(strings.TrimSpace(task), tape.nextTask(), b.task)
+				if task == "" && b.Objective == "" {
 					return usagef("there is nothing to do: give --task, or give the team an objective")
 				}
 				store, err := r.store.create(cmd.Context())
@@ -86,7 +86,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&session, "session", "", "take the next turn of the conversation with this `ID`, or begin it")
 	cmd.Flags().StringArrayVar(&attachments, "attach", nil, "a PDF, picture or text `file` that goes with the task; may be repeated")
 	r.owner.offer(cmd)
-	r.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
+	r.settings.offer(cmd, teamFlags...)
 	r.settings.tape.offer(cmd)
 	r.store.offer(cmd)
 	r.output.offer(cmd)

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +19,9 @@ import (
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/team/runs"
 )
+
+// taskWidth is how much of its task a run's row shows.
+const taskWidth = 40
 
 func runsCommand() *cobra.Command {
 	var (
@@ -135,7 +137,7 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 			rows = append(rows, []string{
 				plain.Line(id), run.Started.Local().Format("Jan 02 15:04"), plain.Line(status), plain.Line(run.Scope),
 				plain.Line(source{name: cmp.Or(run.Labels[labelTeam], "-")}.title()),
-				plain.Number(run.Spend.Total()), progress.Cost(run.Spend), plain.Line(plain.Opening(task, 40)),
+				plain.Number(run.Spend.Total()), progress.Cost(run.Spend), plain.Line(plain.Opening(task, taskWidth)),
 			})
 		}
 	}
@@ -166,9 +168,4 @@ func printRuns(rows [][]string) error {
 		}
 	}
 	return printTable(align, rows)
-}
-
-func printTable(align string, rows [][]string) error {
-	_, err := fmt.Println(strings.Join(progress.Table(align, rows), "\n"))
-	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/scope"
+	"github.com/agentteam/agentteam/policy"
 )
 
 func scopeCommand() *cobra.Command {
@@ -42,8 +43,8 @@ func scopeCommand() *cobra.Command {
 // An openScope is the scope that a command's first argument names, with its store.
 type openScope struct {
 	*scope.Scope
-	store memory.Store
-	place string // of the store, for a message
+	store     memory.Store
+	storeName string
 }
 
 // inScope completes a command that takes a scope's name and some more arguments.
@@ -87,7 +88,7 @@ func factsCommand() *cobra.Command {
 		case *asJSON:
 			return writeJSON(os.Stdout, append([]scope.Fact{}, facts...))
 		case len(facts) == 0:
-			fmt.Fprintf(os.Stderr, "The scope %q has no facts in %s.\n", s.Name(), s.place)
+			fmt.Fprintf(os.Stderr, "The scope %q has no facts in %s.\n", s.Name(), s.storeName)
 			return nil
 		}
 		rows := [][]string{{"ROLE", "KEY", "SET", "VALUE"}}
@@ -170,7 +171,7 @@ func budgetCommand() *cobra.Command {
 func takeLimit[T int | float64](cmd *cobra.Command, flag string, value T, limit *T) error {
 	switch {
 	case !cmd.Flags().Changed(flag):
-	case value == -1:
+	case value == policy.Unlimited:
 		*limit = 0
 	case value > 0:
 		*limit = value
@@ -214,7 +215,7 @@ func deleteScopeCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case !exists:
-			return usagef("there is no scope %q in %s; names are compared exactly", s.Name(), s.place)
+			return usagef("there is no scope %q in %s; names are compared exactly", s.Name(), s.storeName)
 		}
 		fmt.Fprintln(os.Stderr, "Deleted the scope", plain.Line(s.Name()))
 		return nil

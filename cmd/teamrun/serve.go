@@ -11,7 +11,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -79,15 +78,16 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&s.stdio, "stdio", false, "speak MCP on stdin and stdout, and listen on no address")
 	cmd.Flags().StringVar(&s.name, "name", "", "servers with the same `name`, scope and store share their runs (default: from the team's path, --dir and --scope)")
 	cmd.Flags().StringVar(&s.scope, "scope", "", "the `name` of the scope that all its runs are in")
-	s.settings.offer(cmd, slices.Concat([]string{"dir", "trust"}, modelFlags, []string{"strategy", "policy"}, limitFlags)...)
+	s.settings.offer(cmd, teamFlags...)
 	s.store.offer(cmd)
 	return finishFlags(cmd)
 }
 
 // owner names the team in the store, which may hold other teams with files of the same name.
 func (s *server) owner() string {
+	const sumBytes = 6 // enough for the teams of one store
 	sum := sha256.Sum256([]byte(s.settings.source.path + "\x00" + s.settings.dir + "\x00" + s.scope))
-	return cmp.Or(s.name, fmt.Sprintf("%s-%x", s.settings.source.title(), sum[:6]))
+	return cmp.Or(s.name, fmt.Sprintf("%s-%x", s.settings.source.title(), sum[:sumBytes]))
 }
 
 func (s *server) serve(ctx context.Context, b *blueprint) error {

@@ -66,7 +66,8 @@ func (s *settings) withTeam(ctx context.Context, do func(*blueprint) error) (err
 		return usageError{err}
 	}
 	defer func() { _ = b.close() }() // the outcome stands, however the servers end
-	if s.apply(&b.Config); b.Limits.Dollars > 0 {
+	s.apply(&b.Config)
+	if b.Limits.Dollars > 0 {
 		for _, opened := range s.opened {
 			if err := checkPrice(ctx, opened.model); err != nil {
 				return err
@@ -84,7 +85,7 @@ func (s *settings) buildExample() (*blueprint, error) {
 	if example.NeedsLLM && s.model.isOffline() && !s.dry {
 		return nil, fmt.Errorf("the offline model only searches and quotes, so it cannot do the work of %s; name a real one with --model", example.Name)
 	}
-	model, err := s.openModel(modelChoice{})
+	model, err := s.openModel(teamfile.ModelSpec{})
 	if err != nil {
 		return nil, err
 	}

@@ -29,30 +29,30 @@ type closingStore interface {
 }
 
 // A storeFlag is the value of --store: a path, a PostgreSQL URL, or nothing.
-type storeFlag struct{ place string }
+type storeFlag struct{ location string }
 
 func (s *storeFlag) offer(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.place, "store", "", "where runs are kept: a SQLite file's `path` or a postgres:// URL (default: in your state folder)")
+	cmd.Flags().StringVar(&s.location, "store", "", "where runs are kept: a SQLite file's `path` or a postgres:// URL (default: in your state folder)")
 }
 
 func (s *storeFlag) isPostgres() bool {
-	return strings.HasPrefix(s.place, "postgres://") || strings.HasPrefix(s.place, "postgresql://")
+	return strings.HasPrefix(s.location, "postgres://") || strings.HasPrefix(s.location, "postgresql://")
 }
 
 // argument returns the flag as a suggested command repeats it. A URL may hold a password.
 func (s *storeFlag) argument() string {
 	switch {
-	case s.place == "":
+	case s.location == "":
 		return ""
-	case s.isPostgres() && publicURL(s.place) != s.place:
+	case s.isPostgres() && publicURL(s.location) != s.location:
 		return " --store URL"
 	}
-	return " --store " + shellWord(s.place)
+	return " --store " + shellWord(s.location)
 }
 
 func (s *storeFlag) path() (string, error) {
-	if s.place != "" {
-		return filepath.Abs(s.place)
+	if s.location != "" {
+		return filepath.Abs(s.location)
 	}
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
@@ -76,13 +76,13 @@ func (s *storeFlag) path() (string, error) {
 // create opens the store, and makes it if there is none.
 func (s *storeFlag) create(ctx context.Context) (closingStore, error) {
 	if s.isPostgres() {
-		store, err := postgres.Open(ctx, s.place)
+		store, err := postgres.Open(ctx, s.location)
 		if err != nil {
 			return nil, usagef("%w; check the URL of --store, and that the server is up", err)
 		}
 		return store, nil
 	}
-	if strings.Contains(s.place, "://") {
+	if strings.Contains(s.location, "://") {
 		return nil, usagef("--store takes a file's path, or a URL that begins with postgres://")
 	}
 	path, err := s.path()
@@ -98,7 +98,7 @@ func (s *storeFlag) create(ctx context.Context) (closingStore, error) {
 
 // open is like create, but a store that does not exist is an empty one and is not made.
 func (s *storeFlag) open(ctx context.Context) (closingStore, error) {
-	if path, err := s.path(); err == nil && !strings.Contains(s.place, "://") {
+	if path, err := s.path(); err == nil && !strings.Contains(s.location, "://") {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return noStore{memory.NewInMemory()}, nil
 		}
@@ -113,7 +113,7 @@ func (noStore) Close() error { return nil }
 // name says where the store is, for a message.
 func (s *storeFlag) name() string {
 	if s.isPostgres() {
-		return cmp.Or(publicURL(s.place), "the database")
+		return cmp.Or(publicURL(s.location), "the database")
 	}
 	path, _ := s.path() // it has been opened
 	return path

@@ -49,7 +49,8 @@ func openDatabase(path string) (*database, error) {
 		return nil, err
 	}
 	var tables int
-	if err = pool.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(&tables); err == nil && tables == 0 {
+	err = pool.QueryRow("SELECT count(*) FROM sqlite_schema").Scan(&tables)
+	if err == nil && tables == 0 {
 		err = errors.New("the database has no tables")
 	}
 	if err != nil {
@@ -133,7 +134,8 @@ func (db *database) tools() []tools.Tool {
 // query runs one SELECT. Nothing else parses as a subquery, so there is no PRAGMA,
 // ATTACH or VACUUM INTO, and without a semicolon there is no second statement.
 func (db *database) query(ctx context.Context, text string, args ...any) (string, error) {
-	if text = strings.TrimRight(text, "; \t\r\n"); strings.ContainsAny(text, ";\x00") {
+	text = strings.TrimRight(text, "; \t\r\n")
+	if strings.ContainsAny(text, ";\x00") {
 		return "", errors.New("give one SELECT with no semicolon in it; char(59) makes one in a string")
 	}
 	conn, err := db.pool.Conn(ctx)

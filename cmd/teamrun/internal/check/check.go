@@ -16,6 +16,7 @@ import (
 const (
 	maxOutput   = 256
 	maxThinking = 4096
+	outputShare = 4 // a reply may take a quarter of a small window
 	maxSteps    = 10
 	maxAttempts = 3
 )
@@ -111,7 +112,7 @@ func (t *trial) run(ctx context.Context, cfg agent.Config, task string) (*agent.
 	if t.Info.Reasons {
 		reserve += maxThinking
 	}
-	cfg.Context.OutputReserve = min(reserve, t.Info.Window/4)
+	cfg.Context.OutputReserve = min(reserve, t.Info.Window/outputShare)
 	cfg.DisableMemoryTools = true
 	cfg.Hooks = append(cfg.Hooks, agent.Hooks{Model: t.record})
 	a, err := agent.New(cfg)

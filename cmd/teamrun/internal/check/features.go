@@ -119,7 +119,8 @@ func typedResult(ctx context.Context, t *trial) (string, error) {
 func cacheHit(ctx context.Context, t *trial) (string, error) {
 	// No provider's smallest cached prefix is longer than 4,096 tokens.
 	const prefixTokens, lineTokens = 5000, 14
-	lines := min(prefixTokens, t.Info.Window/3) / lineTokens
+	const prefixShare = 3 // a third of a small window
+	lines := min(prefixTokens, t.Info.Window/prefixShare) / lineTokens
 	cfg := agent.Config{Instructions: "Answer in a few words, from this ledger.\n" + ledger(0, lines), Limits: policy.Limits{Steps: 1}}
 	var usage llm.Usage
 	for _, entry := range []string{"1", "2"} {

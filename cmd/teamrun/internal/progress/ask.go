@@ -17,7 +17,7 @@ import (
 const settle = 100 * time.Millisecond
 
 type asker struct {
-	turn  chan struct{} // held for the length of a question
+	open  chan struct{} // held for the length of a question
 	lines chan string   // nil until the first question; closed at the end of the input
 	err   error         // why the input has ended, once it has
 
@@ -28,8 +28,8 @@ type asker struct {
 // the input has ended, the error is [agent.ErrPaused].
 func (d *Display) Ask(ctx context.Context, approval memory.Approval) (agent.Decision, error) {
 	select {
-	case d.asker.turn <- struct{}{}:
-		defer func() { <-d.asker.turn }()
+	case d.asker.open <- struct{}{}:
+		defer func() { <-d.asker.open }()
 	case <-ctx.Done():
 		return agent.Decision{}, ctx.Err()
 	}

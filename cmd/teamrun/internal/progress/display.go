@@ -44,7 +44,7 @@ type Display struct {
 	asker  asker
 
 	mu      sync.Mutex
-	board   *board // nil unless the live table is up
+	live    *liveTable // nil unless it is up
 	frames  *time.Timer
 	asking  bool
 	guarded map[string]bool // the tools that have needed approval
@@ -53,7 +53,7 @@ type Display struct {
 
 // New returns a display that has not yet written anything.
 func New(cfg Config) *Display {
-	d := &Display{config: cfg, log: zerolog.Nop(), guarded: map[string]bool{}, asker: asker{turn: make(chan struct{}, 1), allowed: map[string]bool{}}}
+	d := &Display{config: cfg, log: zerolog.Nop(), guarded: map[string]bool{}, asker: asker{open: make(chan struct{}, 1), allowed: map[string]bool{}}}
 	if cfg.JSON {
 		d.config.Color = false
 		d.log = zerolog.New(zerolog.SyncWriter(JSONWriter(cfg.Out))).Level(zerolog.InfoLevel).With().Timestamp().Logger()
@@ -100,7 +100,7 @@ func (d *Display) Start(run *team.Result, title string) {
 		d.print(d.paint(bold, plain.Line(title)))
 	}
 	if d.config.Size != nil {
-		d.board = newBoard(run)
+		d.live = newLiveTable(run)
 		d.frames = time.AfterFunc(0, d.draw)
 	}
 }
@@ -113,8 +113,8 @@ func (d *Display) Event(e agent.Event) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	text := describe(e)
-	if d.board != nil {
-		d.board.apply(e, text)
+	if d.live != nil {
+		d.live.apply(e, text)
 	}
 	if e.Kind == agent.ApprovalNeeded {
 		d.guarded[e.Tool] = true
@@ -135,10 +135,10 @@ func (d *Display) Event(e agent.Event) {
 func (d *Display) Stop() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.board != nil {
+	if d.live != nil {
 		d.frames.Stop()
 		d.erase()
-		d.board = nil
+		d.live = nil
 	}
 }
 
@@ -171,7 +171,7 @@ func (d *Display) print(line string) {
 // Between frames the cursor rests at the table's top. Erasing from there needs no
 // count of lines, which a resized terminal would have made wrong.
 func (d *Display) erase() {
-	if d.board != nil && !d.asking {
+	if d.live != nil && !d.asking {
 		fmt.Fprint(d.config.Out, "\r"+ansi.EraseScreenBelow)
 	}
 }
@@ -179,7 +179,7 @@ func (d *Display) erase() {
 func (d *Display) draw() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.board == nil {
+	if d.live == nil {
 		return
 	}
 	d.frames.Reset(frameTime)
@@ -187,7 +187,7 @@ func (d *Display) draw() {
 		return
 	}
 	width, height := d.config.Size()
-	lines := d.board.frame(width-1, height-1, d.paint)
+	lines := d.live.frame(width-1, height-1, d.paint)
 	frame := strings.Join(lines, ansi.EraseLineRight+"\n") + ansi.EraseScreenBelow
 	if len(lines) > 1 {
 		frame += ansi.CursorUp(len(lines) - 1)

@@ -47,6 +47,9 @@ func statusStyle(status memory.Status) style {
 	return yellow
 }
 
+// eventWidth is how much of an event's line is shown.
+const eventWidth = 200
+
 // describe returns an event as one safe line, or "" if it is not worth one.
 func describe(e agent.Event) string {
 	var text string
@@ -77,11 +80,12 @@ func describe(e agent.Event) string {
 			text += ": " + history.Why(e.Compaction.Reason)
 		}
 	case agent.Finished:
-		if text = string(e.Result.Status); e.Result.Status == memory.Failed || e.Result.Status == memory.Skipped {
+		text = string(e.Result.Status)
+		if e.Result.Status == memory.Failed || e.Result.Status == memory.Skipped {
 			text += ": " + e.Result.Error
 		}
 	}
-	return plain.Line(plain.Opening(text, 200))
+	return plain.Line(plain.Opening(text, eventWidth))
 }
 
 // Cost returns a spend in dollars, or "?" if a price is unknown.

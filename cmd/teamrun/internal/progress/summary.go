@@ -14,8 +14,10 @@ import (
 	"github.com/agentteam/agentteam/team/history"
 )
 
-// summaryRows is how many agents the closing table names.
-const summaryRows = 20
+const (
+	summaryRows      = 20 // the agents that the closing table names
+	summaryNameWidth = 40
+)
 
 // Summary shows what each agent of a finished run did and spent. Of a large team it
 // names those that failed and those that used the most, and adds up the others.
@@ -40,7 +42,7 @@ func (d *Display) Summary(run *team.Result) {
 	for _, a := range run.Agents {
 		all, each = sum(all, a.Totals), append(each, a.Totals)
 		if named[a.Path] {
-			rows = append(rows, d.summaryRow(shortName(a.Path, 40), a.Status, a.Totals))
+			rows = append(rows, d.summaryRow(shortName(a.Path, summaryNameWidth), a.Status, a.Totals))
 		} else {
 			others = sum(others, a.Totals)
 		}
@@ -58,7 +60,7 @@ func (d *Display) Summary(run *team.Result) {
 	}
 	if all.Refetches > 0 {
 		most := slices.MaxFunc(run.Agents, func(a, b team.AgentResult) int { return cmp.Compare(a.Totals.Refetches, b.Totals.Refetches) })
-		lines = append(lines, d.paint(faint, shortName(most.Path, 40)+" fetched the most; teamrun inspect with --agent lists them"))
+		lines = append(lines, d.paint(faint, shortName(most.Path, summaryNameWidth)+" fetched the most; teamrun inspect with --agent lists them"))
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -18,12 +18,18 @@ import (
 	"github.com/agentteam/agentteam/policy"
 )
 
+// DefaultWindow is that of a model which states none.
+const DefaultWindow = 128_000
+
+// tokensPriced is the number of tokens that a price is for.
+const tokensPriced = 1e6
+
 // enoughServed is the share of the uses that a strategy must serve to be recommended.
 const enoughServed = 0.95
 
 // Options configure a comparison.
 type Options struct {
-	// Model gives the window, the tokenizer and the prices. Its window is 128,000
+	// Model gives the window, the tokenizer and the prices. Its window is [DefaultWindow]
 	// by default. Without a price, cached input costs a tenth of other input, and
 	// output six times as much.
 	Model llm.Info
@@ -102,7 +108,7 @@ type LeftOut struct {
 // Compare plays each conversation under every strategy and with management off.
 func Compare(ctx context.Context, conversations []Conversation, o Options) (*Comparison, error) {
 	model := o.Model
-	model.Name, model.Window = cmp.Or(model.Name, "the model"), cmp.Or(model.Window, 128_000)
+	model.Name, model.Window = cmp.Or(model.Name, "the model"), cmp.Or(model.Window, DefaultWindow)
 	budget, err := policy.Config{}.Budget(model)
 	if err != nil {
 		return nil, err
@@ -159,7 +165,8 @@ func playAll(ctx context.Context, scripts []*script, strategies []string, model 
 		for j, strategy := range strategies {
 			group.Go(func() (err error) {
 				t := &trials[i][j]
-				if t.score, err = play(ctx, s, borrowings, model, strategy); err == nil || errors.As(err, &t.unfit) {
+				t.score, err = play(ctx, s, borrowings, model, strategy)
+				if err == nil || errors.As(err, &t.unfit) {
 					return nil
 				}
 				return fmt.Errorf("playing %s under %s: %w", s.name, strategy, err)
@@ -184,7 +191,8 @@ func (s *Score) add(t Score, model llm.Info) {
 	s.cost += t.cost
 
 	price := priceOf(model)
-	if s.Bill = int(math.Round(s.cost * 1e6 / price.Input)); price == model.Price {
+	s.Bill = int(math.Round(s.cost * tokensPriced / price.Input))
+	if price == model.Price {
 		s.Dollars = new(s.cost)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -45,16 +46,13 @@ func words(text string) iter.Seq[string] {
 	between := func(r rune) bool {
 		return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
 	}
-	alone := func(r rune) bool {
-		return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
-	}
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(text) {
 			line = strings.ToLower(escapes.Replace(line[len(lineNumber.FindString(line)):]))
 			for run := range strings.FieldsFuncSeq(line, between) {
 				start := 0
 				for i, r := range run {
-					if !alone(r) {
+					if !plain.Unspaced(r) {
 						continue
 					}
 					if start < i && !yield(run[start:i]) || !yield(string(r)) {

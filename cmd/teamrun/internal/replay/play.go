@@ -19,6 +19,7 @@ var standIn = strings.Repeat("The work went on, and some of it is still open. ",
 
 const (
 	standInTokens = 400
+	schemasShare  = 3   // the tools' schemas may take a third of the usable budget
 	maxRereads    = 4   // for one step
 	rereadTokens  = 100 // the most output that a repeated call is billed for: a model would not write a long one again
 )
@@ -55,7 +56,7 @@ func play(ctx context.Context, s *script, b *borrowings, model llm.Info, strateg
 		Hooks: []agent.Hooks{{Model: p.noteSummary, Tool: noteCall}},
 	}
 	// The recorded model saw every schema and never had to load one, so they all stay while there is room.
-	if size := p.meter.counter.Tools(s.tools); size <= budget.Usable/3 {
+	if size := p.meter.counter.Tools(s.tools); size <= budget.Usable/schemasShare {
 		config.Context.Segments.ToolSchemas = size
 	}
 	a, err := agent.New(config)

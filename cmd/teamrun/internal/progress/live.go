@@ -22,6 +22,9 @@ const (
 	maxRows    = 30 // more would not be read
 	barCells   = 10
 	roomyWidth = 72 // below it, the columns take a short form
+
+	nameShare      = 4 // an agent's name has a quarter of the width
+	leastNameWidth = 8
 )
 
 // urgency lists the statuses in the order in which they get a row when not all fit.
@@ -29,8 +32,8 @@ var urgency = []memory.Status{
 	memory.Running, memory.Failed, memory.Paused, memory.Stopped, memory.Partial, memory.Done, memory.Skipped, memory.Omitted, memory.Pending,
 }
 
-// A board is the state of the live table.
-type board struct {
+// A liveTable has a row for each agent, and is drawn again and again while they work.
+type liveTable struct {
 	rows    []*row
 	byPath  map[string]*row
 	started time.Time
@@ -46,30 +49,31 @@ type row struct {
 	changed int // the number of its newest event
 }
 
-func newBoard(run *team.Result) *board {
-	b := &board{byPath: map[string]*row{}, started: time.Now()}
+func newLiveTable(run *team.Result) *liveTable {
+	t := &liveTable{byPath: map[string]*row{}, started: time.Now()}
 	for _, a := range run.Agents {
-		r := b.row(a.Path)
-		if r.totals = a.Totals; a.Status.Answered() { // the others are about to be tried again
+		r := t.row(a.Path)
+		r.totals = a.Totals
+		if a.Status.Answered() { // the others are about to be tried again
 			r.status = a.Status
 		}
 	}
-	return b
+	return t
 }
 
-func (b *board) row(path string) *row {
-	r := b.byPath[path]
+func (t *liveTable) row(path string) *row {
+	r := t.byPath[path]
 	if r == nil {
 		r = &row{path: path, status: memory.Pending}
-		b.byPath[path], b.rows = r, append(b.rows, r)
+		t.byPath[path], t.rows = r, append(t.rows, r)
 	}
 	return r
 }
 
-func (b *board) apply(e agent.Event, text string) {
-	b.events++
-	r := b.row(e.Agent)
-	r.status, r.totals, r.changed = memory.Running, e.Totals, b.events
+func (t *liveTable) apply(e agent.Event, text string) {
+	t.events++
+	r := t.row(e.Agent)
+	r.status, r.totals, r.changed = memory.Running, e.Totals, t.events
 	r.ledger, r.doing = cmp.Or(e.Ledger, r.ledger), cmp.Or(text, r.doing)
 	switch e.Kind {
 	case agent.Finished:
@@ -78,16 +82,16 @@ func (b *board) apply(e agent.Event, text string) {
 	case agent.Started:
 		// A team or a fan-out has no events of its own until it ends.
 		top, _, _ := strings.Cut(e.Agent, "/")
-		if parent := b.byPath[top]; parent != nil && parent.status == memory.Pending {
+		if parent := t.byPath[top]; parent != nil && parent.status == memory.Pending {
 			parent.status = memory.Running
 		}
 	}
 }
 
 // frame returns the table in at most width columns and height lines, and at least one line.
-func (b *board) frame(width, height int, paint painter) []string {
+func (t *liveTable) frame(width, height int, paint painter) []string {
 	var lines []string
-	if shown := b.choose(min(height-2, maxRows)); len(shown) > 0 {
+	if shown := t.choose(min(height-2, maxRows)); len(shown) > 0 {
 		cells := [][]string{{"AGENT", "STATUS", "STEP", "CONTEXT", "COMPACTIONS", "COST"}}
 		if width < roomyWidth {
 			cells[0][3], cells[0][4] = "CTX", "CMP"
@@ -98,7 +102,7 @@ func (b *board) frame(width, height int, paint painter) []string {
 		lines = Table("llrlrrl", cells)
 		lines[0] = paint(faint, lines[0])
 	}
-	lines = append(lines, b.footer())
+	lines = append(lines, t.footer())
 	for i, line := range lines {
 		lines[i] = ansi.Truncate(line, max(width, 1), "…")
 	}
@@ -106,13 +110,13 @@ func (b *board) frame(width, height int, paint painter) []string {
 }
 
 // choose returns the n rows that matter most, in their usual order.
-func (b *board) choose(n int) []*row {
+func (t *liveTable) choose(n int) []*row {
 	chosen := map[*row]bool{}
 	for _, status := range urgency {
 		if len(chosen) >= n {
 			break
 		}
-		rows := slices.DeleteFunc(slices.Clone(b.rows), func(r *row) bool { return r.status != status })
+		rows := slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool { return r.status != status })
 		if status != memory.Running { // those keep their places, or they would flicker
 			slices.SortStableFunc(rows, func(x, y *row) int { return y.changed - x.changed })
 		}
@@ -120,11 +124,11 @@ func (b *board) choose(n int) []*row {
 			chosen[r] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(b.rows), func(r *row) bool { return !chosen[r] })
+	return slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool { return !chosen[r] })
 }
 
 func (r *row) cells(width int, paint painter) []string {
-	cells := []string{shortName(r.path, max(width/4, 8)), paint(statusStyle(r.status), fmt.Sprintf("%-7s", r.status)), "", "", "", "", paint(faint, r.doing)}
+	cells := []string{shortName(r.path, max(width/nameShare, leastNameWidth)), paint(statusStyle(r.status), fmt.Sprintf("%-7s", r.status)), "", "", "", "", paint(faint, r.doing)}
 	if r.totals != (memory.Totals{}) || r.ledger != nil {
 		cells[2], cells[4], cells[5] = strconv.Itoa(r.totals.Steps), strconv.Itoa(r.totals.Compactions), Cost(r.totals.Spend)
 	}
@@ -152,10 +156,10 @@ func bar(ledger *policy.Ledger, paint painter) string {
 }
 
 // footer sums up all the rows, shown or not.
-func (b *board) footer() string {
+func (t *liveTable) footer() string {
 	var spend memory.Spend
 	counts := map[memory.Status]int{}
-	for _, r := range b.rows {
+	for _, r := range t.rows {
 		spend = spend.Add(r.totals.Spend)
 		counts[r.status]++
 	}
@@ -169,5 +173,5 @@ func (b *board) footer() string {
 	if !spend.Unpriced {
 		parts = append(parts, Cost(spend))
 	}
-	return strings.Join(append(parts, time.Since(b.started).Truncate(time.Second).String()), " · ")
+	return strings.Join(append(parts, time.Since(t.started).Truncate(time.Second).String()), " · ")
 }
