@@ -49,7 +49,7 @@ func Divide(inputs []Input, room Room) (parts [][]Input, words int) {
 	left, total := 0, 0
 	for _, input := range inputs {
 		for _, piece := range pieces(input, room, limit) {
-			size := room.Counter.Count(piece.Heading()) + room.Counter.Count(piece.Text)
+			size := room.Counter.Count(piece.heading()) + room.Counter.Count(piece.Text)
 			if size > left {
 				parts, left = append(parts, nil), limit
 			}
@@ -65,9 +65,9 @@ func Divide(inputs []Input, room Room) (parts [][]Input, words int) {
 
 // pieces cuts a result that is too long for one part.
 func pieces(input Input, room Room, limit int) (all []Input) {
-	start := input.Offset + len(input.Heading())
+	start := input.Offset + len(input.heading())
 	input.Title = room.Counter.Head(input.Title, limit/3) // it may quote a long error
-	limit -= room.Counter.Count(input.Heading() + continued)
+	limit -= room.Counter.Count(input.heading() + continued)
 	for rest := input.Text; ; {
 		piece := input
 		piece.Text = room.Counter.Head(rest, limit)

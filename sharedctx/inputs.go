@@ -29,8 +29,8 @@ type Input struct {
 	First, Last string `json:"-"`
 }
 
-// Heading returns what comes before the input's text in a prompt.
-func (in Input) Heading() string { return "\n\n## " + in.Title + "\n" }
+// heading returns what comes before the input's text in a prompt.
+func (in Input) heading() string { return "\n\n## " + in.Title + "\n" }
 
 // A Room is what an agent has for reading others' results, in tokens.
 type Room struct {
@@ -104,7 +104,7 @@ func record(heading string, inputs []Input, closing string) Record {
 	text.WriteString(heading)
 	for i, input := range inputs {
 		inputs[i].Offset = text.Len()
-		text.WriteString(input.Heading() + input.Text)
+		text.WriteString(input.heading() + input.Text)
 	}
 	return Record{Text: text.String() + closing, Inputs: inputs, heading: heading, closing: closing}
 }
@@ -113,7 +113,7 @@ func record(heading string, inputs []Input, closing string) Record {
 func Reread(text string) Record {
 	heading, _, _ := strings.Cut(text, "\n")
 	all := Input{Title: "the results", Text: text[len(heading):]}
-	all.Offset = len(heading) - len(all.Heading())
+	all.Offset = len(heading) - len(all.heading())
 	return Record{Text: text, Inputs: []Input{all}, heading: heading}
 }
 
@@ -129,7 +129,7 @@ func (r Record) Digested(digests []Input, canRecall bool, handle int) string {
 		if canRecall {
 			digest.Title += fmt.Sprintf(" (digest; recall handle=%d offset=%d)", handle, digest.Offset)
 		}
-		b.WriteString(digest.Heading() + digest.Text)
+		b.WriteString(digest.heading() + digest.Text)
 	}
 	return b.String() + r.closing
 }
