@@ -155,10 +155,13 @@ func (tr *toolRunner) runJobs(ctx context.Context, jobs []*job, waiting *pause) 
 	for running := 0; ; {
 		if len(jobs) > 0 && running < tr.agent.config.ParallelTools && err == nil && ctx.Err() == nil {
 			j := jobs[0]
-			if jobs, err = jobs[1:], tr.logStart(ctx, j); err != nil {
+			jobs = jobs[1:]
+			err = tr.logStart(ctx, j)
+			if err != nil {
 				continue
 			}
-			if running++; running == 1 && len(jobs) == 0 {
+			running++
+			if running == 1 && len(jobs) == 0 {
 				finished <- tr.invoke(ctx, j)
 			} else {
 				go func() { finished <- tr.invoke(ctx, j) }()

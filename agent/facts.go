@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -63,7 +64,9 @@ func (p *preamble) admitFacts(facts []memory.Fact) error {
 	if p.gate.Off() || len(facts) == 0 {
 		return nil
 	}
-	if size, room := p.gate.Counter.Count(memory.FactsText(facts...)), p.gate.Usable()/10; size > room {
+	const factsShare ratio.Ratio = 0.1 // they are in every prompt, and no compaction shortens them
+	size, room := p.gate.Counter.Count(memory.FactsText(facts...)), factsShare.Of(p.gate.Usable())
+	if size > room {
 		return fmt.Errorf("%w: the facts would take %d tokens, and may have %d; shorten it, or replace one by its key", ErrFactsFull, size, room)
 	}
 	return nil

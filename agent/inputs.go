@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
@@ -147,7 +148,8 @@ func (b *briefing) refitInputs(ctx context.Context) error {
 			continue
 		}
 		free := b.freeForNote(note.Pos)
-		if b.gate.Counter.Message(note.Message) <= free*4/5 {
+		const readable ratio.Ratio = 0.8 // the rest is room to work in
+		if b.gate.Counter.Message(note.Message) <= readable.Of(free) {
 			continue
 		}
 		entry, err := memory.At(ctx, b.env.Store, b.env.Log, note.Pos)

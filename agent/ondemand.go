@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -18,15 +19,22 @@ import (
 const (
 	findToolsName = "find_tools"
 
-	maxTools     = 120 // Chat Completions takes 128, ours included
-	fewTools     = 8   // so few are always sent
-	toolsPerFind = 5
+	maxTools         = 120 // Chat Completions takes 128, ours included
+	fewTools         = 8   // so few are always sent
+	toolsPerFind     = 5
+	descriptionBytes = 100 // that a list of found tools shows of each
+
+	// Schemas get a share of the usable budget, but a small window must give more to hold any.
+	usualSchemaShare, mostSchemaShare ratio.Ratio = 0.1, 1.0 / 3
+	leastSchemaTokens                             = 2000
+	// Of that room, for the tools that always stay, and again for the names of the others.
+	fixedShare ratio.Ratio = 0.25
 )
 
 // schemaRoom returns what the schemas of the user's tools may take.
 func (p *preamble) schemaRoom() int {
 	usable := p.gate.Usable()
-	return cmp.Or(p.agent.config.Context.Segments.ToolSchemas, min(max(2000, usable/10), usable/3))
+	return cmp.Or(p.agent.config.Context.Segments.ToolSchemas, min(max(leastSchemaTokens, usualSchemaShare.Of(usable)), mostSchemaShare.Of(usable)))
 }
 
 func (p *preamble) loadsToolsOnDemand() bool {
@@ -50,10 +58,10 @@ func (p *preamble) toolSpecs(wanted []*llm.ToolSpec) []*llm.ToolSpec {
 		wanted = append(slices.Clip(wanted), &llm.ToolSpec{Name: forced})
 	}
 	room, first := p.schemaRoom(), 0
-	for first < fewTools/2 && p.gate.Counter.Tools(all[:first+1]) <= room/4 {
+	for first < fewTools/2 && p.gate.Counter.Tools(all[:first+1]) <= fixedShare.Of(room) {
 		first++
 	}
-	fixed := append([]*llm.ToolSpec{p.findToolsSpec(all[first:], room/4)}, all[:first]...)
+	fixed := append([]*llm.ToolSpec{p.findToolsSpec(all[first:], fixedShare.Of(room))}, all[:first]...)
 	var loaded []*llm.ToolSpec
 	for _, want := range slices.Backward(wanted) {
 		at := slices.IndexFunc(all[first:], func(spec *llm.ToolSpec) bool { return spec.Name == want.Name })
@@ -100,7 +108,7 @@ func (p *preamble) findTools(arguments []byte) (string, []memory.Entry, error) {
 	text, changed := "You can now call:", false
 	for _, spec := range found {
 		if slices.Contains(setup.Tools, spec) {
-			text += "\n" + spec.Name + ": " + plain.Opening(spec.Description, 100)
+			text += "\n" + spec.Name + ": " + plain.Opening(spec.Description, descriptionBytes)
 			changed = changed || !slices.ContainsFunc(p.log.Setup.Tools, func(old *llm.ToolSpec) bool { return old.Name == spec.Name })
 		}
 	}

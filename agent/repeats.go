@@ -51,7 +51,8 @@ func (p *progress) noteAction(j *job, result string) {
 // checkProgress is called when all of an action's results are in.
 func (p *progress) checkProgress(ctx context.Context) error {
 	r := &p.repeats
-	if r.streak++; r.polling || !slices.Contains(r.recent[:], r.current) {
+	r.streak++
+	if r.polling || !slices.Contains(r.recent[:], r.current) {
 		r.streak = 0
 	}
 	copy(r.recent[1:], r.recent[:])

@@ -20,6 +20,9 @@ import (
 // maxRepairs bounds the second chances that an unusable answer gets.
 const maxRepairs = 3
 
+// quotedBytes is how much an error shows of the text that it is about.
+const quotedBytes = 200
+
 // read returns a response as the agent takes it: an assistant's message without its
 // leading reasoning, and a reason in our own words. The model's own is not changed.
 func read(resp *llm.Response) (*llm.Response, reply.Text) {
@@ -141,7 +144,7 @@ func flawIn(text string, stop llm.Stop) error {
 	blank := strings.TrimSpace(text) == ""
 	switch {
 	case stop == llm.StopRefusal:
-		return fmt.Errorf("it is a refusal, or a filter stopped it (%s)", plain.Opening(text, 200))
+		return fmt.Errorf("it is a refusal, or a filter stopped it (%s)", plain.Opening(text, quotedBytes))
 	case stop != llm.StopEnd && stop != llm.StopLength && stop != llm.StopPaused:
 		return fmt.Errorf("the provider ended it for the reason %.60q, so it may not be whole", stop)
 	case blank && stop == llm.StopLength:
@@ -182,7 +185,7 @@ func (j *judge) mend(call *llm.ToolCall) (problem string) {
 	}
 	arguments, ok := reply.Arguments(call.Arguments, schema)
 	if !ok {
-		return "The call did not run: its arguments are not a JSON object: " + plain.Opening(call.Arguments, 200)
+		return "The call did not run: its arguments are not a JSON object: " + plain.Opening(call.Arguments, quotedBytes)
 	}
 	call.Arguments = arguments
 	return ""
@@ -216,7 +219,8 @@ func (j *judge) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.En
 	}
 	if limit := j.gate.ResultCap(); !j.gate.Off() && len(text) > limit {
 		// Words beside a call are commentary, and a model that rambles must not fill its window.
-		if text = cut.StartEnd(text, j.gate.Cut(limit, j.log.Len)); text != original.Text {
+		text = cut.StartEnd(text, j.gate.Cut(limit, j.log.Len))
+		if text != original.Text {
 			entry.Full = memory.MessageText(original)
 		}
 	}

@@ -14,6 +14,11 @@ import (
 	"github.com/agentteam/agentteam/tools"
 )
 
+const (
+	mostBytesPerToken      = 8 // in any usual text
+	maxResultSummaryTokens = 2000
+)
+
 // logResult logs a job's result, whole, with the part of it that the prompt shows.
 func (tr *toolRunner) logResult(ctx context.Context, j *job, also ...memory.Entry) error {
 	text := j.result.Text
@@ -70,7 +75,7 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 	}
 	limit = min(limit, cmp.Or(tool.MaxTokens, limit))
 	// A text is counted whole only if it may or may not fit, and that count then serves the prompt too.
-	fits := tr.gate.Counter.AtMost(result) <= limit || len(result.Text) <= 8*limit && tr.gate.Counter.Message(result) <= limit
+	fits := tr.gate.Counter.AtMost(result) <= limit || len(result.Text) <= mostBytesPerToken*limit && tr.gate.Counter.Message(result) <= limit
 	if fits && tool.Shape != tools.Table {
 		return result
 	}
@@ -146,7 +151,7 @@ func (tr *toolRunner) summarisedResult(ctx context.Context, call llm.ToolCall, w
 	summary := tr.compactor.summarise(ctx, gate.Assignment{
 		Material:  []*llm.Message{{Role: llm.Assistant, Calls: []llm.ToolCall{call}}, whole},
 		Form:      "Keep what the call was made to find, with exact figures, names and errors.",
-		MaxTokens: min(limit, 2000),
+		MaxTokens: min(limit, maxResultSummaryTokens),
 	})
 	if summary == "" || tr.gate.Counter.Count(summary) > limit {
 		return nil

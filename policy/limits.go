@@ -61,7 +61,8 @@ func (l Limits) Resolve() (Limits, error) {
 }
 
 func resolveLimit[T int | float64 | time.Duration](name string, limit *T, standard, none T) error {
-	switch *limit = cmp.Or(*limit, standard); {
+	*limit = cmp.Or(*limit, standard)
+	switch {
 	case *limit == Unlimited:
 		*limit = none
 	case !(*limit > 0): //nolint:staticcheck // this form refuses NaN too

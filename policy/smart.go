@@ -134,6 +134,7 @@ func patience(part Part, turn Turn) float64 {
 // reaches the target. Of what the model is using or has yet to use, no more goes than puts
 // the next compaction some steps off, and the newest turns go only if it would come at once.
 func makeRoom(s Situation, p Plan, kept []candidate) {
+	const notAtOnce = 0.9 // of the threshold
 	slices.SortStableFunc(kept, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.claim, b.claim), cmp.Compare(b.staleness, a.staleness))
 	})
@@ -141,7 +142,7 @@ func makeRoom(s Situation, p Plan, kept []candidate) {
 	someStepsOff := s.Target + max(0, min(s.Threshold, s.Tokens)-s.Target)/2
 	for _, c := range kept {
 		switch {
-		case tokens <= s.Target, c.claim != unused && tokens <= someStepsOff, c.claim == newest && tokens <= s.Threshold*9/10:
+		case tokens <= s.Target, c.claim != unused && tokens <= someStepsOff, c.claim == newest && tokens <= int(notAtOnce*float64(s.Threshold)):
 			return
 		case c.unread && tokens <= someStepsOff:
 			continue

@@ -55,7 +55,8 @@ func messages(ctx context.Context, finishReason string, all ...*llm.Message) str
 
 // excerpt redacts a text and only then cuts it, since half a secret is not recognised.
 func excerpt(ctx context.Context, text string) string {
-	if text = redact.FromContext(ctx).String(text); len(text) > maxTextBytes {
+	text = redact.FromContext(ctx).String(text)
+	if len(text) > maxTextBytes {
 		text = fmt.Sprintf("%s[… %d more bytes …]", text[:maxTextBytes], len(text)-maxTextBytes)
 	}
 	return strings.ToValidUTF8(text, "")

@@ -28,7 +28,7 @@ func pricingOf(model string) pricing {
 	switch {
 	case strings.HasPrefix(model, "gpt-4o-mini"):
 		p.key, p.base, p.tile = 1<<4, 2833, 5667
-	case model >= "gpt-5.6" && model < "gpt-:":
+	case isFrom(model, "gpt-", "5.6"):
 		// These do not shrink a picture. Their rate is unconfirmed, so it stays the usual one.
 		p.key, p.maxPatches = 2<<4, 1<<20
 	case strings.HasPrefix(model, "gpt-") && strings.Contains(model, "-nano"):

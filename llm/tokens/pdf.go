@@ -40,11 +40,11 @@ func countPages(pdf []byte) int {
 	budget := int64(maxInflated)
 	// Since PDF 1.5 the tree may lie in compressed streams of objects.
 	for rest := pdf; budget > 0; {
-		var found bool
-		if _, rest, found = bytes.Cut(rest, []byte("/ObjStm")); !found {
+		_, header, found := bytes.Cut(rest, []byte("/ObjStm"))
+		if !found {
 			break
 		}
-		_, rest, _ = bytes.Cut(rest, []byte("stream"))
+		_, rest, _ = bytes.Cut(header, []byte("stream"))
 		stream, _, _ := bytes.Cut(rest, []byte("endstream"))
 		rest = rest[len(stream):]
 		inflater, err := zlib.NewReader(bytes.NewReader(bytes.TrimLeft(stream, "\r\n")))

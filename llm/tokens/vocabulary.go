@@ -86,7 +86,8 @@ func (v *vocabulary) home(hash uint64) uint64 {
 func (v *vocabulary) slot(hash uint64) *uint64 {
 	i := v.home(hash)
 	for v.ranks[i] != 0 && v.ranks[i]^hash > valueMask {
-		if i++; i == uint64(len(v.ranks)) {
+		i++
+		if i == uint64(len(v.ranks)) {
 			i = 0
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -27,6 +28,15 @@ func Join(episodes ...*memory.Episode) memory.Episode {
 	return joined
 }
 
+// Shares of the room that an episode's summary leaves free.
+const (
+	changesShare    ratio.Ratio = 0.9       // the record of changes comes first
+	notesShare      ratio.Ratio = 1.0 / 3   // of what that leaves, for the other notes
+	sureNamesShare  ratio.Ratio = 1.0 / 3   // what the notes usually leave at least
+	guessedShare    ratio.Ratio = 15.0 / 16 // that names are chosen to fill, since their sizes are guessed
+	leastCorrection ratio.Ratio = 1.0 / 32  // of a guess that proved too low
+)
+
 // Room is what an episode may take, in tokens.
 type Room struct {
 	Total int
@@ -40,19 +50,19 @@ func (x *Index) Fit(e memory.Episode, later []*memory.Episode, room Room) *memor
 	all, byText := candidates(&e, later)
 	e.SummaryTokens = x.Counter.Count(e.Summary)
 	free := room.Total - e.SummaryTokens - headingTokens
-	order := ranked(all, min(room.Names, free/3))
+	order := ranked(all, min(room.Names, sureNamesShare.Of(free)))
 	traces, unlisted := e.Traces, e.Unlisted
 	// Sizes are guessed from lengths, then checked, and the guess is corrected.
 	for {
 		e.Traces, e.Unlisted = slices.Clone(traces), unlisted
 		used := keepNotes(&e, free, room.Notes)
-		choose(order, byText, e.Traces, min(room.Names, (free-used)*15/16))
+		choose(order, byText, e.Traces, min(room.Names, guessedShare.Of(free-used)))
 		e.Message = x.render(&e, all)
 		over := x.Counter.Message(e.Message) - room.Total
 		if over <= 0 || free <= 0 {
 			break
 		}
-		free -= max(over, free/32, 1)
+		free -= max(over, leastCorrection.Of(free), 1)
 	}
 
 	kept := make([]memory.Name, 0, len(all))
@@ -116,8 +126,8 @@ func keepNotes(e *memory.Episode, free, most int) int {
 			trace.Note, trace.Lasting, trace.Change = "", false, false
 		}
 	}
-	keep(free*9/10, func(t *memory.Trace) bool { return t.Change })
-	share := (free - used) / 3
+	keep(changesShare.Of(free), func(t *memory.Trace) bool { return t.Change })
+	share := notesShare.Of(free - used)
 	if e.Summary == "" { // the notes are all that tells what happened
 		share *= 2
 	}

@@ -5,8 +5,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/policy"
+)
+
+const (
+	// How far above our figure a provider's may be: usually, and while all that we have is an estimate.
+	usualMargin, estimateMargin ratio.Ratio = 0.125, 0.5
+	// A report below this share of our figure has left something out, as a gateway may what was cached.
+	leastCredible ratio.Ratio = 0.75
+	// The share of a prompt that is tried next, after a server has refused it or silently cut it.
+	afterRefusal, afterTruncation ratio.Ratio = 0.75, 0.6
 )
 
 // A Measure is the size of one request's prompt, as its provider is expected to report it.
@@ -42,11 +52,11 @@ func (g *Gate) Check(req *llm.Request) (Measure, error) {
 func (g *Gate) Count(req *llm.Request) Measure {
 	scale, counted := &g.exactly().scale, g.sent.of(req, g.Counter)
 	size := scale.real(counted)
-	margin := size / 8
+	margin := usualMargin
 	if g.Off() || g.Model.Encoding == "" && scale.last.counted < slopeSpan {
-		margin = size / 2 // all that we have is an estimate
+		margin = estimateMargin
 	}
-	return Measure{Tokens: size, AtMost: size + margin, counted: counted}
+	return Measure{Tokens: size, AtMost: size + margin.Of(size), counted: counted}
 }
 
 // A receipt is the last request whose size the provider has reported, and can be trusted with.
@@ -101,7 +111,7 @@ func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated 
 	if size.Counted() {
 		scale, now := &g.exactly().scale, sample{size.counted, reported, len(req.Messages)}
 		if g.mayTruncate && g.wasTruncated(req, now) {
-			g.Lower(max(scale.largest, reported, now.counted*3/5))
+			g.Lower(max(scale.largest, reported, afterTruncation.Of(now.counted)))
 			return true
 		}
 		scale.add(now)
@@ -110,8 +120,7 @@ func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated 
 	if !g.roomy || g.mayTruncate {
 		return false
 	}
-	// A gateway may leave out what was cached, and then its figure bounds nothing.
-	if rough := g.roughSize(req); reported >= rough*3/4 {
+	if rough := g.roughSize(req); reported >= leastCredible.Of(rough) {
 		messages := append(g.receipt.messages[:0], req.Messages...) // a copy, since a hook may write to a request's
 		g.receipt = receipt{tokens: reported, messages: messages, tools: req.Tools, rough: rough, pending: !size.Counted()}
 	}
@@ -137,6 +146,6 @@ func (g *Gate) Overflowed(req *llm.Request, refusal *llm.Error) {
 		exact.scale.add(sample{counted, refusal.Prompt, len(req.Messages)})
 	}
 	if counted <= exact.limit() && req.MaxOutput <= g.Budget.OutputReserve {
-		g.Lower(exact.scale.real(counted) * 3 / 4)
+		g.Lower(afterRefusal.Of(exact.scale.real(counted)))
 	}
 }

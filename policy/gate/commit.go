@@ -3,9 +3,14 @@ package gate
 import (
 	"fmt"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
+
+// A truncation goes well under the limit, so that the next step needs none, but
+// leaves the history a fair part of the room that is not pinned.
+const safeShare, leastFreeShare ratio.Ratio = 0.8, 0.6
 
 // A Verdict is what came of a draft.
 type Verdict struct {
@@ -36,9 +41,8 @@ func (d *Draft) Commit(summaries []string) (Verdict, error) {
 	d.addEpisode(d.leaving, recent)
 	d.mergeOldest(d.toMerge(0), "")
 
-	// Four fifths of the limit, unless what is pinned would leave too little under that.
 	limit := d.limit()
-	safe := max(limit*4/5, d.pinned+(limit-d.pinned)*3/5)
+	safe := max(safeShare.Of(limit), d.pinned+leastFreeShare.Of(limit-d.pinned))
 	if d.size() > limit || d.failure != nil && d.size() > safe {
 		d.squeeze(safe)
 		d.report.Emergency = d.report.Emergency || d.failure != nil

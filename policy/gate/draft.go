@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
@@ -78,11 +79,12 @@ func (d *Draft) size() int {
 
 // worthIt reports whether freeing so much justifies breaking the cached prefix.
 func (d *Draft) worthIt(freed int) bool {
+	const leastFreed ratio.Ratio = 0.1
 	size := d.before.Tokens
 	if size > d.limit() {
 		return freed > 0
 	}
-	return freed > minRoom && freed >= min((size-d.pinned)/10, size-d.before.Target)
+	return freed > minRoom && freed >= min(leastFreed.Of(size-d.pinned), size-d.before.Target)
 }
 
 // follow carries out a strategy's plan, unless it would free next to nothing.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
@@ -14,6 +15,10 @@ import (
 const (
 	maxEpisodes      = 10
 	maxEpisodeTokens = 24000 // all together
+
+	episodesShare ratio.Ratio = 0.3     // of the free room; the rest is for the work in hand
+	mergedShare   ratio.Ratio = 0.8     // of theirs, which a merge fills, so that the next episode needs none
+	summaryShare  ratio.Ratio = 2.0 / 3 // of an episode, so that notes and names have room too
 
 	// Apart from summaries and the record of changes, episodes only point to what can
 	// be recalled, so they get little room for it: each as it is written, the oldest
@@ -25,10 +30,10 @@ const (
 	maxListedTokens   = 3500
 )
 
-// episodeRoom returns what all episodes together may take: under a third of the free room.
+// episodeRoom returns what all episodes together may take.
 func (d *Draft) episodeRoom() int {
 	free := min(d.limit(), max(d.before.Threshold, d.pinned+minRoom)) - d.pinned
-	return min(maxEpisodeTokens, max(0, free)*3/10)
+	return min(maxEpisodeTokens, episodesShare.Of(max(0, free)))
 }
 
 // settled returns how many episodes come before the notes that await a summary.
@@ -134,7 +139,7 @@ func (d *Draft) mergeOldest(upTo int, summary string) {
 	}
 	merged := episodic.Join(d.episodes[:upTo]...)
 	merged.Summary, merged.Provisional = cmp.Or(summary, merged.Summary), merged.Summary == "" && summary == ""
-	total := d.episodeRoom()*4/5 - d.episodeTokens(d.episodes[upTo:])
+	total := mergedShare.Of(d.episodeRoom()) - d.episodeTokens(d.episodes[upTo:])
 	room := episodic.Room{Total: total, Notes: mergedNotesTokens, Names: mergedNamesTokens}
 	if merged.Provisional {
 		room.Notes = total
@@ -144,7 +149,7 @@ func (d *Draft) mergeOldest(upTo int, summary string) {
 
 // setEpisodes puts e in the place of some episodes, or after all of them.
 func (d *Draft) setEpisodes(from, to int, e memory.Episode, room episodic.Room) {
-	if limit := room.Total * 2 / 3; len(e.Summary) > limit && d.Counter.Count(e.Summary) > limit {
+	if limit := summaryShare.Of(room.Total); len(e.Summary) > limit && d.Counter.Count(e.Summary) > limit {
 		kept := d.Cut(limit, d.view.Len) // in the compaction's own entry
 		kept.Base = len(d.whole)
 		d.whole, e.Summary = d.whole+e.Summary, cut.StartEnd(e.Summary, kept)

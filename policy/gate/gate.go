@@ -7,6 +7,7 @@ package gate
 import (
 	"math"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
@@ -89,7 +90,10 @@ func (g *Gate) threshold() int {
 }
 
 // ResultCap returns the cap on the results of one reply's calls.
-func (g *Gate) ResultCap() int { return min(g.Budget.ToolResult, g.Usable()/4) }
+func (g *Gate) ResultCap() int {
+	const ofCeiling ratio.Ratio = 0.25 // as the budget's cap is of the budget
+	return min(g.Budget.ToolResult, ofCeiling.Of(g.Usable()))
+}
 
 // Admit returns a [*policy.FitError] if the view could not take a user's message,
 // or if it does not fit as it is when there is none. Refusing before the message is

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
@@ -52,7 +53,8 @@ func (g *Gate) Plan(v *memory.View, share int) (policy.Level, *Draft, error) {
 // rulerFor returns the rough ruler if the view is far from every limit, and sure to be
 // within them, so that nothing forces a compaction. Otherwise it returns the exact one.
 func (g *Gate) rulerFor(v *memory.View, share int) *ruler {
-	far := min(g.Usable()/2, g.threshold()*2/3)
+	const farShare ratio.Ratio = 0.625 // of the threshold: by default, half the usable budget
+	far := farShare.Of(g.threshold())
 	// In a smaller window every compaction is near a limit, and would count everything anyway.
 	g.roomy = far > floorTokens && share == 0 && g.config.WorkingTokens == 0 && g.rough.total(v) <= far
 	if !g.roomy {

@@ -3,15 +3,25 @@ package gate
 import (
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
 
 const (
-	floorTokens    = 32000 // or half the usable budget, if that is less
-	dialogueTokens = 20000 // of the user's words; or a fifth of the usable budget
+	floorTokens    = 32000
+	dialogueTokens = 20000 // of the user's words
 	answerTokens   = 100   // to which an old answer is shortened
+
+	// In a small window, those first two are at most these shares of the usable budget.
+	floorShare, dialogueShare ratio.Ratio = 0.5, 0.2
+
+	// A forced compaction leaves the history a share of the room under the threshold. Near
+	// the limit it leaves less, so that the next is further off.
+	targetShare, nearTargetShare ratio.Ratio = 0.5, 1.0 / 3
+	nearLimit                    ratio.Ratio = 0.95
+	recentShare                  ratio.Ratio = 1.0 / 3 // of that room, the most that the newest turns may claim
 )
 
 // situation measures the view, and says which limit it has passed, if any.
@@ -51,16 +61,16 @@ func (r *ruler) situation(v *memory.View, share int) (s policy.Situation, reason
 	if own := r.scale.counted(share); share > 0 && own < s.Threshold {
 		s.Threshold, usable, reason = own, own, memory.ReasonShared
 	}
-	s.Floor = min(r.scale.counted(floorTokens), usable/2)
+	s.Floor = min(r.scale.counted(floorTokens), floorShare.Of(usable))
 	room := max(0, s.Threshold-fixed)
-	s.Target, s.Recent = fixed+room/2, min(r.config.RecentTokens, room/3)
-	if s.Tokens > limit*95/100 { // so near the limit that the next compaction should be further off
-		s.Target = fixed + room/3
+	s.Target, s.Recent = fixed+targetShare.Of(room), min(r.config.RecentTokens, recentShare.Of(room))
+	if s.Tokens > nearLimit.Of(limit) {
+		s.Target = fixed + nearTargetShare.Of(room)
 	}
 	workingLimit := r.config.WorkingTokens
 	if workingLimit > 0 {
-		s.Target = min(s.Target, s.Tokens-working+workingLimit/2)
-		s.Recent = min(s.Recent, workingLimit/2)
+		s.Target = min(s.Target, s.Tokens-working+targetShare.Of(workingLimit))
+		s.Recent = min(s.Recent, targetShare.Of(workingLimit))
 	}
 
 	switch {
@@ -104,7 +114,7 @@ func isUsers(turn memory.Turn) bool { return turn[0].Message.Role == llm.User &&
 // markDialogue marks the newest of the user's messages, as many as there is room
 // for and all that await an answer, and the answers that they follow.
 func (g *Gate) markDialogue(v *memory.View, turns []policy.Turn) {
-	room := min(dialogueTokens, g.Usable()/5)
+	room := min(dialogueTokens, dialogueShare.Of(g.Usable()))
 	answerRoom, answered := room/2, false
 	for at := range slices.Backward(turns) {
 		turn := &turns[at]

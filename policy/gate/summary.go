@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
@@ -39,8 +40,12 @@ const (
 	minSummaryTokens   = 100 // with less room than this, none is asked for
 	usualSummaryTokens = 1000
 	maxSummaryTokens   = 4000
-	summaryShare       = 6  // a summary may take a sixth of what it stands for
 	maxUnreadNamed     = 20 // calls
+
+	compression        ratio.Ratio = 1.0 / 6 // a summary's size, against what it stands for
+	mergedSummaryShare ratio.Ratio = 1.0 / 3 // of the episodes' room
+	// Old summaries that come to less than this share of their room are joined with no model.
+	worthRewriting ratio.Ratio = 0.75
 )
 
 // assign sets the summaries to be written, and how many old episodes make room for the new one.
@@ -50,7 +55,7 @@ func (d *Draft) assign() {
 		return
 	}
 	room := d.episodeRoom()
-	size := min(max(out.tokens/summaryShare, usualSummaryTokens), maxSummaryTokens, room/2)
+	size := min(max(compression.Of(out.tokens), usualSummaryTokens), maxSummaryTokens, room/2)
 	if size < minSummaryTokens || out.standIn == policy.Digest && d.config.ConversationAnalyzer == policy.RuleBased {
 		return
 	}
@@ -60,8 +65,8 @@ func (d *Draft) assign() {
 		return
 	}
 	d.merging = d.toMerge(size)
-	size = min(maxSummaryTokens, room/3)
-	if d.merging > 0 && d.counter.Count(episodic.Join(d.episodes[:d.merging]...).Summary) > size*3/4 {
+	size = min(maxSummaryTokens, mergedSummaryShare.Of(room))
+	if d.merging > 0 && d.counter.Count(episodic.Join(d.episodes[:d.merging]...).Summary) > worthRewriting.Of(size) {
 		merge := Assignment{Form: mergeForm, MaxTokens: size, Prefix: d.view.PromptUpTo(d.turnsAmongEpisodes()), Scope: "the records of earlier work above", merges: true}
 		merge.Material = d.gists(d.episodes[:d.merging])
 		d.Assignments = append(d.Assignments, merge)
