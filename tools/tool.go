@@ -93,16 +93,3 @@ type Result struct {
 // ErrPending is returned by a tool that has no result yet. The agent pauses, and
 // makes the same call again when it is resumed.
 var ErrPending = errors.New("the result is not ready")
-
-// A Shape says which part of a long result is shown. JSON stays valid and
-// tables keep whole rows under every shape.
-type Shape string
-
-// The shapes. The zero value is StartEnd.
-const (
-	StartEnd Shape = "start_end" // both ends, for logs and traces
-	Start    Shape = "start"     // the beginning, for documents
-	Summary  Shape = "summary"   // a model's summary, at the price of a call
-	Digest   Shape = "digest"    // other agents read all of a reply's results and condense them, if the window cannot hold them
-	Table    Shape = "table"     // over 20 lines: the header and five rows from each end
-)

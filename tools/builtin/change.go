@@ -4,18 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agentteam/agentteam/internal/textenc"
 	"github.com/agentteam/agentteam/tools"
@@ -31,33 +25,6 @@ var (
 	errReadOnly = errors.New("it is read-only, so nothing was written")
 	errTooLarge = fmt.Errorf("it is over %d MiB, which the file tools do not write", maxWriteBytes>>20)
 )
-
-// A version identifies a file's bytes, and names the encoding in which they were read.
-type version string
-
-const absent version = "absent"
-
-func versionOf(sum []byte, encoding textenc.Encoding) version {
-	const digestBytes = 12 // enough against accidents
-	return version(fmt.Sprintf("%x %s", sum[:digestBytes], encoding.Name))
-}
-
-func versionOfData(data []byte, encoding textenc.Encoding) version {
-	sum := sha256.Sum256(data)
-	return versionOf(sum[:], encoding)
-}
-
-func (v version) parts() (digest, encoding string) {
-	digest, encoding, _ = strings.Cut(string(v), " ")
-	return digest, encoding
-}
-
-// seenName is the same for a file in the tools of nested folders, and differs in those of others.
-func (t *tree) seenName(name string) string { return filepath.Join(t.real, name) }
-
-func (t *tree) seen(name string, v version) map[string]string {
-	return map[string]string{t.seenName(name): string(v)}
-}
 
 // A change is a write that has been worked out and not yet made.
 type change struct {
@@ -91,10 +58,6 @@ func writerTool[In any](f folder, name, description string, plan planner[In]) to
 	tool.Changes, tool.NeedsApproval = true, true
 	return tool
 }
-
-// renaming makes the last check of a file and its replacement one step, for all the
-// writers in this process, whatever their folders.
-var renaming sync.Mutex
 
 // begin reads the file at a model's path, which need not exist, for a change. It refuses
 // one that the readers hide. The version is the one that the agent last saw, if any.
@@ -194,47 +157,4 @@ func (c *change) save(t *tree) (tools.Result, error) {
 		return result, nil
 	}
 	return result, c.commit(t, data)
-}
-
-// commit leaves the file with its old content or its new, never a part.
-func (c *change) commit(t *tree, data []byte) error {
-	if err := t.root.MkdirAll(path.Dir(c.path), 0o777); err != nil {
-		return err
-	}
-	temporary := path.Join(path.Dir(c.path), "."+rand.Text()+".tmp")
-	file, err := t.root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	if c.info != nil {
-		keepOwner(file, c.info)
-		err = file.Chmod(c.info.Mode().Perm())
-	}
-	if err == nil {
-		_, err = file.Write(data)
-	}
-	if err == nil && c.info != nil && c.info.Mode() != c.info.Mode().Perm() {
-		err = file.Chmod(c.info.Mode()) // a write clears the set-id bits
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = c.rename(t, temporary)
-	}
-	if err != nil {
-		return errors.Join(err, t.root.Remove(temporary))
-	}
-	return nil
-}
-
-// rename puts temporary in the file's place, unless another writer has come between.
-func (c *change) rename(t *tree, temporary string) error {
-	renaming.Lock()
-	defer renaming.Unlock()
-	now, info, err := t.content(c.path)
-	if err != nil {
-		return err
-	}
-	if (info == nil) != (c.info == nil) || !bytes.Equal(now, c.old) {
-		return errChanged
-	}
-	return t.root.Rename(temporary, c.path)
 }

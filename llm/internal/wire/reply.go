@@ -71,9 +71,6 @@ func (r *Reply) Keep(text string) string {
 // CountPart counts a call or a block towards the limit on a reply.
 func (r *Reply) CountPart() { r.parts++ }
 
-// SearchFee is what OpenAI and Anthropic charge for one web search, in dollars.
-const SearchFee = 0.01
-
 // Check returns an error once the reply is past a limit.
 func (r *Reply) Check() error {
 	switch {
@@ -127,18 +124,4 @@ func (r *Reply) Each(list gjson.Result, f func(gjson.Result)) {
 			return r.Check() == nil
 		})
 	}
-}
-
-// Charged returns the dollars that OpenRouter says a reply cost, or nil. With the
-// user's own key for the provider behind it, that one bills too.
-func Charged(usage gjson.Result) *float64 {
-	cost := usage.Get("cost")
-	dollars := cost.Num
-	if usage.Get("is_byok").Bool() {
-		dollars += usage.Get("cost_details.upstream_inference_cost").Num
-	}
-	if cost.Type != gjson.Number || dollars < 0 || math.IsInf(dollars, 0) || math.IsNaN(dollars) {
-		return nil
-	}
-	return &dollars
 }
