@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
+	"github.com/agentteam/agentteam/internal/callid"
 	"github.com/agentteam/agentteam/internal/cut"
 	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
@@ -196,11 +197,9 @@ func (j *judge) mend(call *llm.ToolCall) (problem string) {
 func (j *judge) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.Entry) {
 	original := entry.Message
 	text, calls := original.Text, slices.Clone(original.Calls)
+	callid.Mend(calls, func(i int) string { return fmt.Sprintf("call_%d_%d", j.log.Len, i) })
 	for i := range calls {
 		call := &calls[i]
-		if call.ID == "" || slices.ContainsFunc(calls[:i], func(other llm.ToolCall) bool { return other.ID == call.ID }) {
-			call.ID = fmt.Sprintf("call_%d_%d", j.log.Len, i)
-		}
 		call.Name = cmp.Or(call.Name, "unnamed")
 		var problem string
 		switch {

@@ -79,15 +79,7 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 	if fits && tool.Shape != tools.Table {
 		return result
 	}
-	shape := cut.StartEnd
-	switch tool.Shape {
-	case tools.Start:
-		shape = cut.Start
-	case tools.Table:
-		shape = cut.Table
-	case tools.StartEnd, tools.Summary, tools.Digest:
-	}
-	text := shape(result.Text, tr.gate.Cut(limit, pos))
+	text := tool.Shape.CutTo(result.Text, tr.gate.Cut(limit, pos))
 	if text == result.Text {
 		return result
 	}

@@ -8,13 +8,16 @@ import (
 	"github.com/agentteam/agentteam/llm"
 )
 
+// maxResultBytes is how much of one result, text and attachments together, [Tool.Invoke] keeps.
+const maxResultBytes = 32 << 20
+
 // bounded keeps the start of the text, then as many whole images and files as fit.
 func (r Result) bounded() Result {
 	r.Text = plain.Valid(r.Text)
-	room := MaxResultBytes - len(r.Text)
+	room := maxResultBytes - len(r.Text)
 	if room < 0 {
-		kept := strings.ToValidUTF8(r.Text[:MaxResultBytes], "")
-		r.Text = fmt.Sprintf("%s\n[%d more bytes were discarded: a result may have %d MiB]", kept, len(r.Text)-len(kept), MaxResultBytes>>20)
+		kept := strings.ToValidUTF8(r.Text[:maxResultBytes], "")
+		r.Text = fmt.Sprintf("%s\n[%d more bytes were discarded: a result may have %d MiB]", kept, len(r.Text)-len(kept), maxResultBytes>>20)
 	}
 	r.Images = keepWhole(&r, &room, "images", r.Images, func(image llm.Image) int { return len(image.Data) })
 	r.Files = keepWhole(&r, &room, "files", r.Files, func(file llm.File) int { return len(file.Data) })
@@ -25,7 +28,7 @@ func (r Result) bounded() Result {
 func keepWhole[T any](r *Result, room *int, kind string, all []T, size func(T) int) []T {
 	for i, attachment := range all {
 		if size(attachment) > *room {
-			r.Text += fmt.Sprintf("\n[%d of %d %s were discarded: a result may have %d MiB]", len(all)-i, len(all), kind, MaxResultBytes>>20)
+			r.Text += fmt.Sprintf("\n[%d of %d %s were discarded: a result may have %d MiB]", len(all)-i, len(all), kind, maxResultBytes>>20)
 			return append(all[:0:0], all[:i]...)
 		}
 		*room -= size(attachment)

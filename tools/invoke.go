@@ -9,14 +9,8 @@ import (
 	"time"
 )
 
-const (
-	// DefaultTimeout limits a call to a tool that sets no Timeout.
-	DefaultTimeout = 2 * time.Minute
-
-	// MaxResultBytes is how much of one result, text and images together,
-	// [Tool.Invoke] keeps.
-	MaxResultBytes = 32 << 20
-)
+// defaultTimeout limits a call to a tool that sets no Timeout.
+const defaultTimeout = 2 * time.Minute
 
 // ErrTimeout is the error of a call that outlasted its tool's Timeout.
 var ErrTimeout = errors.New("the tool timed out")
@@ -41,7 +35,7 @@ type outcome struct {
 }
 
 // Invoke runs one call within the tool's limits. A panic becomes an error, and
-// the result is made valid UTF-8 and cut at [MaxResultBytes], with a note of either.
+// the result is made valid UTF-8 and cut at 32 MiB, with a note of either.
 //
 // Invoke returns [ErrTimeout] at the timeout and ctx.Err() when ctx ends, unless
 // the result is already there. A tool that ignores its context is left running.
@@ -53,7 +47,7 @@ func (t Tool) Invoke(ctx context.Context, call Call) (Result, error) {
 		return Result{}, err
 	}
 	callCtx := context.WithValue(ctx, callKey{}, call)
-	timeout := cmp.Or(t.Timeout, DefaultTimeout)
+	timeout := cmp.Or(t.Timeout, defaultTimeout)
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		callCtx, cancel = context.WithTimeout(callCtx, timeout)

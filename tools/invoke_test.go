@@ -97,8 +97,8 @@ func TestResultsAreBounded(t *testing.T) {
 		}
 		return got
 	}
-	got := invoke(tools.Result{Text: "x" + strings.Repeat("é", tools.MaxResultBytes/2+5)})
-	if note := got.Text[tools.MaxResultBytes-1:]; !strings.HasPrefix(note, "\n[12 more bytes were discarded") || !utf8.ValidString(got.Text) {
+	got := invoke(tools.Result{Text: "x" + strings.Repeat("é", maxResultBytes/2+5)})
+	if note := got.Text[maxResultBytes-1:]; !strings.HasPrefix(note, "\n[12 more bytes were discarded") || !utf8.ValidString(got.Text) {
 		t.Errorf("the text ends in %q", note)
 	}
 
@@ -119,3 +119,5 @@ func TestBytesAreNeverReplacedInSilence(t *testing.T) {
 		}
 	}
 }
+
+const maxResultBytes = 32 << 20

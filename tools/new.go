@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/agentteam/agentteam/internal/plain"
 )
@@ -88,27 +89,17 @@ func resultOf(out any) (Result, error) {
 	case Result:
 		return out, nil
 	}
-	text, err := marshal(out)
+	text, err := plain.JSON(out)
 	if err != nil {
 		return Result{}, fmt.Errorf("the tool ran, but its result cannot be written as JSON: %w", err)
 	}
 	if replacedBytes(text) {
-		text = append(text, plain.ReplacedNotice...)
+		text += plain.ReplacedNotice
 	}
-	return Result{Text: string(text)}, nil
+	return Result{Text: text}, nil
 }
 
 // replacedBytes reports whether the encoder met a string that is not UTF-8. It escapes U+FFFD for no other reason.
-func replacedBytes(encoded []byte) bool {
-	return bytes.Contains(bytes.ReplaceAll(encoded, []byte(`\\`), nil), []byte(`\ufffd`))
-}
-
-// marshal writes compact JSON with <, > and & as they are: escapes cost tokens,
-// and models copy them.
-func marshal(value any) ([]byte, error) {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
+func replacedBytes(encoded string) bool {
+	return strings.Contains(strings.ReplaceAll(encoded, `\\`, ""), `\ufffd`)
 }

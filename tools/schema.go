@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // A Schema is the JSON Schema of a Go type. It is safe for concurrent use.
@@ -36,7 +38,7 @@ func SchemaFor[T any]() (*Schema, error) {
 
 	shown := root.CloneSchemas()
 	walk(shown, simplify)
-	text, err := marshal(shown)
+	text, err := plain.JSON(shown)
 	if err != nil {
 		return nil, fmt.Errorf("deriving a schema: %w", err)
 	}
@@ -46,7 +48,7 @@ func SchemaFor[T any]() (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("deriving a schema: %w", err)
 	}
-	return &Schema{text, resolved}, nil
+	return &Schema{json.RawMessage(text), resolved}, nil
 }
 
 // JSON returns the schema as a model is shown it. The caller must not change it.

@@ -1,8 +1,9 @@
 package tools
 
 import (
+	"cmp"
+
 	"github.com/agentteam/agentteam/internal/cut"
-	"github.com/agentteam/agentteam/llm/tokens"
 )
 
 // A Shape says which part of a long result is shown. JSON stays valid and
@@ -18,17 +19,21 @@ const (
 	Table    Shape = "table"     // over 20 lines: the header and five rows from each end
 )
 
-// DefaultCutTokens is the limit of [Shape.Cut] when none is given.
-const DefaultCutTokens = 2000
+const defaultCutTokens = 2000
 
-// Cut shortens text to maxTokens, or to [DefaultCutTokens] if that is not
+// Cut shortens text to maxTokens, or to 2,000 tokens if that is not
 // positive, and says in the text how much it left out. Summary and Digest need
 // a model, which only an agent has: here they cut like StartEnd.
 func (s Shape) Cut(text string, maxTokens int) string {
-	if maxTokens <= 0 {
-		maxTokens = DefaultCutTokens
-	}
-	limit := cut.Limit{Tokens: maxTokens, Counter: tokens.For("")}
+	return s.CutTo(text, Limit{Tokens: cmp.Or(max(maxTokens, 0), defaultCutTokens)})
+}
+
+// A Limit says how many tokens of a text may stay and who counts them, and, if an
+// agent's log has the whole text, by which handle a model can recall it.
+type Limit = cut.Limit
+
+// CutTo is [Shape.Cut] as an agent uses it.
+func (s Shape) CutTo(text string, limit Limit) string {
 	switch s {
 	case Start:
 		return cut.Start(text, limit)

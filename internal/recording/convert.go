@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 )
@@ -165,11 +166,9 @@ func canonical(data []byte) Text {
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if decoder.Decode(&value) != nil || encoder.Encode(value) != nil {
+	if decoder.Decode(&value) != nil {
 		return Text(data)
 	}
-	return Text(strings.TrimSpace(b.String()))
+	text, _ := plain.JSON(value) // what was decoded encodes
+	return Text(text)
 }

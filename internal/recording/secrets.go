@@ -7,9 +7,6 @@ import (
 	"github.com/agentteam/agentteam/internal/redact"
 )
 
-// hidden is what a redactor leaves of a secret.
-const hidden = "[redacted]"
-
 func hide(r *redact.Redactor, texts ...*Text) {
 	for _, text := range texts {
 		if text != nil {
@@ -68,9 +65,9 @@ func (e *Event) hide(r *redact.Redactor) {
 // readsAs reports whether a text is the recorded one. A recording hides what its run knew
 // to be a secret by its end, so it may hide a word that the playback does not yet.
 func readsAs(recorded, text string) bool {
-	if recorded == text || !strings.Contains(recorded, hidden) {
+	if recorded == text || !strings.Contains(recorded, redact.Placeholder) {
 		return recorded == text
 	}
-	pattern, err := regexp.Compile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(recorded), regexp.QuoteMeta(hidden), `\S+`) + `\z`)
+	pattern, err := regexp.Compile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(recorded), regexp.QuoteMeta(redact.Placeholder), `\S+`) + `\z`)
 	return err == nil && pattern.MatchString(text)
 }

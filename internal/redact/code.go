@@ -25,7 +25,7 @@ func isStandIn(value string) bool {
 		return true
 	}
 	variable, isVariable := strings.CutPrefix(value, "$")
-	return isVariable && strings.Trim(variable, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" || strings.HasPrefix(value, placeholder)
+	return isVariable && strings.Trim(variable, "{}_ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" || strings.HasPrefix(value, Placeholder)
 }
 
 // isCode reports whether an unquoted value, given with the rest of its line, is a type

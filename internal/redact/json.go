@@ -3,6 +3,8 @@ package redact
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // maxLayers is how often JSON within a JSON string is decoded. Deeper text is
@@ -48,7 +50,7 @@ func (p *pass) json(s string, layers int) string {
 		}
 
 		isKey := strings.HasPrefix(strings.TrimLeft(s[end:], " \t\r\n"), ":")
-		clean := placeholder
+		clean := Placeholder
 		if isKey || !named.covers(value) {
 			clean = p.redact(value, layers+1)
 		} else {
@@ -63,7 +65,7 @@ func (p *pass) json(s string, layers int) string {
 			pair = secrecyOf(value)
 		}
 		if clean != value {
-			edits = append(edits, edit{start, end, quote(clean)})
+			edits = append(edits, edit{start, end, plain.Quote(clean)})
 		}
 	}
 	return apply(s, edits)
@@ -79,12 +81,4 @@ func unquote(literal string) string {
 		return decoded
 	}
 	return value
-}
-
-func quote(value string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 const (
@@ -121,7 +123,7 @@ func spellings(text string) []string {
 	if lines := lineBreaks.Replace(text); strings.Contains(lines, "\n") && len(text) > shortestEncodedKey { // a key, among line numbers and paths
 		return slices.DeleteFunc(words(lines, base64Signs), func(w string) bool { return len(w) < distinctive || isWords(w) })
 	}
-	escaped := quote(text)
+	escaped := plain.Quote(text)
 	forms := []string{text, escaped[1 : len(escaped)-1], url.QueryEscape(text), escapes.Replace(text)}
 	if unescaped, err := url.PathUnescape(text); err == nil {
 		forms = append(forms, unescaped)

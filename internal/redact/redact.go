@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-const placeholder = "[redacted]"
+// Placeholder is what stands in the place of a secret.
+const Placeholder = "[redacted]"
 
 // Config says what to hide besides credentials.
 type Config struct {
@@ -142,7 +143,7 @@ func (p *pass) redact(s string, layers int) string {
 	var edits []edit
 	hide := func(start, end int) {
 		if start < end {
-			edits = append(edits, edit{start, end, placeholder})
+			edits = append(edits, edit{start, end, Placeholder})
 		}
 	}
 	// Most of the strings in JSON are too short for a key and have no other clue.

@@ -15,7 +15,7 @@ func (s *Stream) Write(r *Redactor, fragment string) string {
 	text := s.held + fragment
 	safe := r.known.undecided(text)
 	var edits []edit
-	r.known.find(text, func(start, end int) { edits = append(edits, edit{start, end, placeholder}) })
+	r.known.find(text, func(start, end int) { edits = append(edits, edit{start, end, Placeholder}) })
 	sortEdits(edits)
 	for _, e := range slices.Backward(edits) {
 		if e.end > safe {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // maxParts bounds the schemas that are merged into the top, since references may go round in a circle.
@@ -15,7 +17,7 @@ func flatten(root, schema gjson.Result, budget *int) *object {
 	s := objectOf(schema)
 	parts := s.take("allOf").Array()
 	if ref := s.take("$ref"); ref.Exists() {
-		parts = append(parts, resolve(root, ref.Str))
+		parts = append(parts, Resolve(root, ref.Str))
 	}
 	flat := func(parts []gjson.Result) (all []*object) {
 		for _, part := range parts {
@@ -110,7 +112,7 @@ func summary(alternative *object) string {
 	var arguments []string
 	for _, name := range properties.keys {
 		argument, property := name, properties.get(name)
-		if !slices.Contains(required, quote(name)) {
+		if !slices.Contains(required, plain.Quote(name)) {
 			argument = "optional " + name
 		}
 		if fixed := property.Get("const"); fixed.Exists() {

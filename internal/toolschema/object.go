@@ -1,11 +1,12 @@
 package toolschema
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // An object is JSON that keeps the order of its members, in which a model writes
@@ -48,23 +49,15 @@ func (o *object) take(key string) gjson.Result {
 
 // describe says in words what a schema can no longer say in keywords.
 func (o *object) describe(sentence string) {
-	o.set("description", quote(strings.TrimSpace(o.get("description").Str+" "+sentence)))
+	o.set("description", plain.Quote(strings.TrimSpace(o.get("description").Str+" "+sentence)))
 }
 
 func (o *object) String() string {
 	members := make([]string, len(o.keys))
 	for i, key := range o.keys {
-		members[i] = quote(key) + ":" + o.values[key]
+		members[i] = plain.Quote(key) + ":" + o.values[key]
 	}
 	return "{" + strings.Join(members, ",") + "}"
-}
-
-func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(out.String())
 }
 
 func list(values []string) string { return "[" + strings.Join(values, ",") + "]" }
@@ -74,14 +67,14 @@ func names(value gjson.Result) []string {
 	set := objectOf(gjson.Result{})
 	for _, name := range value.Array() {
 		if name.Type == gjson.String {
-			set.set(quote(name.Str), "true")
+			set.set(plain.Quote(name.Str), "true")
 		}
 	}
 	return set.keys
 }
 
-// resolve returns what a reference within root points to, if anything.
-func resolve(root gjson.Result, ref string) gjson.Result {
+// Resolve returns what a reference within root points to, if anything.
+func Resolve(root gjson.Result, ref string) gjson.Result {
 	if ref == "#" {
 		return root
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/plain"
 )
 
 // maxDepth bounds the work on one schema. What lies deeper is left as it is.
@@ -50,10 +52,10 @@ func WithPlainNames(schema json.RawMessage) json.RawMessage {
 	}
 	for _, name := range odd {
 		kind := "optional"
-		if at := slices.Index(required, quote(name)); at >= 0 {
+		if at := slices.Index(required, plain.Quote(name)); at >= 0 {
 			kind, required = "required", slices.Delete(required, at, at+1)
 		}
-		top.describe("There is also the " + kind + " argument " + quote(name) + ": " + properties.take(name).Raw + ".")
+		top.describe("There is also the " + kind + " argument " + plain.Quote(name) + ": " + properties.take(name).Raw + ".")
 	}
 	top.set("properties", properties.String())
 	top.set("required", list(required))
@@ -75,7 +77,7 @@ func mend(root, schema gjson.Result, depth int) string {
 			s.take(keyword)
 		}
 	}
-	if ref := s.get("$ref"); ref.Exists() && !resolve(root, ref.Str).Exists() && strings.Contains(ref.Str, "/") {
+	if ref := s.get("$ref"); ref.Exists() && !Resolve(root, ref.Str).Exists() && strings.Contains(ref.Str, "/") {
 		s.take("$ref")
 	}
 	if pattern := s.get("pattern").Str; strings.Contains(pattern, `\p{`) { // OpenAI's dialect has no such classes
@@ -92,8 +94,8 @@ func mend(root, schema gjson.Result, depth int) string {
 func modernise(s *object) {
 	required := names(s.get("required"))
 	for name, property := range s.get("properties").ForEach {
-		if property.Get("required").Type == gjson.True && !slices.Contains(required, quote(name.Str)) {
-			required = append(required, quote(name.Str))
+		if property.Get("required").Type == gjson.True && !slices.Contains(required, plain.Quote(name.Str)) {
+			required = append(required, plain.Quote(name.Str))
 		}
 	}
 	if len(required) > 0 || s.get("required").IsArray() {
@@ -125,8 +127,8 @@ func mendType(s *object) {
 			types = nil
 			break
 		}
-		if !slices.Contains(types, quote(name)) {
-			types = append(types, quote(name))
+		if !slices.Contains(types, plain.Quote(name)) {
+			types = append(types, plain.Quote(name))
 		}
 	}
 	switch len(types) {

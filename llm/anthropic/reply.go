@@ -12,9 +12,6 @@ import (
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
 
-// bytesPerToken sizes the visible part of a reply, to tell how much of the rest was thinking.
-const bytesPerToken = 4
-
 type assembler struct {
 	reply  *wire.Reply
 	blocks []*partialBlock
@@ -179,9 +176,9 @@ func (a *assembler) Finish(bool) {
 	}
 	a.reply.State = wire.Layout(parts)
 	// The thinking that is shown may be a summary, or empty, while its signature restores all of it.
-	a.reply.StateTokens = cmp.Or(a.thinkingTokens, max(thought/bytesPerToken, a.reply.Usage.Output-visible/bytesPerToken))
+	a.reply.StateTokens = cmp.Or(a.thinkingTokens, max(thought/wire.BytesPerToken, a.reply.Usage.Output-visible/wire.BytesPerToken))
 	// What the hosted tools found is no more than the model read, however it is encoded.
-	a.reply.StateTokens += min(found/bytesPerToken, a.reply.Usage.Input)
+	a.reply.StateTokens += min(found/wire.BytesPerToken, a.reply.Usage.Input)
 }
 
 func (a *assembler) isAnswered(call *partialBlock) bool {

@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 )
 
 var (
 	noteOpenings = []string{phrase.Record, phrase.Facts, phrase.Repeating, phrase.Unusable}
-	digestTask   = lazy(`^` + regexp.QuoteMeta(phrase.Digest) + `(\d+)`)
-	pathLike     = lazy(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
+	digestTask   = lazy.Regexp(`^` + regexp.QuoteMeta(phrase.Digest) + `(\d+)`)
+	pathLike     = lazy.Regexp(`(?:[\pL\d_.-]+/)*[\pL\d_-][\pL\d_.-]+\.[a-z][a-z\d]{0,5}\b|(?:[\pL\d_.-]+/)+\B`)
 )
 
 // A brief is what a request asks, and what has happened since it was asked.

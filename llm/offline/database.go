@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -15,11 +16,11 @@ const (
 )
 
 var (
-	numericType = lazy(`(?i)int|real|floa|doub|num|dec`)
-	keyName     = lazy(`(?i:^id$|_id$)|[a-z]I[dD]$`)
-	dateName    = lazy(`(?i)date|time|^day$|_(at|on)$`)
-	amountName  = lazy(`(?i)total|amount|revenue|sales|cost|value`)
-	plainName   = lazy(`^[a-z]+_[a-z_]+$`) // no keyword that could stand alone has this form
+	numericType = lazy.Regexp(`(?i)int|real|floa|doub|num|dec`)
+	keyName     = lazy.Regexp(`(?i:^id$|_id$)|[a-z]I[dD]$`)
+	dateName    = lazy.Regexp(`(?i)date|time|^day$|_(at|on)$`)
+	amountName  = lazy.Regexp(`(?i)total|amount|revenue|sales|cost|value`)
+	plainName   = lazy.Regexp(`^[a-z]+_[a-z_]+$`) // no keyword that could stand alone has this form
 )
 
 // profile describes the tables that suit the task best, and sums each of them up in SQLite's SQL.

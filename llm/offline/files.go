@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -21,11 +22,11 @@ const (
 )
 
 var (
-	grepLine   = lazy(`^(.+?):(\d+):(.*)$`)
-	grepFooter = lazy(`\[matches \d+-(\d+) of (\d+)[^\n]*\]$`)
-	readLine   = lazy(`^(\d+)\t(.*)$`)
-	longLine   = lazy(`^\[\d+ bytes …\] | \[… \d+ more bytes in this line\]$`)
-	logWord    = lazy(`[\pL\d_-]+`)
+	grepLine   = lazy.Regexp(`^(.+?):(\d+):(.*)$`)
+	grepFooter = lazy.Regexp(`\[matches \d+-(\d+) of (\d+)[^\n]*\]$`)
+	readLine   = lazy.Regexp(`^(\d+)\t(.*)$`)
+	longLine   = lazy.Regexp(`^\[\d+ bytes …\] | \[… \d+ more bytes in this line\]$`)
+	logWord    = lazy.Regexp(`[\pL\d_-]+`)
 )
 
 type hit struct {

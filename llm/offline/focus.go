@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 const maxKeywords = 8
@@ -18,8 +20,8 @@ var commonWords = strings.Fields(`about above after all also and answer any anyt
 	which while who whom why will with work would write you your`)
 
 var (
-	testPath = lazy(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)(test_|doc\.go$)`)
-	comment  = lazy(`^\s*(//|#|\*|/\*)`)
+	testPath = lazy.Regexp(`(?i)(^|/)(tests?|testdata|vendor|node_modules|third_party|fixtures)/|[_.](test|spec|min)\.|(^|/)(test_|doc\.go$)`)
+	comment  = lazy.Regexp(`^\s*(//|#|\*|/\*)`)
 )
 
 // A focus is what an agent looks for.

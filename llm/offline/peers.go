@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 )
@@ -16,8 +17,8 @@ const (
 )
 
 var (
-	roleLine = lazy(`(?m)^- (.+?):(?: |$)`)
-	citation = lazy(`[\pL\d_./-]+\.\pL\w*:\d+`)
+	roleLine = lazy.Regexp(`(?m)^- (.+?):(?: |$)`)
+	citation = lazy.Regexp(`[\pL\d_./-]+\.\pL\w*:\d+`)
 )
 
 // delegate passes the question to each role that the tool's description lists.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 const (
@@ -15,8 +17,8 @@ const (
 )
 
 var (
-	findingForm  = lazy(`(?m)^\d+\. \[score (\d)\] (.+?): (.+)\n   > (.+)$`)
-	citationForm = lazy(`^(.+):(\d+)$`)
+	findingForm  = lazy.Regexp(`(?m)^\d+\. \[score (\d)\] (.+?): (.+)\n   > (.+)$`)
+	citationForm = lazy.Regexp(`^(.+):(\d+)$`)
 )
 
 // A finding is a line of a file, or the result of a query.

@@ -2,13 +2,9 @@ package offline
 
 import (
 	"regexp"
-	"sync"
-)
 
-// lazy compiles a pattern at its first use, so that a program which only links this model pays nothing.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"github.com/agentteam/agentteam/internal/lazy"
+)
 
 // A rule is a pattern that makes a line worth a look.
 type rule struct {
@@ -19,7 +15,7 @@ type rule struct {
 }
 
 func ruleOf(score int, why, pattern string) rule {
-	return rule{score: score, why: why, pattern: lazy(pattern)}
+	return rule{score: score, why: why, pattern: lazy.Regexp(pattern)}
 }
 
 // A topic is the rules that some cue words call for. A cue matches the start of a word.
@@ -41,7 +37,7 @@ var code = &domain{
 	topics: []topic{
 		{"secur vulnerab inject secret credential auth crypto", []rule{
 			{score: 8, why: "a credential seems to be written into the source", secret: true,
-				pattern: lazy(`(?i)(password|passwd|secret|api_?key|access_?token)\w*["']?\s*(:=|=|:)\s*["'][^"'\s]{8,}["']`)},
+				pattern: lazy.Regexp(`(?i)(password|passwd|secret|api_?key|access_?token)\w*["']?\s*(:=|=|:)\s*["'][^"'\s]{8,}["']`)},
 			ruleOf(8, "SQL is built from strings, which allows injection",
 				`(?i)(Sprintf\(|\bf)["'](select|insert|update|delete) .*(%[sv]|\{\w)|"(select .* from|insert into|update \w+ set|delete from) [^"]*"\s*(\+|%)\s*[\w(]`),
 			ruleOf(7, "certificates are not checked", `InsecureSkipVerify\s*[:=]\s*true|verify\s*=\s*False|rejectUnauthorized:\s*false`),

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/phrase"
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 )
 
@@ -47,13 +48,10 @@ func call(tool string, args arguments) []llm.ToolCall {
 	return []llm.ToolCall{{Name: tool, Arguments: toJSON(args)}}
 }
 
-// toJSON writes plain data, which cannot fail, with < and > as they are.
+// toJSON writes plain data, which cannot fail.
 func toJSON(value any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return strings.TrimSpace(b.String())
+	text, _ := plain.JSON(value)
+	return text
 }
 
 // work is one agent's progress. All of it is read from the newest reply, which no

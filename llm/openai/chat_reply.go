@@ -12,9 +12,6 @@ import (
 	"github.com/agentteam/agentteam/llm/internal/wire"
 )
 
-// bytesPerToken sizes reasoning whose server did not count it.
-const bytesPerToken = 4
-
 type chatAssembler struct {
 	reply *wire.Reply
 	calls callList
@@ -173,7 +170,7 @@ func (a *chatAssembler) Finish(closed bool) {
 		return
 	}
 	a.reply.State = wire.JSON(state)
-	a.reply.StateTokens = cmp.Or(a.reasoningTokens, max(a.reasoningContent.Len(), a.reasoning.Len())/bytesPerToken)
+	a.reply.StateTokens = cmp.Or(a.reasoningTokens, max(a.reasoningContent.Len(), a.reasoning.Len())/wire.BytesPerToken)
 }
 
 func isCut(call llm.ToolCall) bool { return !json.Valid([]byte(call.Arguments)) }

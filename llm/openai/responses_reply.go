@@ -174,7 +174,7 @@ func (a *responsesAssembler) readResponse(response gjson.Result, status string) 
 		CacheWrite: count("input_tokens_details.cache_write_tokens"),
 		Output:     count("output_tokens"),
 	}
-	a.reply.StateTokens = cmp.Or(count("output_tokens_details.reasoning_tokens"), a.plainBytes/bytesPerToken)
+	a.reply.StateTokens = cmp.Or(count("output_tokens_details.reasoning_tokens"), a.plainBytes/wire.BytesPerToken)
 	a.reply.Bill.Charged = wire.Charged(response.Get("usage"))
 	readTier(a.reply, response.Get("service_tier"))
 

@@ -7,12 +7,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 )
 
 // decoration matches what gateways and chat templates put around a tool's name.
-var decoration = pattern(`^(?i:(?:functions?|tools?|default_api|api)[.:/]+|(?:mcp|proxy|functions)_+)|(?:<\|.*|:\d+|\(\))$`)
+var decoration = lazy.Regexp(`^(?i:(?:functions?|tools?|default_api|api)[.:/]+|(?:mcp|proxy|functions)_+)|(?:<\|.*|:\d+|\(\))$`)
 
 // Tool returns the one tool that a name can mean, or nil.
 func Tool(name string, specs []*llm.ToolSpec) *llm.ToolSpec {
@@ -61,7 +62,7 @@ func Arguments(arguments string, schema json.RawMessage) (string, bool) {
 }
 
 // strayTokens matches the end of a call's markup, which some servers leave in its arguments.
-var strayTokens = pattern(`(?:\s*(?:<\|[\w▁]+\|>|</\w+>))+$`)
+var strayTokens = lazy.Regexp(`(?:\s*(?:<\|[\w▁]+\|>|</\w+>))+$`)
 
 // objectIn returns the one object that text stands for.
 func objectIn(text string) (string, bool) {

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/agentteam/agentteam/internal/lazy"
+	"github.com/agentteam/agentteam/internal/toolschema"
 )
 
 // A conformer gives values the types that a JSON Schema asks for. It works on their
@@ -16,8 +19,8 @@ type conformer struct{ root gjson.Result }
 const mostReferences = 4
 
 var (
-	number      = pattern(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
-	wholeNumber = pattern(`^(-?(?:0|[1-9]\d*))(\.0+)?$`)
+	number      = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+	wholeNumber = lazy.Regexp(`^(-?(?:0|[1-9]\d*))(\.0+)?$`)
 )
 
 // A choice is one type that a schema allows. An empty kind stands for any.
@@ -40,12 +43,8 @@ func (c conformer) choices(schema gjson.Result, depth int) (all []choice) {
 	if only := schema.Get("allOf").Array(); len(only) == 1 {
 		branches = only
 	}
-	if pointer, local := strings.CutPrefix(schema.Get("$ref").Str, "#/"); local {
-		target := c.root
-		for name := range strings.SplitSeq(pointer, "/") {
-			target = target.Get(gjson.Escape(name))
-		}
-		branches = []gjson.Result{target}
+	if ref := schema.Get("$ref"); ref.Exists() {
+		branches = []gjson.Result{toolschema.Resolve(c.root, ref.Str)}
 	}
 	if len(branches) == 0 || depth == mostReferences {
 		return []choice{{"", schema}}

@@ -1,9 +1,13 @@
 package reply
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/agentteam/agentteam/internal/lazy"
+)
 
 // prefilling matches the families of model whose templates open the reasoning themselves.
-var prefilling = pattern(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
+var prefilling = lazy.Regexp(`(?i)\br1\b|qwq|thinking|qwen3\.\d|minimax|nemotron`)
 
 // Habits remembers which models reason without an opening tag. That shows only where
 // the reasoning ends, too late for a [Stream] that did not expect it. The zero value

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
@@ -52,7 +53,7 @@ type Seam struct {
 }
 
 // reopenedFence matches a fence with which a model goes on in a block that is still open.
-var reopenedFence = pattern("^\\s*```\\w+\n")
+var reopenedFence = lazy.Regexp("^\\s*```\\w+\n")
 
 // Repeated returns how many bytes at the start of the part only repeat the answer.
 func (s Seam) Repeated() (int, error) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
@@ -32,7 +33,7 @@ var reasoningTags = []tagPair{
 
 var (
 	// mention matches what follows an opening tag that is the subject of a sentence.
-	mention = pattern(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
+	mention = lazy.Regexp(`^( (is|are|and|or|tags?|blocks?|tokens?|elements?|marks|opens|starts|begins)\b| ?(\.\.\.|…) ?[<\[◁][^\n]{1,20} \p{Ll})`)
 )
 
 // A Text is the text of a reply, taken apart.

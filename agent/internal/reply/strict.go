@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 // looseToken matches the parts of a Python or JavaScript literal that JSON may spell otherwise.
-var looseToken = pattern(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|,\s*[}\]]|[A-Za-z_]\w*(?:\s*:)?`)
+var looseToken = lazy.Regexp(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|,\s*[}\]]|[A-Za-z_]\w*(?:\s*:)?`)
 
 var pythonWords = map[string]string{"True": "true", "False": "false", "None": "null"}
 

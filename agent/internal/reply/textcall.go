@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
@@ -34,7 +35,7 @@ var (
 )
 
 func anchored(forms ...string) func() *regexp.Regexp {
-	return pattern(`(?is)^(?:` + strings.Join(forms, "|") + `)`)
+	return lazy.Regexp(`(?is)^(?:` + strings.Join(forms, "|") + `)`)
 }
 
 const (

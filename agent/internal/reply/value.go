@@ -11,13 +11,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/internal/plain"
 )
 
 const fence = "```"
 
 // looksLikeJSON tells the start of a value from a bracket in prose.
-var looksLikeJSON = pattern(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
+var looksLikeJSON = lazy.Regexp(`^(\{\s*["'\n]|\{\s*\w+\s*:|\[\s*["'{\n]|\[\s*-?[\d.]+\s*,)`)
 
 // courtesies are the words with which a model hands a value over. No sentence made of them
 // takes it back. Any other word might, in ways and languages that no list could hold.

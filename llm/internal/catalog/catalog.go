@@ -8,10 +8,10 @@
 package catalog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 // A Model is one entry of the catalogue.
@@ -64,8 +64,8 @@ func exactly(id string) (Model, bool) {
 }
 
 var (
-	snapshot  = pattern(`[-@]20\d\d-?\d\d-?\d\d$|@default$`)
-	onBedrock = pattern(`^(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$`)
+	snapshot  = lazy.Regexp(`[-@]20\d\d-?\d\d-?\d\d$|@default$`)
+	onBedrock = lazy.Regexp(`^(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$`)
 )
 
 // baseName strips what a cloud, a gateway or fine-tuning has added to a model's name.
@@ -92,9 +92,4 @@ func WithoutRouting(name string) string {
 		return base
 	}
 	return name
-}
-
-// pattern compiles expr when it is first needed, to keep it out of a program's start.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -5,15 +5,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agentteam/agentteam/internal/lazy"
 )
 
 var (
 	// families matches the lines of hosted models. Open weights are left out:
 	// their window is whatever their server was started with.
-	families = pattern(`^(?:(gpt)-(?:[4-9]|\d\d\b|(?:\w+-)?latest)|(o)\d|(claude|gemini|grok)-|(deepseek)-(?:v[4-9]|flash|pro)|(glm)-[5-9]|(kimi)-(?:k\d|latest))`)
+	families = lazy.Regexp(`^(?:(gpt)-(?:[4-9]|\d\d\b|(?:\w+-)?latest)|(o)\d|(claude|gemini|grok)-|(deepseek)-(?:v[4-9]|flash|pro)|(glm)-[5-9]|(kimi)-(?:k\d|latest))`)
 	// strangers borrow a family's name: local builds, and models that are not for text.
-	strangers = pattern(`:|\d+b\b|gguf|distill|audio|realtime|tts|transcribe|image|embedding|live|nano-banana`)
-	version   = pattern(`(\d+)(?:[.-](\d\d?)\b)?`)
+	strangers = lazy.Regexp(`:|\d+b\b|gguf|distill|audio|realtime|tts|transcribe|image|embedding|live|nano-banana`)
+	version   = lazy.Regexp(`(\d+)(?:[.-](\d\d?)\b)?`)
 )
 
 // A lineage is what a name such as "gpt-5.4-mini" says of a model.

@@ -11,18 +11,16 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/llm"
 )
 
-// pattern compiles expr when it is first needed, which most programs never do.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?is)` + expr) })
-}
+// pattern matches a server's words, whatever their case and their line breaks.
+func pattern(expr string) func() *regexp.Regexp { return lazy.Regexp(`(?is)` + expr) }
 
 var (
 	quotaText = pattern(`insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|billing_(error|hard_limit)|` +

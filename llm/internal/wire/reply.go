@@ -8,8 +8,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/agentteam/agentteam/internal/callid"
 	"github.com/agentteam/agentteam/llm"
 )
+
+// BytesPerToken sizes the parts of a reply that its server did not count apart, such as reasoning.
+const BytesPerToken = 4
 
 // A Reply is what has been read of a model's answer.
 type Reply struct {
@@ -87,13 +91,9 @@ func (r *Reply) response(origin string) *llm.Response {
 	if n := len(r.Calls); n > 0 && r.MaxOutput > 0 && r.Usage.Output >= r.MaxOutput && !json.Valid([]byte(r.Calls[n-1].Arguments)) {
 		r.Stop = llm.StopLength
 	}
-	seen := make(map[string]bool, len(r.Calls))
+	callid.Mend(r.Calls, func(int) string { return rand.Text()[:idLength] })
 	for i := range r.Calls {
 		call := &r.Calls[i]
-		if strings.TrimSpace(call.ID) == "" || seen[call.ID] {
-			call.ID = rand.Text()[:idLength]
-		}
-		seen[call.ID] = true
 		if cut := r.Stop == llm.StopLength && i == len(r.Calls)-1; !cut && strings.TrimSpace(call.Arguments) == "" {
 			call.Arguments = "{}"
 		}
