@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 
 	"github.com/agentteam/agentteam/internal/host"
@@ -23,16 +22,6 @@ func (c caller) Delegate(ctx context.Context, role, brief string) (string, error
 	return c.delegator.delegate(ctx, c.job.call.Key, role, brief, nil)
 }
 
-// A delegator hands briefs to other agents.
-type delegator struct {
-	*state
-	events *reporter
-
-	helpers helpers
-	closing atomic.Bool             // open calls are making way for a new message; helpers read it
-	settled map[string]memory.Spend // by the helpers that have ended for good
-}
-
 func (c caller) HandOff(h memory.Handoff) error {
 	if c.job.handedOff {
 		return errors.New("you have handed the conversation on already")
@@ -42,6 +31,16 @@ func (c caller) HandOff(h memory.Handoff) error {
 	}
 	c.job.handoff.Store(&h)
 	return nil
+}
+
+// A delegator hands briefs to other agents.
+type delegator struct {
+	*state
+	events *reporter
+
+	helpers helpers
+	closing atomic.Bool             // open calls are making way for a new message; helpers read it
+	settled map[string]memory.Spend // by the helpers that have ended for good
 }
 
 // delegate sends a brief for one of the agent's calls, and returns what its tool should.
@@ -73,50 +72,4 @@ func (d *delegator) delegate(ctx context.Context, callKey, role, brief string, h
 	default:
 		return sharedctx.AnswerOf(role, outcome)
 	}
-}
-
-// helpers lets a session wait for the agents that its calls started, even when a
-// cancelled call has returned without them.
-type helpers struct {
-	mu      sync.Mutex
-	closed  bool
-	working sync.WaitGroup
-	claimed map[string]bool // the logs that have been given a brief since work began
-}
-
-func (h *helpers) set(closed bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.closed = closed
-	if !closed {
-		h.claimed = nil
-	}
-}
-
-func (h *helpers) open() { h.set(false) }
-
-func (h *helpers) wait() {
-	h.set(true)
-	h.working.Wait()
-}
-
-// claim reports whether a log is still free, and takes it.
-func (h *helpers) claim(path string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.claimed == nil {
-		h.claimed = map[string]bool{}
-	}
-	free := !h.claimed[path]
-	h.claimed[path] = true
-	return free
-}
-
-func (h *helpers) enter() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.closed {
-		h.working.Add(1)
-	}
-	return !h.closed
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
@@ -129,4 +130,50 @@ func (a *Agent) under(outer *Agent) *Agent {
 		bound.prompt.RedactPatterns, bound.prompt.RedactEmails = outer.prompt.RedactPatterns, outer.prompt.RedactEmails
 	}
 	return &bound
+}
+
+// helpers lets a session wait for the agents that its calls started, even when a
+// cancelled call has returned without them.
+type helpers struct {
+	mu      sync.Mutex
+	closed  bool
+	working sync.WaitGroup
+	claimed map[string]bool // the logs that have been given a brief since work began
+}
+
+func (h *helpers) set(closed bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.closed = closed
+	if !closed {
+		h.claimed = nil
+	}
+}
+
+func (h *helpers) open() { h.set(false) }
+
+func (h *helpers) wait() {
+	h.set(true)
+	h.working.Wait()
+}
+
+// claim reports whether a log is still free, and takes it.
+func (h *helpers) claim(path string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.claimed == nil {
+		h.claimed = map[string]bool{}
+	}
+	free := !h.claimed[path]
+	h.claimed[path] = true
+	return free
+}
+
+func (h *helpers) enter() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.closed {
+		h.working.Add(1)
+	}
+	return !h.closed
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -34,38 +33,6 @@ type Session struct {
 
 	busy sync.Mutex // guards loop
 	loop *loop
-}
-
-// A Message is something a user says.
-type Message struct {
-	Text     string      `json:"text,omitempty"`
-	Images   []llm.Image `json:"images,omitempty"`
-	Files    []llm.File  `json:"files,omitempty"`
-	Critical bool        `json:"critical,omitempty"` // compaction keeps it verbatim
-
-	// Facts stay in the prompt from this message on.
-	Facts []memory.Fact `json:"facts,omitempty"`
-	// Labels are what tools read with [tools.Labels]. A message without any keeps those of the last.
-	Labels map[string]string `json:"labels,omitempty"`
-	// Limits bound the work on this message. Each that is set overrides the agent's.
-	Limits policy.Limits `json:"limits,omitzero"`
-}
-
-// isResume reports whether the message says nothing, though it may set limits.
-func (m *Message) isResume() bool {
-	return m.Text == "" && len(m.Images)+len(m.Files)+len(m.Facts)+len(m.Labels) == 0
-}
-
-func (m *Message) check() error {
-	if strings.TrimSpace(m.Text) == "" && len(m.Images)+len(m.Files) == 0 {
-		return errors.New("the message is empty")
-	}
-	for _, fact := range m.Facts {
-		if err := checkFact(fact); err != nil {
-			return err
-		}
-	}
-	return errors.Join(m.Limits.Check(), llm.CheckFiles(m.Files))
 }
 
 // Session returns the conversation with an id, which goes on from whatever the
@@ -122,58 +89,6 @@ func (s *Session) Post(m Message) error {
 		return errors.New("a posted message joins the work under way, so it cannot set limits; give them to Do")
 	}
 	return s.deliver(delivery{Message: &m})
-}
-
-// checkOwner refuses an id that is another agent's session, or a team's run. Going
-// on would look like a conversation that has forgotten everything.
-func (s *Session) checkOwner(ctx context.Context) error {
-	if s.owned.Load() && s.scope == nil { // a scope may have been deleted since
-		return nil
-	}
-	logs, err := s.store.Logs(ctx, s.ID())
-	if err != nil {
-		return err
-	}
-	if err := s.checkScope(ctx, len(logs) == 0); err != nil {
-		return err
-	}
-	other := ""
-	for _, name := range logs {
-		switch owner := logid.Root(name); {
-		case owner == s.log.Agent:
-			s.owned.Store(true)
-			return nil
-		case other == "":
-			other = owner
-		}
-	}
-	if other != "" {
-		return fmt.Errorf("the id %s belongs to the agent %q, not to %q; use that name, or another id", s.ID(), other, s.log.Agent)
-	}
-	return nil
-}
-
-// checkScope puts a new session in its scope, and refuses one that is stored in another.
-func (s *Session) checkScope(ctx context.Context, isNew bool) error {
-	wanted := ""
-	if s.scope != nil {
-		wanted = s.scope.Name()
-	}
-	switch {
-	case isNew && s.scope == nil:
-		return nil
-	case isNew && s.owned.Load():
-		return fmt.Errorf("the session %s has been deleted", s.ID())
-	case isNew:
-		if err := s.scope.Adopt(ctx, s.ID(), nil); !errors.Is(err, memory.ErrConflict) {
-			return err
-		}
-	}
-	info, err := memory.InfoOf(ctx, s.store, s.ID())
-	if err == nil && cmp.Or(info, &memory.RunInfo{}).Scope != wanted {
-		err = fmt.Errorf("the id %s belongs to a session of another scope; open it in that scope, or use another id", s.ID())
-	}
-	return err
 }
 
 // Run gives the agent a message and returns its answer. Limits count from that
