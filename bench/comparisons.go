@@ -110,8 +110,10 @@ func (b *bench) count(ctx context.Context, runs int) (findings, error) {
 
 func (b *bench) step(ctx context.Context, runs int) (findings, error) {
 	job := b.job(work.Steps)
+	silent := job
+	silent.Silent = true
 	all, err := b.interleave(ctx, runs,
-		b.worker(ourWorker, job, "step"), b.worker(einoWorker, job, ""), b.worker(einoWorker, unmanaged(job), ""))
+		b.worker(ourWorker, job, "step"), b.worker(einoWorker, job, ""), b.worker(einoWorker, unmanaged(job), ""), b.worker(ourWorker, silent, ""))
 	if err != nil {
 		return findings{}, err
 	}
@@ -120,9 +122,11 @@ func (b *bench) step(ctx context.Context, runs int) (findings, error) {
 		lines: []line{
 			{work: title, against: einoCounting, unit: "µs", ours: ours, theirs: perStep(all[1], b.steps), atMost: 0.1},
 			{work: title, against: einoPlain, unit: "µs", ours: ours, theirs: perStep(all[2], b.steps)},
+			{work: "The same, if the model reports no usage", against: einoCounting, unit: "µs", ours: perStep(all[3], b.steps), theirs: perStep(all[1], b.steps)},
 		},
 		note: fmt.Sprintf("%s steps with distinct 2 KB results and a window of %s, after the vocabulary has loaded. "+
-			"We have the default context settings, and asked for %d summaries. With exact counts, eino summarises at 80%% of the window, "+
+			"We have the default context settings, and asked for %d summaries; we count every result only if the model reports no usage. "+
+			"With exact counts, eino summarises at 80%% of the window, "+
 			"%d times here, and counts each message once with tiktoken-go. With no counting it has no middleware, and would overflow a real model.",
 			thousands(b.steps), thousands(b.window), all[0][0].Summaries, all[1][0].Summaries),
 	}, nil
@@ -177,7 +181,7 @@ func (b *bench) overHTTP(ctx context.Context, runs int) (findings, error) {
 			{work: title, against: einoPlain, unit: "µs", ours: ours, theirs: perStep(all[2], b.requests), atMost: 0.1},
 		},
 		note: fmt.Sprintf("Chat Completions on loopback. %d untimed steps build the history; %d timed ones, with 100-byte results, take it from about %s to %s tokens. "+
-			"The server is another process, and refuses a request that lacks any result. We run `smart` with exact counts, a window of %s and "+
+			"The server is another process, and refuses a request that lacks any result. We run `smart` with a window of %s and "+
 			"`WorkingTokens` at half of it, so that nothing is folded. Each side asks for its usual form of reply, streamed or not.",
 			job.Fill, b.requests, thousands(prompts[job.Fill]), thousands(prompts[job.Steps]), thousands(job.Window)),
 	}, nil

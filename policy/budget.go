@@ -62,6 +62,11 @@ func (s Segments) check() error {
 	return nil
 }
 
+const (
+	defaultResultTokens = 12000
+	repliesPerBudget    = 4 // the results of so many replies fit in any prompt
+)
+
 // A Budget divides a model's window.
 type Budget struct {
 	Window        int      `json:"window"`
@@ -103,7 +108,7 @@ func (c Config) Budget(model llm.Info) (Budget, error) {
 		return b, fmt.Errorf("the segments (%v) come to more than the %s usable tokens of %s", b.Segments, plain.Number(b.Usable), model.Name)
 	}
 	b.Segments.History = b.Usable - b.Segments.Total()
-	b.ToolResult = min(cmp.Or(c.ToolResultTokens, 12000), b.Usable/4, cmp.Or(c.Segments.ToolOutputs, b.Usable))
+	b.ToolResult = min(cmp.Or(c.ToolResultTokens, defaultResultTokens), b.Usable/repliesPerBudget, cmp.Or(c.Segments.ToolOutputs, b.Usable))
 	return b, nil
 }
 

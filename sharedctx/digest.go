@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
+	"github.com/agentteam/agentteam/internal/ratio"
 )
 
 const (
@@ -16,6 +17,14 @@ const (
 	maxPartTokens = 24_000
 	// A digest is asked to be between an eighth and a quarter of its part.
 	mostShrinking, leastShrinking = 8, 4
+
+	// Digests are asked for with room to spare, since models overrun.
+	aimedShare    ratio.Ratio = 2.0 / 3
+	wordsPerToken ratio.Ratio = 2.0 / 3
+	mostKept      ratio.Ratio = 0.8     // by a stage, which bounds all stages at five times the first
+	titleShare    ratio.Ratio = 1.0 / 3 // of a part
+	// A piece ends before a heading unless that leaves it almost empty.
+	leastBeforeHeading ratio.Ratio = 0.125
 
 	titleWidth = 80
 	continued  = " (continued)"
@@ -39,8 +48,8 @@ func DigestTask(words, part, parts int, readers string) string {
 		"\n\nThe reader's task:\n" + cmp.Or(readers, "The team's objective.")
 }
 
-// Shrank reports whether digests save a fifth of their inputs, which bounds all stages at five times the first.
-func Shrank(inputs, digests []Input) bool { return bytesIn(digests)*5 <= bytesIn(inputs)*4 }
+// Shrank reports whether digests are enough shorter than their inputs for a further stage to be worth it.
+func Shrank(inputs, digests []Input) bool { return bytesIn(digests) <= mostKept.Of(bytesIn(inputs)) }
 
 // Divide cuts results into parts that the writer of a digest has room for, and
 // returns how many words each digest may have.
@@ -58,15 +67,15 @@ func Divide(inputs []Input, room Room) (parts [][]Input, words int) {
 		}
 	}
 	// One stage is enough if the digests together stay well within the reader's room.
-	mean, share := total/len(parts), room.Tokens*2/3/len(parts)
+	mean, share := total/len(parts), aimedShare.Of(room.Tokens)/len(parts)
 	tokens := min(max(share, mean/mostShrinking), mean/leastShrinking, room.Reply/2)
-	return parts, max(1, tokens*2/3)
+	return parts, max(1, wordsPerToken.Of(tokens))
 }
 
 // pieces cuts a result that is too long for one part.
 func pieces(input Input, room Room, limit int) (all []Input) {
 	start := input.Offset + len(input.heading())
-	input.Title = room.Counter.Head(input.Title, limit/3) // it may quote a long error
+	input.Title = room.Counter.Head(input.Title, titleShare.Of(limit)) // it may quote a long error
 	limit -= room.Counter.Count(input.heading() + continued)
 	for rest := input.Text; ; {
 		piece := input
@@ -88,7 +97,7 @@ func pieces(input Input, room Room, limit int) (all []Input) {
 // breakIn returns the best place to end a piece: before a heading, so that each item
 // of a fan-out stays with its title, or else after a line or a word near its end.
 func breakIn(text string) int {
-	if at := strings.LastIndex(text, "\n\n## "); at > len(text)/8 {
+	if at := strings.LastIndex(text, "\n\n## "); at > leastBeforeHeading.Of(len(text)) {
 		return at + len("\n\n")
 	}
 	for _, separator := range []string{"\n", " "} {

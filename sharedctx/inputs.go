@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/phrase"
+	"github.com/agentteam/agentteam/internal/ratio"
 	"github.com/agentteam/agentteam/llm/tokens"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -136,16 +137,18 @@ func (r Record) Digested(digests []Input, canRecall bool, handle int) string {
 
 // InputTokens returns how much of its free room the results that an agent starts with may take.
 func InputTokens(free int, hasTools bool) int {
+	const forAReader, forAWorker ratio.Ratio = 2.0 / 3, 0.4 // who needs room for its own results
 	if hasTools {
-		return free * 2 / 5 // it has work of its own to do
+		return forAWorker.Of(free)
 	}
-	return free * 2 / 3
+	return forAReader.Of(free)
 }
 
 // AnswerTokens returns how much room the answers of an agent's delegates may take, given
 // what a compaction could free, what is unused now, and any cap on its tools' results.
 func AnswerTokens(free, unused, resultCap int) int {
-	room := max(free/3, unused/2)
+	const ofFree, ofUnused ratio.Ratio = 1.0 / 3, 0.5
+	room := max(ofFree.Of(free), ofUnused.Of(unused))
 	if resultCap > 0 {
 		return min(room, max(resultCap, LeastRoom))
 	}

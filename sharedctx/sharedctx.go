@@ -8,6 +8,7 @@
 //   - A [History] is what has been said in a session.
 //
 // It does no I/O. Package team decides who gets what, and package agent logs it.
+// Programs need only SharedContext and the constants; the rest serves those two, and changes freely.
 package sharedctx
 
 import (
