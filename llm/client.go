@@ -31,6 +31,8 @@ type ClientConfig struct {
 const (
 	defaultAttempts    = 12
 	unansweredAttempts = 4
+	defaultBackoff     = 250 * time.Millisecond
+	defaultMaxWait     = time.Minute
 )
 
 // A Client calls models. It is the one layer that retries and that limits rates,
@@ -47,20 +49,20 @@ type Client struct {
 	cfg    ClientConfig
 	warmer warmer
 
-	mu        sync.Mutex
-	endpoints map[string]*endpoint
-	learned   map[modelID]limits
+	mu       sync.Mutex
+	limiters map[string]*limiter // by endpoint
+	learned  map[modelID]limits
 }
 
 // NewClient returns a Client.
 func NewClient(cfg ClientConfig) *Client {
 	cfg.MaxAttempts = cmp.Or(max(cfg.MaxAttempts, 0), defaultAttempts)
-	cfg.Backoff = cmp.Or(max(cfg.Backoff, 0), 250*time.Millisecond)
-	cfg.MaxWait = cmp.Or(max(cfg.MaxWait, 0), time.Minute)
+	cfg.Backoff = cmp.Or(max(cfg.Backoff, 0), defaultBackoff)
+	cfg.MaxWait = cmp.Or(max(cfg.MaxWait, 0), defaultMaxWait)
 	return &Client{
-		cfg:       cfg,
-		endpoints: map[string]*endpoint{},
-		learned:   map[modelID]limits{},
+		cfg:      cfg,
+		limiters: map[string]*limiter{},
+		learned:  map[modelID]limits{},
 	}
 }
 
@@ -86,9 +88,9 @@ type CallOptions struct {
 // says, and is returned for the caller to refit the request.
 func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts CallOptions) (*Response, error) {
 	var resp *Response
-	end := c.endpoint(model)
+	limiter := c.limiterOf(model)
 	send := func(req *Request, onText func(string)) error {
-		return end.call(ctx, opts.Tokens, func() (usage Usage, err error) {
+		return limiter.call(ctx, opts.Tokens, func() (usage Usage, err error) {
 			resp, err = attempt(ctx, model, req, onText, opts.OnLoss)
 			if err != nil {
 				return Usage{}, err
@@ -97,7 +99,7 @@ func (c *Client) Generate(ctx context.Context, model Model, req *Request, opts C
 		})
 	}
 	prefixes := prefixesOf(model.Info(), req)
-	err := c.retry(ctx, end, opts.OnRetry, func() (err error) {
+	err := c.retry(ctx, limiter, opts.OnRetry, func() (err error) {
 		if opts.Prepare != nil {
 			req, err = opts.Prepare()
 		}
@@ -142,14 +144,14 @@ func (e *Error) billable() bool {
 	return e.Usage != Usage{} || unanswered && errors.Is(e.Kind, ErrUnavailable)
 }
 
-func (c *Client) endpoint(model Model) *endpoint {
+func (c *Client) limiterOf(model Model) *limiter {
 	name := model.Info().Endpoint
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.endpoints[name] == nil {
-		c.endpoints[name] = newEndpoint(&c.cfg)
+	if c.limiters[name] == nil {
+		c.limiters[name] = newLimiter(&c.cfg)
 	}
-	return c.endpoints[name]
+	return c.limiters[name]
 }
 
 // details returns the [Error] in err, or an empty one.

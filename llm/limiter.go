@@ -25,8 +25,8 @@ var errSaturated = errors.New("the endpoint keeps refusing every call")
 
 var errPanicked = errors.New("the call panicked")
 
-// An endpoint admits the calls to one server, in order of arrival.
-type endpoint struct {
+// A limiter admits the calls to one endpoint, in order of arrival.
+type limiter struct {
 	cfg      *ClientConfig
 	answered atomic.Bool   // something is known to listen there
 	front    chan struct{} // held by the caller at the front of the queue
@@ -46,62 +46,62 @@ type endpoint struct {
 	gaveUpOn error
 }
 
-func newEndpoint(cfg *ClientConfig) *endpoint {
+func newLimiter(cfg *ClientConfig) *limiter {
 	ceiling := cmp.Or(max(cfg.Concurrency, 0), math.MaxInt)
-	return &endpoint{
+	return &limiter{
 		cfg: cfg, limit: ceiling, ceiling: ceiling,
 		front: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 	}
 }
 
 // call runs attempt when its turn has come, and adapts to the outcome.
-func (e *endpoint) call(ctx context.Context, tokens int, attempt func() (Usage, error)) error {
-	round, err := e.enter(ctx, tokens)
+func (l *limiter) call(ctx context.Context, tokens int, attempt func() (Usage, error)) error {
+	round, err := l.enter(ctx, tokens)
 	if err != nil {
 		return err
 	}
 	var usage Usage
 	err = errPanicked // unless attempt returns
-	defer func() { e.leave(round, usage.Total()-tokens, err) }()
+	defer func() { l.leave(round, usage.Total()-tokens, err) }()
 	usage, err = attempt()
 	return err
 }
 
-func (e *endpoint) enter(ctx context.Context, tokens int) (round int, err error) {
-	e.mu.Lock()
-	giveUps := e.giveUps
-	e.waiting++
-	e.mu.Unlock()
+func (l *limiter) enter(ctx context.Context, tokens int) (round int, err error) {
+	l.mu.Lock()
+	giveUps := l.giveUps
+	l.waiting++
+	l.mu.Unlock()
 	defer func() {
-		e.mu.Lock()
-		e.waiting--
-		e.mu.Unlock()
+		l.mu.Lock()
+		l.waiting--
+		l.mu.Unlock()
 	}()
 
 	select {
-	case e.front <- struct{}{}:
-		defer func() { <-e.front }()
+	case l.front <- struct{}{}:
+		defer func() { <-l.front }()
 	case <-ctx.Done():
 	}
 	for ctx.Err() == nil {
 		var due <-chan time.Time
-		e.mu.Lock()
+		l.mu.Lock()
 		switch now := time.Now(); {
-		case e.giveUps != giveUps:
-			defer e.mu.Unlock()
-			return 0, fmt.Errorf("%w: %w", errSaturated, e.gaveUpOn)
-		case now.Before(e.next):
-			due = time.After(e.next.Sub(now))
-		case e.running < e.limit:
-			defer e.mu.Unlock()
-			e.running++
-			e.next = now.Add(max(share(1, e.cfg.RequestsPerMinute), share(tokens, e.cfg.TokensPerMinute)))
-			return e.round, nil
+		case l.giveUps != giveUps:
+			defer l.mu.Unlock()
+			return 0, fmt.Errorf("%w: %w", errSaturated, l.gaveUpOn)
+		case now.Before(l.next):
+			due = time.After(l.next.Sub(now))
+		case l.running < l.limit:
+			defer l.mu.Unlock()
+			l.running++
+			l.next = now.Add(max(share(1, l.cfg.RequestsPerMinute), share(tokens, l.cfg.TokensPerMinute)))
+			return l.round, nil
 		}
-		e.mu.Unlock()
+		l.mu.Unlock()
 		select {
 		case <-due:
-		case <-e.changed:
+		case <-l.changed:
 		case <-ctx.Done():
 		}
 	}
@@ -109,53 +109,53 @@ func (e *endpoint) enter(ctx context.Context, tokens int) (round int, err error)
 }
 
 // leave frees a place and adapts in one step, so that running never counts a call that was refused.
-func (e *endpoint) leave(round, extraTokens int, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.running--
+func (l *limiter) leave(round, extraTokens int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running--
 	switch {
 	case err == nil:
-		e.succeeded(extraTokens)
+		l.succeeded(extraTokens)
 	case errors.Is(err, ErrRateLimit):
-		e.throttled(round, err)
+		l.throttled(round, err)
 	}
 	if err == nil || errors.Is(err, ErrRateLimit) || details(err).Status != 0 {
-		e.answered.Store(true)
+		l.answered.Store(true)
 	}
 	select {
-	case e.changed <- struct{}{}:
+	case l.changed <- struct{}{}:
 	default:
 	}
 }
 
 // succeeded charges the tokens that a call used beyond those it announced.
-func (e *endpoint) succeeded(extraTokens int) {
-	e.next = e.next.Add(share(extraTokens, e.cfg.TokensPerMinute))
-	e.refused = 0
-	e.streak++
-	demand := 1 + e.running + e.waiting // with the call that just ended
-	if e.limit < min(e.ceiling, demand) && e.streak >= calmCalls && time.Now().After(e.calmAt) {
-		e.limit++
+func (l *limiter) succeeded(extraTokens int) {
+	l.next = l.next.Add(share(extraTokens, l.cfg.TokensPerMinute))
+	l.refused = 0
+	l.streak++
+	demand := 1 + l.running + l.waiting // with the call that just ended
+	if l.limit < min(l.ceiling, demand) && l.streak >= calmCalls && time.Now().After(l.calmAt) {
+		l.limit++
 	}
 }
 
-func (e *endpoint) throttled(round int, err error) {
+func (l *limiter) throttled(round int, err error) {
 	// Refusals come back fast, so the calls still running after the last of
 	// them are as many as the server takes.
-	e.limit = min(e.limit, max(e.running, 1))
-	e.streak = 0
-	if round == e.round {
-		e.round++
-		e.refused++
+	l.limit = min(l.limit, max(l.running, 1))
+	l.streak = 0
+	if round == l.round {
+		l.round++
+		l.refused++
 	}
-	if e.refused >= max(e.cfg.MaxAttempts, defaultAttempts) {
-		e.giveUps++
-		e.gaveUpOn, e.refused = err, 0
+	if l.refused >= max(l.cfg.MaxAttempts, defaultAttempts) {
+		l.giveUps++
+		l.gaveUpOn, l.refused = err, 0
 	}
-	now, pause := time.Now(), e.cfg.wait(e.refused, err)
-	if until := now.Add(pause); until.After(e.next) {
-		e.next = until
-		e.calmAt = now.Add(calmPauses * pause)
+	now, pause := time.Now(), l.cfg.wait(l.refused, err)
+	if until := now.Add(pause); until.After(l.next) {
+		l.next = until
+		l.calmAt = now.Add(calmPauses * pause)
 	}
 }
 

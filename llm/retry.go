@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func (c *Client) retry(ctx context.Context, end *endpoint, onRetry func(error, time.Duration), attempt func() error) error {
+func (c *Client) retry(ctx context.Context, limiter *limiter, onRetry func(error, time.Duration), attempt func() error) error {
 	for n := 1; ; n++ {
 		err := attempt()
 		switch {
@@ -18,7 +18,7 @@ func (c *Client) retry(ctx context.Context, end *endpoint, onRetry func(error, t
 			return ctx.Err()
 		case errors.Is(err, errSaturated), !errors.Is(err, ErrRateLimit) && !errors.Is(err, ErrUnavailable):
 			return err
-		case n >= c.cfg.MaxAttempts, n >= unansweredAttempts && !end.answered.Load():
+		case n >= c.cfg.MaxAttempts, n >= unansweredAttempts && !limiter.answered.Load():
 			return fmt.Errorf("gave up at attempt %d: %w", n, err)
 		}
 		wait := c.cfg.wait(n, err)

@@ -73,6 +73,12 @@ func Arguments(arguments string, l Limit) string {
 	return out
 }
 
+// The part of its room that a cut may leave unused, as one in so many.
+const (
+	tableSlack = 4 // to keep rows whole
+	lineSlack  = 8 // to stop at a line break
+)
+
 // A span is a range of bytes in the text.
 type span struct{ start, end int }
 
@@ -116,7 +122,7 @@ func (c *cutter) shorten() string {
 	}
 	if t, ok := detectTable(c.text); ok {
 		// Rows so long that whole ones leave much of the room empty are cut as text.
-		if out, ok := c.table(t, len(t.rows)); ok && c.Counter.Count(out) >= c.Tokens*3/4 {
+		if out, ok := c.table(t, len(t.rows)); ok && c.Counter.Count(out) >= c.Tokens*(tableSlack-1)/tableSlack {
 			return out
 		}
 	}
@@ -188,7 +194,7 @@ func (c *cutter) ends(text string, room int, lineBreak string) (head, tail strin
 		headRoom -= room / 2
 	}
 	head = c.Counter.Head(text, headRoom)
-	if i := strings.LastIndex(head, lineBreak); i >= 0 && i+len(lineBreak) >= len(head)*7/8 {
+	if i := strings.LastIndex(head, lineBreak); i >= 0 && i+len(lineBreak) >= len(head)*(lineSlack-1)/lineSlack {
 		head = head[:i+len(lineBreak)]
 	}
 	if !c.bothEnds {
@@ -197,7 +203,7 @@ func (c *cutter) ends(text string, room int, lineBreak string) (head, tail strin
 
 	tail = c.Counter.Tail(text[len(head):], room-c.Counter.Count(head))
 	startsLine := strings.HasSuffix(text[:len(text)-len(tail)], lineBreak)
-	if i := strings.Index(tail, lineBreak); !startsLine && i >= 0 && i <= len(tail)/8 {
+	if i := strings.Index(tail, lineBreak); !startsLine && i >= 0 && i <= len(tail)/lineSlack {
 		tail = tail[i+len(lineBreak):]
 	}
 	return head, tail

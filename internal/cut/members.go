@@ -5,6 +5,17 @@ import (
 	"strings"
 )
 
+const (
+	// A collection of large members shows parts of so many.
+	fewestMembers = 2
+	usualMembers  = 8
+	// stubsPerMember is the size, in stubs, below which a part of a member says too little.
+	stubsPerMember = 10
+
+	longBytesPerToken = 8   // more than almost any text has
+	maxPadding        = 100 // bytes between two members
+)
+
 // A claim is what a member that stays asks of the room.
 type claim struct {
 	member
@@ -61,16 +72,16 @@ func (c *cutter) choose(k container, share, room int) (head, tail []claim) {
 	worth := c.Counter.Count(c.stub('{', c.total))
 	switch {
 	case k.separator == "\n":
-		worth = max(worth, share/2)
+		worth = max(worth, share/fewestMembers)
 	case !k.record:
-		worth = max(worth, min(share/2, max(share/8, 10*worth)))
+		worth = max(worth, min(share/fewestMembers, max(share/usualMembers, stubsPerMember*worth)))
 	}
 
 	take := func(m member) (claim, bool) {
 		cl := claim{member: m, size: c.sizeUpTo(m.span, room)}
 		cl.lead = c.sizeUpTo(span{m.start, m.value}, room)
 		cl.least = min(cl.size, cl.lead+worth)
-		if cl.least > share && share >= max(room/8, cl.lead+leastQuoted*c.markerSize()) {
+		if cl.least > share && share >= max(room/usualMembers, cl.lead+leastQuoted*c.markerSize()) {
 			cl.least = share // a stump after all, rather than so much room unused
 		}
 		if cl.least > share {
@@ -81,13 +92,20 @@ func (c *cutter) choose(k container, share, room int) (head, tail []claim) {
 	}
 	rest, headOpen, tailOpen := k.members, true, c.bothEnds
 	for len(rest) > 0 && (headOpen || tailOpen) {
-		var cl claim
-		if headOpen && (!tailOpen || len(head) <= len(tail)) {
-			if cl, headOpen = take(rest[0]); headOpen {
-				head, rest = append(head, cl), rest[1:]
-			}
-		} else if cl, tailOpen = take(rest[len(rest)-1]); tailOpen {
+		fromHead := headOpen && (!tailOpen || len(head) <= len(tail))
+		next := rest[len(rest)-1]
+		if fromHead {
+			next = rest[0]
+		}
+		switch cl, taken := take(next); {
+		case taken && fromHead:
+			head, rest = append(head, cl), rest[1:]
+		case taken:
 			tail, rest = append(tail, cl), rest[:len(rest)-1]
+		case fromHead:
+			headOpen = false
+		default:
+			tailOpen = false
 		}
 	}
 	slices.Reverse(tail)
@@ -98,7 +116,7 @@ func (c *cutter) choose(k container, share, room int) (head, tail []claim) {
 // which case it reads no further than it must.
 func (c *cutter) sizeUpTo(s span, limit int) int {
 	text := c.of(s)
-	if len(text) > 8*limit && c.Counter.Head(text, limit) != text {
+	if len(text) > longBytesPerToken*limit && c.Counter.Head(text, limit) != text {
 		return limit + 1
 	}
 	return c.Counter.Count(text)
@@ -118,7 +136,7 @@ func (c *cutter) gap(k container, first, n int) string {
 
 // layout returns the text between two members, unless it is padded beyond reason.
 func layout(original, bare string) string {
-	if len(original) > 100 {
+	if len(original) > maxPadding {
 		return bare
 	}
 	return original

@@ -15,6 +15,8 @@ const (
 	sampleRows = 5  // that [Table] keeps at each end
 	longTable  = 20 // rows, header included, that [Table] leaves whole
 
+	maxNameWords = 6 // in the name of a column
+
 	delimiters = "\t|;," // the less likely to occur by chance, the earlier
 )
 
@@ -194,7 +196,7 @@ func isHeader(cells []string, delimiter rune) bool {
 			strings.ContainsAny(name, ":=;{}<>\"`"),
 			strings.Count(name, "(") != strings.Count(name, ")"),
 			strings.Count(name, "[") != strings.Count(name, "]"),
-			strings.Count(name, " ") > 5:
+			strings.Count(name, " ") >= maxNameWords:
 			return false
 		}
 	}

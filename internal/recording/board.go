@@ -115,7 +115,7 @@ func (t *playingTrack) awaitPosts(ctx context.Context, c *cue, live tape.Board) 
 		t.lackingFacts++
 		defer func() { t.lackingFacts-- }()
 	}
-	if err := t.await(ctx, wait{part: t.own, over: posted, poll: true, reason: reason}); err != nil {
+	if err := t.await(ctx, wait{script: t.own, over: posted, poll: true, reason: reason}); err != nil {
 		return nil, err
 	}
 	t.play(c)

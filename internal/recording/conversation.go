@@ -70,7 +70,8 @@ func (c *conversation) follow(e *Event) (err error) {
 	if e.Step == 0 || e.Request == nil {
 		return nil
 	}
-	if c.last, err = c.expand(e.Request); err != nil {
+	c.last, err = c.expand(e.Request)
+	if err != nil {
 		return err
 	}
 	for i, part := range e.Request.Then {

@@ -67,27 +67,27 @@ func (o *order) fail(format string, args ...any) error {
 
 // play marks an agent's cues as played, up to c, and wakes whoever is next.
 func (o *order) play(c *cue) {
-	for part := c.part; !c.played; part.cues = part.cues[1:] {
-		part.cues[0].played = true
+	for script := c.script; !c.played; script.cues = script.cues[1:] {
+		script.cues[0].played = true
 	}
 	for len(o.queue) > 0 && o.queue[0].played {
 		o.queue = o.queue[1:]
 	}
 	o.progress++
-	c.part.wake()
+	c.script.wake()
 	if len(o.queue) > 0 {
-		o.queue[0].part.wake()
+		o.queue[0].script.wake()
 	}
 }
 
-func (p *part) wake() {
-	close(p.changed)
-	p.changed = make(chan struct{})
+func (s *script) wake() {
+	close(s.changed)
+	s.changed = make(chan struct{})
 }
 
 // next returns the agent's next cue that is no observation, or nil.
-func (p *part) next() *cue {
-	for _, c := range p.cues {
+func (s *script) next() *cue {
+	for _, c := range s.cues {
 		if !c.isObservation() {
 			return c
 		}
@@ -96,19 +96,22 @@ func (p *part) next() *cue {
 }
 
 func (o *order) isDue(c *cue) bool {
-	return c.part.next() == c && (c.part.delegates[c.Call] || o.queue[0] == c)
+	return c.script.next() == c && (c.script.delegates[c.Call] || o.queue[0] == c)
 }
 
 // A wait is for something that another agent has to do.
 type wait struct {
-	part   *part
+	script *script
 	over   func() bool
 	poll   bool          // nothing tells the player when it is over
 	reason func() string // for which it is not
 }
 
-// pollInterval is short, since a post follows its author's end at once.
-const pollInterval = 200 * time.Microsecond
+// Polling starts fast, since a post follows its author's end at once, and slows down.
+const (
+	pollInterval    = 200 * time.Microsecond
+	maxPollInterval = 100 * time.Millisecond
+)
 
 // await releases the player's lock while it waits. It fails the playback if nothing happens
 // for too long, which is the only sign of an agent that will never begin.
@@ -117,12 +120,12 @@ func (p *Player) await(ctx context.Context, w wait) error {
 	defer countWaiting(ctx, -1)
 	patience := time.NewTimer(p.options.Patience)
 	defer patience.Stop()
-	for progress, pause := p.progress, pollInterval; p.err == nil && !w.over(); pause = min(2*pause, time.Second/10) {
+	for progress, pause := p.progress, pollInterval; p.err == nil && !w.over(); pause = min(2*pause, maxPollInterval) {
 		var poll <-chan time.Time
 		if w.poll {
 			poll = time.After(pause)
 		}
-		changed, expired := w.part.changed, false
+		changed, expired := w.script.changed, false
 		p.mu.Unlock()
 		select {
 		case <-changed:
@@ -148,19 +151,19 @@ func (p *Player) await(ctx context.Context, w wait) error {
 
 // awaitTurn waits until a cue is due.
 func (p *Player) awaitTurn(ctx context.Context, c *cue) error {
-	return p.await(ctx, wait{part: c.part, over: func() bool { return c.played || p.isDue(c) }, reason: p.whoIsNext})
+	return p.await(ctx, wait{script: c.script, over: func() bool { return c.played || p.isDue(c) }, reason: p.whoIsNext})
 }
 
 func (p *Player) whoIsNext() string {
 	if len(p.queue) == 0 {
 		return "a call that was answered in the recording has no result"
 	}
-	return p.absence(p.queue[0].part.next())
+	return p.absence(p.queue[0].script.next())
 }
 
 // absence explains a cue that has not come.
 func (p *Player) absence(c *cue) string {
-	if c.part.decisions[c.Call] != nil && !p.takesApprovals() {
+	if c.script.decisions[c.Call] != nil && !p.takesApprovals() {
 		return fmt.Sprintf("call %s (%s) of %s waits for approval; decide on it, or take the approvals from the recording", c.Call, c.Tool, c.Agent)
 	}
 	text := fmt.Sprintf("in the recording %s %s next, and now it does not", c.Agent, c)

@@ -20,7 +20,7 @@ const stopGrace = time.Second
 type playingTrack struct {
 	*Player
 	agent tape.Agent
-	own   *part
+	own   *script
 	ended atomic.Bool // its end has been played ahead
 }
 
@@ -265,7 +265,7 @@ func (t *playingTrack) awaitEnd(ctx context.Context, end *cue) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.await(ctx, wait{part: t.own, over: func() bool { return t.firstLeft() == nil }, poll: true, reason: t.whoIsNext})
+	return t.await(ctx, wait{script: t.own, over: func() bool { return t.firstLeft() == nil }, poll: true, reason: t.whoIsNext})
 }
 
 func (t *playingTrack) End(ctx context.Context, ending tape.Ending) error {

@@ -74,7 +74,7 @@ func (t *playingTrack) turnToRun(ctx context.Context, c *cue) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	mayRun := func() bool { return c.played || t.isDue(c) || t.lackingFacts > 0 }
-	return t.await(ctx, wait{part: c.part, over: mayRun, poll: true, reason: t.whoIsNext})
+	return t.await(ctx, wait{script: c.script, over: mayRun, poll: true, reason: t.whoIsNext})
 }
 
 // noResult returns the error of a call that had no result when the recording ended.

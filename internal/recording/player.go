@@ -33,15 +33,15 @@ type Player struct {
 
 	mu      sync.Mutex
 	runs    runNumbers
-	parts   map[string]*part
+	scripts map[string]*script
 	columns map[columnID]*column
 	order
 
 	lackingFacts int // the agents whose turn it is to read a fact that has not been posted
 }
 
-// A part is one agent's events, and how far it has got with them.
-type part struct {
+// A script is one agent's events, and how far it has got with them.
+type script struct {
 	name    string
 	cues    []*cue // yet to be played
 	changed chan struct{}
@@ -60,19 +60,19 @@ type part struct {
 // A cue is an event in a playback.
 type cue struct {
 	*Event
-	part   *part
+	script *script
 	played bool
 }
 
 // NewPlayer returns a player at the start of a recording.
 func NewPlayer(r *Recording, options Options) (*Player, error) {
 	options.Patience = cmp.Or(max(options.Patience, 0), defaultPatience)
-	p := &Player{recording: r, options: options, runs: runNumbers{}, parts: map[string]*part{}, columns: map[columnID]*column{}}
+	p := &Player{recording: r, options: options, runs: runNumbers{}, scripts: map[string]*script{}, columns: map[columnID]*column{}}
 	p.failed, p.working = make(chan struct{}), map[*work]bool{}
 	for _, e := range r.Events {
-		p.part(e.Agent)
+		p.script(e.Agent)
 	}
-	for path := range p.parts {
+	for path := range p.scripts {
 		p.noteCallers(path)
 	}
 	checks := map[string]*conversation{}
@@ -107,7 +107,7 @@ func (p *Player) noteCallers(path string) {
 		_, place, _ := strings.Cut(path[end:], "@")
 		path = path[:end]
 		// A member of a session keeps one log, while its children's are of one turn.
-		caller := cmp.Or(p.parts[path], p.parts[turnMark.ReplaceAllString(path, "$1")])
+		caller := cmp.Or(p.scripts[path], p.scripts[turnMark.ReplaceAllString(path, "$1")])
 		if numbers := strings.Split(place, "."); len(numbers) >= 2 && caller != nil {
 			caller.delegates[numbers[0]+"."+numbers[1]] = true
 		}
@@ -119,29 +119,29 @@ func (p *Player) load(e *Event) {
 		p.column(e.column()).expect(cmp.Or(e.ResultOf, string(e.Fact)))
 		return
 	}
-	part := p.part(e.Agent)
+	script := p.script(e.Agent)
 	if e.Decision != nil {
-		part.decisions[e.Call] = e.Decision
+		script.decisions[e.Call] = e.Decision
 		return
 	}
-	c := &cue{Event: e, part: part}
-	part.cues = append(part.cues, c)
+	c := &cue{Event: e, script: script}
+	script.cues = append(script.cues, c)
 	p.stopped = p.stopped || e.End == tape.Stopped
 	// After a resume, a caller may have taken one delegate's answer while another still
 	// worked. A playback wakes it only when all have ended.
-	if !e.isObservation() && !part.delegates[e.Call] {
+	if !e.isObservation() && !script.delegates[e.Call] {
 		p.queue = append(p.queue, c)
 	}
 }
 
-func (p *Player) part(name string) *part {
-	if p.parts[name] == nil {
-		p.parts[name] = &part{
+func (p *Player) script(name string) *script {
+	if p.scripts[name] == nil {
+		p.scripts[name] = &script{
 			name: name, changed: make(chan struct{}),
 			decisions: map[string]*tape.Decision{}, delegates: map[string]bool{}, models: map[string]llm.Info{},
 		}
 	}
-	return p.parts[name]
+	return p.scripts[name]
 }
 
 func (e *Event) isCall() bool { return e.Step > 0 || e.Summary > 0 }
@@ -216,7 +216,7 @@ func (p *Player) Plays() bool { return true }
 func (p *Player) Track(a tape.Agent) tape.Track {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return &playingTrack{Player: p, agent: a, own: p.part(p.runs.name(a.Run, a.Path))}
+	return &playingTrack{Player: p, agent: a, own: p.script(p.runs.name(a.Run, a.Path))}
 }
 
 // Err returns the first difference from the recording, or else what the run has left of it.

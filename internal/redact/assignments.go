@@ -117,11 +117,12 @@ func bareEnd(s string, i int, spaced bool) int {
 
 // isProse reports whether value is the first word of several, as in "password: too short".
 func isProse(value, rest string) bool {
+	const shortWord = 8
 	rest, spaced := strings.CutPrefix(rest, " ")
 	end := skip(rest, 0, "")
 	isName := strings.HasPrefix(rest[end:], ":") || strings.HasPrefix(rest[end:], "=") || strings.HasPrefix(rest[end:], "_")
 	isSentence := value == strings.ToLower(value) || slices.Contains(articles, strings.ToLower(value)) || slices.Contains(articles, rest[:end])
-	return spaced && len(value) <= 8 && isSentence && isLetters(value) && isLetters(rest[:end]) && !isName
+	return spaced && len(value) <= shortWord && isSentence && isLetters(value) && isLetters(rest[:end]) && !isName
 }
 
 // articles show that a capital starts a sentence, as in "password: Change your login".

@@ -76,8 +76,9 @@ func keysIn(s string, hide func(start, end int)) {
 
 // isPhrase reports whether s is short words and hyphens, as in "sk-learn-for-beginners".
 func isPhrase(s string) bool {
+	const longestWord = 12
 	for word := range strings.SplitSeq(s, "-") {
-		if len(word) > 12 || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
+		if len(word) > longestWord || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") != "" {
 			return false
 		}
 	}
@@ -119,7 +120,7 @@ func urlPasswords(s string, hide func(start, end int)) {
 			user, password, _ := strings.Cut(s[start:start+host], ":")
 			if password != "" {
 				hide(start+len(user)+1, start+host)
-			} else if len(user) >= 20 {
+			} else if len(user) >= longerThanWords {
 				hide(start, start+len(user))
 			}
 		}

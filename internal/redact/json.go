@@ -43,7 +43,8 @@ func (p *pass) json(s string, layers int) string {
 			end = skip(s, start, "+-.")
 			value = s[start:end]
 		default:
-			if end++; c == '{' || c == '}' {
+			end++
+			if c == '{' || c == '}' {
 				named, pair = ordinary, ordinary
 			}
 			continue

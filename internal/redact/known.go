@@ -129,7 +129,8 @@ func spellings(text string) []string {
 		forms = append(forms, unescaped)
 	}
 	for _, part := range words(text, "_./@-") {
-		if part = strings.Trim(part, "./@-"); looksRandom(part) && strings.ContainsAny(part, "0123456789") {
+		part = strings.Trim(part, "./@-")
+		if looksRandom(part) && strings.ContainsAny(part, "0123456789") {
 			forms = append(forms, part)
 		}
 	}

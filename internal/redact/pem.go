@@ -36,7 +36,8 @@ func privateKeys(s string, hide func(start, end int)) {
 		}
 		for i := end; i < min(len(s), end+maxMargin); i++ {
 			from := i
-			if i = skip(s, i, base64Signs); i-from >= shortestKeyLine && isMixed(s[from:i]) {
+			i = skip(s, i, base64Signs)
+			if i-from >= shortestKeyLine && isMixed(s[from:i]) {
 				hide(afterAnyEscape(s, from), i)
 				end = i
 			}

@@ -135,6 +135,11 @@ func closingQuote(s string, i int, quote byte, escapes int) int {
 	return i
 }
 
+const (
+	longerThanWords = 20
+	shortestMixed   = 6 // of letters and digits; a shorter one may be a name such as utf8
+)
+
 // looksRandom tells a generated credential from a word or a number.
 func looksRandom(value string) bool {
 	var letters, digits int
@@ -148,5 +153,5 @@ func looksRandom(value string) bool {
 			digits++
 		}
 	}
-	return len(value) >= 20 || len(value) >= 6 && letters > 0 && digits > 0
+	return len(value) >= longerThanWords || len(value) >= shortestMixed && letters > 0 && digits > 0
 }

@@ -20,6 +20,15 @@ type claude struct {
 	version int // 405 for 4.5
 }
 
+// Versions, as [claude] numbers them.
+const (
+	claude41 = 401
+	claude46 = 406
+	claude47 = 407
+	claude5  = 500
+	claude55 = 505
+)
+
 // claudeName finds the name within a cloud's or a gateway's. A date is no minor version.
 var claudeName = regexp.MustCompile(`claude-([a-z]+)-(\d)(?:[-.](\d)\b)?`)
 
@@ -34,22 +43,22 @@ func claudeOf(model string) claude {
 }
 
 // needsBudget reports whether it thinks within a number of tokens, and knows no effort.
-func (c claude) needsBudget() bool { return c.version > 0 && c.version < 406 }
+func (c claude) needsBudget() bool { return c.version > 0 && c.version < claude46 }
 
-func (c claude) takesSampling() bool { return c.version < 407 }
+func (c claude) takesSampling() bool { return c.version < claude47 }
 
-func (c claude) takesBothSamplers() bool { return c.version < 401 }
+func (c claude) takesBothSamplers() bool { return c.version < claude41 }
 
 func (c claude) takesForcedCalls() bool {
-	return c.family == "haiku" || c.version <= 500
+	return c.family == "haiku" || c.version <= claude5
 }
 
 // thinkingOff returns the type of thinking that turns it off, or "" if none does.
 func (c claude) thinkingOff() string {
 	switch {
-	case c == claude{"sonnet", 505}:
+	case c == claude{"sonnet", claude55}:
 		return "between_tools"
-	case c.family == "fable", c.family == "mythos", c.version >= 505 && c.family != "haiku":
+	case c.family == "fable", c.family == "mythos", c.version >= claude55 && c.family != "haiku":
 		return ""
 	}
 	return "disabled"
@@ -70,7 +79,7 @@ func (c claude) check(s llm.Settings) error {
 		return errors.New(`its thinking cannot be turned off: use the reasoning effort "low"`)
 	case thinks && budgets[effort] == 0:
 		return fmt.Errorf("unknown reasoning effort %q: use none, low, medium, high, xhigh or max", effort)
-	case effort == "xhigh" && c.version == 406:
+	case effort == "xhigh" && c.version == claude46:
 		return errors.New(`it does not take the reasoning effort "xhigh": use "high" or "max"`)
 	case wire.AltersSampling(s) && !c.takesSampling():
 		return errors.New("it takes no temperature or top-p")

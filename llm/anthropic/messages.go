@@ -47,7 +47,8 @@ var (
 func (*messagesAPI) Path() string { return "messages" }
 
 func (a *messagesAPI) Encode(p *wire.Prompt, b *wire.Body) {
-	b.Grow(3*len(p.Messages) + len(p.Tools)) // Each turn is also opened and closed.
+	const piecesPerTurn = 3 // its blocks, between the two halves of a frame
+	b.Grow(piecesPerTurn*len(p.Messages) + len(p.Tools))
 	b.Start(a.settings(p), p.Settings.Extra)
 	p.AddTools(b, "anthropic", func(tool *llm.ToolSpec, schema json.RawMessage) []byte {
 		return wire.JSON(struct {

@@ -13,6 +13,8 @@ import (
 const (
 	// defaultOutput caps a request that names no cap, since the API requires one.
 	defaultOutput = 16384
+	// windowPerOutput keeps that cap from taking most of a small window.
+	windowPerOutput = 4
 	// minBudget is the least that a model may be given to think in.
 	minBudget = 1024
 )
@@ -78,7 +80,7 @@ func (a *messagesAPI) adapt(s llm.Settings, rules wire.Rules) (wire.Rules, error
 func (a *messagesAPI) settings(p *wire.Prompt) settings {
 	s := settings{
 		Model:       a.model,
-		MaxTokens:   cmp.Or(p.MaxOutput, min(cmp.Or(p.Info.MaxOutput, defaultOutput), defaultOutput, p.Info.Window/4)),
+		MaxTokens:   cmp.Or(p.MaxOutput, min(cmp.Or(p.Info.MaxOutput, defaultOutput), defaultOutput, p.Info.Window/windowPerOutput)),
 		Stream:      !p.Rules.Has(wire.NoStream),
 		Temperature: a.sampling(p.Settings.Temperature), TopP: a.sampling(p.Settings.TopP),
 		StopSequences: p.Settings.Stop, ServiceTier: tiers[p.Settings.ServiceTier], ToolChoice: choiceOf(p.Settings),

@@ -327,13 +327,16 @@ func (a *messagesAPI) finish(resp *llm.Response) {
 	}
 }
 
+// statusOverloaded is Anthropic's own.
+const statusOverloaded = 529
+
 var anthropicErrors = map[error]errorForm{
 	llm.ErrOverflow:    {status: http.StatusBadRequest, kind: "invalid_request_error"},
 	llm.ErrRejected:    {status: http.StatusBadRequest, kind: "invalid_request_error"},
 	llm.ErrAuth:        {status: http.StatusUnauthorized, kind: "authentication_error"},
 	llm.ErrRateLimit:   {status: http.StatusTooManyRequests, kind: "rate_limit_error"},
 	llm.ErrQuota:       {status: http.StatusPaymentRequired, kind: "billing_error"},
-	llm.ErrUnavailable: {status: 529, kind: "overloaded_error"},
+	llm.ErrUnavailable: {status: statusOverloaded, kind: "overloaded_error"},
 }
 
 func (a *messagesAPI) fail(err *llm.Error) {

@@ -13,6 +13,10 @@ const (
 	tablesToProfile = 4
 	breakdowns      = 2
 	columnsToCheck  = 8
+	labelWidth      = 40
+
+	rowsScore = 3 // of any result, before its keywords count
+	flawScore = 6 // of one that shows missing or negative values
 )
 
 var (
@@ -44,7 +48,8 @@ func (w *work) profile(round int, last []exchange) []llm.ToolCall {
 		}
 	}
 	// The head of the queue is the table just done, or the blank that stands for the listing.
-	if w.queue = w.queue[min(1, len(w.queue)):]; len(w.queue) == 0 {
+	w.queue = w.queue[min(1, len(w.queue)):]
+	if len(w.queue) == 0 {
 		return nil
 	}
 	w.doing = "Reading a table's columns."
@@ -132,7 +137,7 @@ func (w *work) readRows(table string, e exchange) {
 	}
 	header := strings.Split(lines[0], "\t")
 	grouped := len(header) > 1 && header[1] == "row_count"
-	f := finding{score: 3 + min(len(w.keywordsIn(table)), 1) + 2*len(w.keywordsIn(lines[0])), where: table, quote: excerpt(e.args.SQL, 0, 2*w.width)}
+	f := finding{score: rowsScore + min(len(w.keywordsIn(table)), 1) + 2*len(w.keywordsIn(lines[0])), where: table, quote: excerpt(e.args.SQL, 0, 2*w.width)}
 	var rows []string
 	for _, line := range lines[1:] {
 		var cells []string
@@ -143,10 +148,10 @@ func (w *work) readRows(table string, e exchange) {
 			flaw := strings.HasPrefix(header[i], "missing_") || strings.HasPrefix(header[i], "negative_")
 			switch {
 			case grouped && i == 0:
-				cells = append(cells, excerpt(cell, 0, 40)+":")
+				cells = append(cells, excerpt(cell, 0, labelWidth)+":")
 			case flaw && number(cell) == 0:
 			case flaw:
-				f.score = 6
+				f.score = flawScore
 				fallthrough
 			default:
 				cells = append(cells, header[i]+"="+cell)
@@ -154,7 +159,8 @@ func (w *work) readRows(table string, e exchange) {
 		}
 		rows = append(rows, strings.Join(cells, " "))
 	}
-	if f.why = strings.Join(rows, "; "); grouped {
+	f.why = strings.Join(rows, "; ")
+	if grouped {
 		f.why = "the largest by " + header[0] + " are " + f.why
 	} else if strings.Contains(lines[0], "missing_") && !strings.Contains(f.why, "missing_") {
 		f.score, f.why = 1, f.why+", with no value missing in the columns checked"

@@ -15,6 +15,9 @@ const (
 	perRule        = 2 // findings of one rule in code, so that one habit cannot fill the report
 	filesToRead    = 8
 	maxReads       = 40
+	pathWidth      = 80
+
+	wordsBefore, wordsAfter = 3, 4 // around a match, by which a kind of log line is known
 
 	sampled = "Some searches matched more lines than were read; those were sampled."
 	widened = " could not be searched, so the whole folder was."
@@ -87,7 +90,7 @@ func (w *work) search(r rule) stage {
 		e := last[0]
 		switch {
 		case e.failed && e.args.Path != "" && round == 1:
-			w.remark(excerpt(e.args.Path, 0, 80) + widened)
+			w.remark(excerpt(e.args.Path, 0, pathWidth) + widened)
 			return w.grep(r.pattern().String(), 0)
 		case e.failed:
 			w.remark("A search failed: " + e.text)
@@ -167,7 +170,7 @@ func (w *work) signature(f finding) string {
 		matched = "(?:" + pattern.String() + ")"
 	}
 	before, after := words(f.quote[:match[0]]), words(f.quote[match[1]:])
-	return strings.Join(slices.Concat(before[max(0, len(before)-3):], []string{matched}, after[:min(len(after), 4)]), ".*")
+	return strings.Join(slices.Concat(before[max(0, len(before)-wordsBefore):], []string{matched}, after[:min(len(after), wordsAfter)]), ".*")
 }
 
 // count finds, for each finding in a log, how often its kind of line occurs, and the first of them.
@@ -217,7 +220,8 @@ func (w *work) browse(round int, last []exchange) []llm.ToolCall {
 	case last[0].tool == "list_files":
 		w.queue = w.likeliest(last[0].text, filesToRead, "files")
 	default:
-		if offset = w.readOn(last[0]); offset == 0 {
+		offset = w.readOn(last[0])
+		if offset == 0 {
 			w.queue = w.queue[min(1, len(w.queue)):]
 		}
 	}

@@ -9,7 +9,16 @@ import (
 	"github.com/agentteam/agentteam/internal/lazy"
 )
 
-const maxKeywords = 8
+const (
+	maxKeywords = 8
+	// The lengths of a word that may be a keyword, and the least that is left of it as a stem.
+	shortestWord, longestWord = 3, 60
+	shortestStem              = 4
+
+	maxKeywordScore = 6
+	sentenceWords   = 8 // a line of a document with fewer is a heading or a scrap
+	testDiscount    = 3 // divides the score of a line in a test
+)
 
 // commonWords say how to work, or nothing at all, so they are not searched for.
 var commonWords = strings.Fields(`about above after all also and answer any anything are because been before best between both but
@@ -45,7 +54,8 @@ func focusOf(b *brief) (f focus) {
 			break
 		}
 	}
-	if f.keywords = keywordsOf(b.question()); f.keywords == nil && f.domain != code && f.domain != logs {
+	f.keywords = keywordsOf(b.question())
+	if f.keywords == nil && f.domain != code && f.domain != logs {
 		f.keywords = keywordsOf(b.objective + " " + b.instructions())
 	}
 	if f.domain == nil {
@@ -91,11 +101,11 @@ func mentions(text, cues string) (n int) {
 
 func keywordsOf(text string) (keywords []string) {
 	for _, word := range wordsOf(pathLike().ReplaceAllString(text, " ")) {
-		if len(word) < 3 || len(word) > 60 || slices.Contains(commonWords, word) {
+		if len(word) < shortestWord || len(word) > longestWord || slices.Contains(commonWords, word) {
 			continue
 		}
 		for _, ending := range []string{"ies", "ing", "ed", "es", "s", "e", "y"} {
-			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= 4 {
+			if stem, ok := strings.CutSuffix(word, ending); ok && len(stem) >= shortestStem {
 				word = stem
 				break
 			}
@@ -132,7 +142,7 @@ func (f *focus) keywordsIn(text string) (found []string) {
 	words := wordsOf(text)
 	for _, keyword := range f.keywords {
 		holds := func(word string) bool {
-			return strings.HasPrefix(word, keyword) || len(keyword) > 3 && strings.Contains(word, keyword)
+			return strings.HasPrefix(word, keyword) || len(keyword) >= shortestStem && strings.Contains(word, keyword)
 		}
 		if at := slices.IndexFunc(words, holds); at >= 0 && len(words[at]) <= 2*len(keyword)+8 {
 			found = append(found, words[at])
@@ -160,11 +170,11 @@ func (f *focus) judge(path, text string, width int) (found finding, best rule) {
 	words := f.keywordsIn(text)
 	switch {
 	case f.byKeyword() && len(words) > 0:
-		found = finding{score: 1 + min(2*len(words), 6) + best.score/2, why: "mentions " + strings.Join(words, ", ")}
+		found = finding{score: 1 + min(2*len(words), maxKeywordScore) + best.score/2, why: "mentions " + strings.Join(words, ", ")}
 		if best.why != "" {
 			found.why += ", and " + best.why
 		}
-		if f.domain == documents && len(wordsOf(text)) < 8 || strings.HasPrefix(text, "#") {
+		if f.domain == documents && len(wordsOf(text)) < sentenceWords || strings.HasPrefix(text, "#") {
 			found.score -= 2 // a heading or a scrap says little
 		}
 		at = min(max(0, strings.Index(strings.ToLower(text), words[0])), len(text))
@@ -174,7 +184,7 @@ func (f *focus) judge(path, text string, width int) (found finding, best rule) {
 		return finding{}, rule{}
 	}
 	if f.domain == code && testPath().MatchString(path) {
-		found.score = max(1, found.score/3)
+		found.score = max(1, found.score/testDiscount)
 	}
 	if best.secret {
 		text = text[:at+strings.IndexAny(text[at:], ":=")] + "…"

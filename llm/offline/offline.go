@@ -26,8 +26,9 @@ import (
 const Name = "offline"
 
 const (
-	defaultWindow = 128_000
-	notice        = "No LLM was used: fixed rules picked and ranked what follows. Check it before you act on it."
+	defaultWindow   = 128_000
+	summaryFindings = 3
+	notice          = "No LLM was used: fixed rules picked and ranked what follows. Check it before you act on it."
 )
 
 // Config describes a [Model].
@@ -59,7 +60,8 @@ func (m *Model) Generate(ctx context.Context, req *llm.Request, onText func(stri
 		reply.Text = summarise(req, fits)
 	} else {
 		w := resume(b, m.window)
-		if reply.Calls = w.advance(); reply.Calls != nil {
+		reply.Calls = w.advance()
+		if reply.Calls != nil {
 			reply.Text = w.notes()
 		} else {
 			reply.Text = w.answer(fits)
@@ -83,6 +85,6 @@ func summarise(req *llm.Request, fits func(string) bool) string {
 	if len(r.findings) == 0 {
 		return "No LLM was used. The rules have found nothing in this part."
 	}
-	r.trim(3)
+	r.trim(summaryFindings)
 	return r.within(fits, func() string { return "No LLM was used. The best findings so far:\n" + r.String() })
 }

@@ -13,6 +13,7 @@ import (
 const (
 	briefsAtOnce = 4 // their results share one cap
 	maxBriefs    = 40
+	briefWidth   = 600
 	maxChecks    = 6
 )
 
@@ -38,7 +39,7 @@ func (w *work) delegate(round int, last []exchange) (calls []llm.ToolCall) {
 	}
 	roles = roles[min(round*briefsAtOnce, len(roles)):]
 	for _, role := range roles[:min(briefsAtOnce, len(roles))] {
-		calls = append(calls, call("delegate", arguments{Role: role[1], Brief: excerpt(w.question(), 0, 600)})...)
+		calls = append(calls, call("delegate", arguments{Role: role[1], Brief: excerpt(w.question(), 0, briefWidth)})...)
 	}
 	w.doing = "Sending briefs."
 	return calls
@@ -82,7 +83,8 @@ func (w *work) review(round int, last []exchange) (calls []llm.ToolCall) {
 				calls = append(calls, call("read_file", arguments{Path: path, Offset: line, Limit: 1})...)
 			}
 		}
-		if w.doing = "Checking the draft's citations."; calls != nil {
+		w.doing = "Checking the draft's citations."
+		if calls != nil {
 			return calls
 		}
 	}
@@ -98,7 +100,8 @@ func (w *work) review(round int, last []exchange) (calls []llm.ToolCall) {
 	case cited == nil && !strings.HasPrefix(draft, nothingFound) && mentions(w.instructions()+w.constraints+w.task, "cite citation") > 0:
 		w.remark("The draft cites no line; give each claim as path:line.")
 	}
-	if w.approved = len(w.remarks) == 0; w.approved {
+	w.approved = len(w.remarks) == 0
+	if w.approved {
 		w.remark(fmt.Sprintf("The draft has %d citations. %d were looked up, and exist. Its claims were not judged.", len(cited), len(last)))
 	}
 	return nil

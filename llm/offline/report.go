@@ -11,9 +11,11 @@ import (
 )
 
 const (
-	maxScore   = 9
-	maxRemarks = 5
-	remarkMark = "Note: "
+	maxScore    = 9
+	maxRemarks  = 5
+	remarkWidth = 160
+	longWord    = 20 // as far as an excerpt looks for a space to start at
+	remarkMark  = "Note: "
 )
 
 var (
@@ -90,7 +92,8 @@ func (r *report) add(findings ...finding) {
 
 func (r *report) remark(text string) {
 	const others = "There were more notes than fit here."
-	if text = excerpt(text, 0, 160); len(r.remarks) >= maxRemarks && !slices.Contains(r.remarks, text) {
+	text = excerpt(text, 0, remarkWidth)
+	if len(r.remarks) >= maxRemarks && !slices.Contains(r.remarks, text) {
 		text = others
 	}
 	if !slices.Contains(r.remarks, text) {
@@ -129,7 +132,7 @@ func excerpt(text string, focus, width int) string {
 	if len(strings.TrimSpace(text)) > width {
 		if focus > width*2/3 {
 			start = min(focus-width/4, len(text)-width)
-			start += strings.IndexByte(text[start:min(focus, start+20)], ' ') + 1
+			start += strings.IndexByte(text[start:min(focus, start+longWord)], ' ') + 1
 		}
 		end = min(start+width, len(text))
 		if space := strings.LastIndexByte(text[start:end], ' '); end < len(text) && space > width*3/4 {

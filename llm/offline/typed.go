@@ -134,7 +134,8 @@ func (f filler) figure(s *schema, name string, about *finding) float64 {
 
 func (f filler) text(s *schema, name string, about *finding) (text string) {
 	subject := f.subject(about)
-	switch name = strings.ReplaceAll(name, "_", " "); {
+	name = strings.ReplaceAll(name, "_", " ")
+	switch {
 	case mentions(name, "path file table") > 0:
 		text, _ = subject.cites()
 	case mentions(name, "location where citation source") > 0:

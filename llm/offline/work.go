@@ -13,9 +13,13 @@ import (
 )
 
 const (
-	idForm      = "offline_%d_%d_%08x"
-	queueMark   = "Next: "
-	smallWindow = 6000
+	idForm    = "offline_%d_%d_%08x"
+	queueMark = "Next: "
+
+	// How many findings a report keeps and how many bytes it quotes of each, and the same in a small window.
+	keptFindings, quoteWidth           = 6, 200
+	smallKeptFindings, smallQuoteWidth = 4, 120
+	smallWindow                        = 6000
 )
 
 // A stage is one part of a plan. It is given the results of its last round, none in
@@ -72,9 +76,9 @@ type work struct {
 }
 
 func resume(b *brief, window int) *work {
-	w := &work{brief: b, focus: focusOf(b), keep: 6, width: 200}
+	w := &work{brief: b, focus: focusOf(b), keep: keptFindings, width: quoteWidth}
 	if window < smallWindow {
-		w.keep, w.width = 4, 120
+		w.keep, w.width = smallKeptFindings, smallQuoteWidth
 	}
 	if len(b.inputs) > 0 || b.has("delegate") {
 		w.keep += w.keep * 2 / 3

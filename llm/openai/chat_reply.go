@@ -110,7 +110,8 @@ func (a *chatAssembler) readMessage(message gjson.Result, whole bool) {
 }
 
 func (a *chatAssembler) readFinish(reason string) error {
-	switch reason = strings.ToLower(reason); {
+	reason = strings.ToLower(reason)
+	switch {
 	case reason == "":
 	case reason == "error", reason == "abort", reason == "network_error", reason == "insufficient_system_resource",
 		strings.Contains(reason, "malformed_function_call"):

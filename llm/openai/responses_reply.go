@@ -98,7 +98,8 @@ func (a *responsesAssembler) readItem(item gjson.Result) {
 	part := wire.Part{ID: a.reply.Keep(item.Get("id").Str)}
 	switch item.Get("type").Str {
 	case "reasoning":
-		if part = (wire.Part{Reasoning: a.reasoning(item)}); !part.IsReasoning() {
+		part = wire.Part{Reasoning: a.reasoning(item)}
+		if !part.IsReasoning() {
 			a.reasoningLost = true
 			return
 		}
@@ -162,7 +163,8 @@ func (a *responsesAssembler) readResponse(response gjson.Result, status string) 
 	// These are the items of a reply that was not streamed, or that a stream never finished.
 	skip := a.done
 	a.reply.Each(response.Get("output"), func(item gjson.Result) {
-		if skip--; skip < 0 {
+		skip--
+		if skip < 0 {
 			a.readItem(item)
 		}
 	})

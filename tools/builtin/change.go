@@ -43,7 +43,8 @@ func writerTool[In any](f folder, name, description string, plan planner[In]) to
 	then := func(finish func(*change, *tree) (tools.Result, error)) tools.Tool {
 		return fileTool(f, name, description, func(ctx context.Context, t *tree, in In) (tools.Result, error) {
 			c, err := plan(ctx, t, in)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return tools.Result{}, err
 			}
 			result, err := finish(c, t)
@@ -67,7 +68,8 @@ func (t *tree) begin(ctx context.Context, given, label string) (*change, version
 		return nil, "", err
 	}
 	c := &change{path: target}
-	if c.old, c.info, err = t.content(target); err != nil {
+	c.old, c.info, err = t.content(target)
+	if err != nil {
 		return nil, "", err
 	}
 	seen := version(tools.Seen(ctx, t.seenName(target)))
@@ -87,7 +89,8 @@ func (t *tree) begin(ctx context.Context, given, label string) (*change, version
 	if errors.Is(newTextReader(assumed).start(bytes.NewReader(c.old)), errBinary) {
 		return nil, "", errBinary
 	}
-	if c.before, err = decodeDocument(c.old, assumed); err != nil {
+	c.before, err = decodeDocument(c.old, assumed)
+	if err != nil {
 		return nil, "", fmt.Errorf("%w, so writing would damage it; %s", err, encodingAdvice)
 	}
 	return c, seen, nil

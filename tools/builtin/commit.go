@@ -33,7 +33,8 @@ func (c *change) commit(t *tree, data []byte) error {
 	if err == nil && c.info != nil && c.info.Mode() != c.info.Mode().Perm() {
 		err = file.Chmod(c.info.Mode()) // a write clears the set-id bits
 	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err == nil {
 		err = c.rename(t, temporary)
 	}
 	if err != nil {

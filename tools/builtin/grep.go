@@ -17,6 +17,7 @@ import (
 
 const (
 	grepWidth       = 300 // how much of a line is shown
+	grepLead        = 100 // how much of that comes before a match far into the line
 	maxPatternBytes = 4096
 	maxContext      = 20 // lines on each side, so that a match with its context fits a page
 )
@@ -87,13 +88,16 @@ func newSearch(args grepArgs) (s *search, err error) {
 	}
 	acceptBothForms(parsed)
 	source = parsed.String()
-	if s.position, err = regexp.Compile(source); err != nil {
+	s.position, err = regexp.Compile(source)
+	if err != nil {
 		return nil, err
 	}
-	if s.pattern, err = linematch.Compile(source); err != nil {
+	s.pattern, err = linematch.Compile(source)
+	if err != nil {
 		return nil, err
 	}
-	if s.encoding, err = textenc.Named(args.Encoding); err != nil {
+	s.encoding, err = textenc.Named(args.Encoding)
+	if err != nil {
 		return nil, err
 	}
 	s.listing, err = newListing(args.Offset)
@@ -183,7 +187,7 @@ func contextLines(name string, last int, texts []string) []string {
 func (s *search) around(line []byte) string {
 	start := 0
 	if match := s.position.FindIndex(line); match != nil && match[1] > grepWidth {
-		start = max(match[0]-grepWidth/3, 0)
+		start = max(match[0]-grepLead, 0)
 	}
 	text, _ := excerpt(line, start, grepWidth)
 	return text

@@ -19,7 +19,8 @@ import (
 const (
 	defaultSeconds = 120
 	maxSeconds     = 600
-	outputEndBytes = 3 << 20 // kept from each end of a command's output; escaped, both still fit a result
+	outputGrace    = 500 * time.Millisecond // for a background process that holds the output open
+	outputEndBytes = 3 << 20                // kept from each end of a command's output; escaped, both still fit a result
 
 	// shellVariables are all that a command inherits of the environment.
 	shellVariables = "PATH HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR " +
@@ -67,7 +68,7 @@ func (f folder) shell(ctx context.Context, args shellArgs) (string, error) {
 	cmd.Dir, cmd.Env = f.real, shellEnvironment()
 	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.Cancel = func() error { return killAll(cmd.Process) }
-	cmd.WaitDelay = 500 * time.Millisecond // for a background process that holds the output open
+	cmd.WaitDelay = outputGrace
 	endLeftovers, err := startTethered(cmd)
 	if err != nil {
 		return "", err

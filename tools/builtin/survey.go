@@ -94,7 +94,8 @@ func (s *survey) run(ctx context.Context) ([]*textFile, error) {
 
 func (s *survey) runOnFile(name string) ([]*textFile, error) {
 	file := &textFile{path: name}
-	if _, file.err = regular(s.tree.root.Stat(name)); file.err == nil {
+	_, file.err = regular(s.tree.root.Stat(name))
+	if file.err == nil {
 		newBatch(s.tree.root, path.Dir(name), []*textFile{file}).examine(s.newSurveyor(), newTextReader(s.encoding))
 	}
 	if file.err != nil {

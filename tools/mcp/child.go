@@ -100,7 +100,8 @@ func (w *lastWords) explain(err error) error {
 	if w.cut { // Half a key would not be recognised as one, so start at a whole line.
 		_, text, _ = strings.Cut(text, "\n")
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return err
 	}
 	return fmt.Errorf("%w; its standard error ended with:\n%s", err, text)

@@ -15,6 +15,9 @@ import (
 
 const startTimeout = 2 * time.Minute // npx and uvx download a server before they start it
 
+// stuckGrace outlasts every step of an orderly end: closed input, SIGTERM and the wait for output.
+const stuckGrace = 3 * exitGrace
+
 // A client is the connection to one server. It connects at first use, and again
 // at the next use after the server has gone.
 type client struct {
@@ -82,7 +85,7 @@ func (c *client) close() error {
 		return nil
 	}
 	// A child that has stopped reading can block a call in mid-write.
-	defer time.AfterFunc(3*exitGrace, s.kill).Stop()
+	defer time.AfterFunc(stuckGrace, s.kill).Stop()
 	c.inUse.Lock()
 	c.inUse.Unlock() //nolint:staticcheck // only to wait
 	err := s.Close()

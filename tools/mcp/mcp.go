@@ -61,7 +61,8 @@ func (t *Toolset) connect(ctx, life context.Context, servers []Server) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for i, c := range t.clients {
 		group.Go(func() (err error) {
-			if lists[i], err = c.list(ctx); err != nil {
+			lists[i], err = c.list(ctx)
+			if err != nil {
 				return err
 			}
 			return c.server.checkWanted(lists[i])

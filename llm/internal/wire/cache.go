@@ -10,6 +10,8 @@ import (
 // CacheControl is the field that marks a breakpoint for Claude.
 const CacheControl = `"cache_control":{"type":"ephemeral"}`
 
+const maxBreakpoints = 4
+
 // Breakpoints returns the messages that get one of Claude's four cache breakpoints:
 // the system prompt, the end of the stable prefix, the end of this request, and
 // the end of the one before, which a large batch of calls puts further back
@@ -26,7 +28,7 @@ func (p *Prompt) Breakpoints() []int {
 		}
 		return i
 	}
-	marked := make([]int, 0, 4)
+	marked := make([]int, 0, maxBreakpoints)
 	if p.Messages[0].Role == llm.System {
 		marked = append(marked, 0)
 	}

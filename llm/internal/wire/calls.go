@@ -14,6 +14,12 @@ import (
 // idLength suits the strictest provider, Mistral.
 const idLength = 9
 
+// OpenAI's limits on a call.
+const (
+	maxIDLength   = 40
+	maxNameLength = 64
+)
+
 // renameRepeatedIDs mends the history of a server that numbers calls afresh in each turn.
 func (p *Prompt) renameRepeatedIDs() {
 	uses := map[string]int{}
@@ -25,7 +31,8 @@ func (p *Prompt) renameRepeatedIDs() {
 			p.Messages[i].CallID = current(m.CallID)
 		}
 		for j, call := range m.Calls {
-			if uses[call.ID]++; uses[call.ID] == 1 {
+			uses[call.ID]++
+			if uses[call.ID] == 1 {
 				continue
 			}
 			if p.Messages[i] == m {
@@ -42,7 +49,7 @@ func (p *Prompt) renameRepeatedIDs() {
 func (p *Prompt) CallID(id string) string {
 	switch {
 	case id == "",
-		p.Rules.Has(ShortIDs) && (len(id) > 40 || strings.ContainsFunc(id, isNotWord)),
+		p.Rules.Has(ShortIDs) && (len(id) > maxIDLength || strings.ContainsFunc(id, isNotWord)),
 		p.Rules.Has(NineCharIDs) && (len(id) != idLength || strings.ContainsFunc(id, isNotAlphanumeric)):
 		sum := sha256.Sum256([]byte(id))
 		return base32.StdEncoding.EncodeToString(sum[:])[:idLength]
@@ -63,7 +70,7 @@ func (p *Prompt) Call(call llm.ToolCall) llm.ToolCall {
 	if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {
 		arguments = "{}"
 	}
-	return llm.ToolCall{ID: p.CallID(call.ID), Name: name[:min(len(name), 64)], Arguments: arguments}
+	return llm.ToolCall{ID: p.CallID(call.ID), Name: name[:min(len(name), maxNameLength)], Arguments: arguments}
 }
 
 func isNotAlphanumeric(r rune) bool {

@@ -34,6 +34,8 @@ var (
 	htmlTitle     = pattern(`<title>(.*?)</title>`)
 )
 
+const highestStatus = 599
+
 // statuses gives the status that an error inside a successful response stands for.
 var statuses = map[string]int{
 	"invalid_request_error": http.StatusBadRequest,
@@ -79,7 +81,7 @@ func classify(status int, header http.Header, body []byte) *llm.Error {
 		if permanentCode().MatchString(e.Code) {
 			status = http.StatusBadRequest
 		}
-		if n := int(code.Int()); n >= 400 && n < 600 {
+		if n := int(code.Int()); n >= http.StatusBadRequest && n <= highestStatus {
 			status = n
 		}
 	}

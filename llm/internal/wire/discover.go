@@ -64,14 +64,14 @@ func (m *Model) Discover(ctx context.Context) error {
 	if m.discovered.Load() {
 		return nil
 	}
-	var turn schedule
+	var tries schedule
 	select {
-	case turn = <-m.turn:
-		defer func() { m.turn <- turn }()
+	case tries = <-m.discovery:
+		defer func() { m.discovery <- tries }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if m.discovered.Load() || time.Now().Before(turn.due) {
+	if m.discovered.Load() || time.Now().Before(tries.due) {
 		return nil
 	}
 	p := prober{Model: m}
@@ -85,7 +85,7 @@ func (m *Model) Discover(ctx context.Context) error {
 		limits{0, m.spec.MaxOutput, m.spec.Price}.apply(info)
 	})
 	m.discovered.Store(!p.failed || found.window > 0 && !assumed)
-	turn = turn.next()
+	tries = tries.next()
 	return nil
 }
 
@@ -104,12 +104,14 @@ func (p *prober) probe(parent context.Context) (found limits, assumed bool) {
 	}
 
 	models := p.document(p.spec.SDK.Send(ctx, http.MethodGet, "models", nil))
-	if found = listed(p.entry(cmp.Or(models.Get("data").Raw, models.Raw), "id")); found.window > 0 {
+	found = listed(p.entry(cmp.Or(models.Get("data").Raw, models.Raw), "id"))
+	if found.window > 0 {
 		return found, false
 	}
 	// llama.cpp states the window of one slot.
 	props := p.ask(ctx, "props?model="+url.QueryEscape(p.spec.SentName), nil)
-	if found.window = Count(props.Get("default_generation_settings.n_ctx")); found.window > 0 {
+	found.window = Count(props.Get("default_generation_settings.n_ctx"))
+	if found.window > 0 {
 		return found, false
 	}
 	if loaded := p.ask(ctx, "api/ps", nil).Get("models"); loaded.IsArray() {

@@ -67,8 +67,8 @@ type Model struct {
 	gallery        *gallery
 
 	discovered atomic.Bool
-	// turn holds one schedule, which a caller takes for as long as it discovers.
-	turn chan schedule
+	// discovery holds one schedule, which a caller takes for as long as it discovers.
+	discovery chan schedule
 }
 
 // NewModel checks the user's settings and lays them over the model table.
@@ -89,11 +89,11 @@ func NewModel(spec Spec) (*Model, error) {
 	}
 	limits{spec.Window, spec.MaxOutput, spec.Price}.apply(&info)
 
-	m := &Model{spec: spec, gallery: newGallery(spec.Name), turn: make(chan schedule, 1)}
+	m := &Model{spec: spec, gallery: newGallery(spec.Name), discovery: make(chan schedule, 1)}
 	m.info.Store(&info)
 	m.rules.Store(uint32(spec.Rules))
 	m.discovered.Store(spec.Window > 0)
-	m.turn <- schedule{}
+	m.discovery <- schedule{}
 	if err := m.CheckSettings(llm.Settings{}); err != nil {
 		return nil, err
 	}

@@ -52,7 +52,8 @@ var (
 
 // readOverflow reports whether e is an overflow, and fills in the figures that it states.
 func readOverflow(e *llm.Error, status int, report gjson.Result) bool {
-	if e.MaxInput = number(allowance(), e.Message); e.MaxInput > 0 {
+	e.MaxInput = number(allowance(), e.Message)
+	if e.MaxInput > 0 {
 		readAllowance(e)
 		return true
 	}

@@ -102,7 +102,7 @@ func (p *Prompt) replaceImages() {
 // gaps in the taking of turns. What it makes of a history is a prefix of what
 // it makes of a longer one.
 func (p *Prompt) alternate() {
-	out := make([]*llm.Message, 0, len(p.Messages)+4)
+	out := make([]*llm.Message, 0, len(p.Messages))
 	stable, void := 0, 0
 	last := llm.System
 	for i := 0; i < len(p.Messages); {

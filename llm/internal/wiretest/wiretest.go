@@ -78,7 +78,8 @@ func (s *Script) RoundTrip(req *http.Request) (*http.Response, error) {
 	var body []byte
 	if req.Body != nil {
 		var err error
-		if body, err = io.ReadAll(req.Body); err != nil {
+		body, err = io.ReadAll(req.Body)
+		if err != nil {
 			return nil, err
 		}
 	}
