@@ -50,8 +50,9 @@ func (t Tables) AppendIndex(ctx context.Context, log memory.LogID, from int, blo
 
 // ReadIndex is [memory.IndexStore.ReadIndex].
 func (t Tables) ReadIndex(ctx context.Context, log memory.LogID, key int64, before, limit int) ([]memory.IndexBlock, error) {
-	const query = `SELECT pos, block FROM agentteam_index WHERE log = (` + logOf + `) AND term = $3 AND pos < $4 ORDER BY pos DESC LIMIT $5`
-	return all(ctx, t.Frequent, query, arguments{escape(log.Run), escape(log.Agent), key, before, limit}, scanBlock)
+	args := arguments{escape(log.Run), escape(log.Agent), key, before}
+	query := `SELECT pos, block FROM agentteam_index WHERE log = (` + logOf + `) AND term = $3 AND pos < $4 ORDER BY pos DESC` + args.limit(limit)
+	return all(ctx, t.Frequent, query, args, scanBlock)
 }
 
 func scanBlock(rows *sql.Rows) (memory.IndexBlock, error) {

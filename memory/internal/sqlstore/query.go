@@ -17,6 +17,10 @@ func (a *arguments) bind(arg any) string {
 	return "$" + strconv.Itoa(len(*a))
 }
 
+// limit adds the most rows that a query is to return, and returns its clause. Without
+// the cast, SQLite would plan a prepared statement again whenever it is run.
+func (a *arguments) limit(rows int) string { return ` LIMIT CAST(` + a.bind(rows) + ` AS BIGINT)` }
+
 // scanned yields what scan makes of each row of a query, until an error or the end of ctx.
 func scanned[T any](ctx context.Context, db Querier, query string, args arguments, scan func(*sql.Rows) (T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {

@@ -43,7 +43,7 @@ func (t Tables) Read(ctx context.Context, log memory.LogID, q memory.Query) ([]m
 		query += ` DESC`
 	}
 	if q.Limit > 0 && len(q.Terms) == 0 { // terms are checked below
-		query += ` LIMIT ` + args.bind(q.Limit)
+		query += args.limit(q.Limit)
 	}
 
 	var entries []memory.Entry

@@ -63,7 +63,7 @@ func (t Tables) FindRuns(ctx context.Context, q memory.RunQuery, before int64) (
 	if err != nil {
 		return nil, err
 	}
-	query += ` AND id < ` + args.bind(before) + ` ORDER BY id DESC LIMIT ` + args.bind(q.Limit)
+	query += ` AND id < ` + args.bind(before) + ` ORDER BY id DESC` + args.limit(q.Limit)
 	return all(ctx, t.DB, query, args, scanRun)
 }
 
