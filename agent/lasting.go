@@ -10,6 +10,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/scope"
+	"github.com/agentteam/agentteam/memory/search"
 )
 
 // This file has what an agent takes from the earlier runs of its scope, and leaves for later ones.
@@ -82,8 +83,9 @@ func (s *state) fileWork(ctx context.Context, status memory.Status) error {
 	return s.earlierWork().File(ctx, s.env.Log, s.log.Len)
 }
 
-func (s *state) earlierWork() *scope.History {
-	return s.env.Scope.History(s.env.Role, s.env.Log.Run, scope.Tools{Recall: recallName, Remember: rememberName})
+func (s *state) earlierWork() *search.History {
+	own := search.Tools{Recall: recallName, Remember: rememberName}
+	return search.NewHistory(s.env.Scope.Store(), s.env.Scope.Name(), s.env.Role, s.env.Log.Run, own)
 }
 
 // A scopeClaim is the room that a model call has in the budget of its scope.

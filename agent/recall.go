@@ -13,7 +13,6 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/episodic"
-	"github.com/agentteam/agentteam/memory/scope"
 	"github.com/agentteam/agentteam/memory/search"
 	"github.com/agentteam/agentteam/policy/gate"
 	"github.com/agentteam/agentteam/tools"
@@ -42,7 +41,7 @@ var (
 // recalled is what a session keeps from one recall to the next.
 type recalled struct {
 	indexes map[memory.LogID]*search.Index
-	history *scope.History // once it has been used
+	history *search.History // once it has been used
 
 	// An entry is held between its pages, so that a long one is read from the store once.
 	pagedLog memory.LogID
@@ -53,7 +52,7 @@ type recalled struct {
 type lookup struct {
 	*recaller
 	from    memory.LogID
-	history *scope.History // nil unless the log is that of earlier runs
+	history *search.History // nil unless the log is that of earlier runs
 
 	room  int           // tokens; the result is sized so that it is never cut again
 	fresh *search.Index // once it is up to date

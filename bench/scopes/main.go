@@ -25,7 +25,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/memory/scope"
+	"github.com/agentteam/agentteam/memory/search"
 	"github.com/agentteam/agentteam/tools"
 )
 
@@ -108,16 +108,12 @@ func storeRun(ctx context.Context, store memory.Store, scopeName string, n int) 
 	id, now := memory.LogID{Run: fmt.Sprint("run-", n), Agent: role}, time.Now()
 	info := memory.RunInfo{Scope: scopeName, Started: now, Labels: map[string]string{"team": "support", "ticket": fmt.Sprint(n)}}
 	header, _ := json.Marshal(map[string]memory.RunInfo{"header": info}) // it always encodes
-	owner, err := scope.New(store, scopeName)
-	if err != nil {
-		return err
-	}
 	return errors.Join(
 		store.Append(ctx, memory.RunLog(id.Run), memory.Entry{Kind: memory.KindRecord, Data: header}),
 		store.Append(ctx, id,
 			memory.Entry{Kind: memory.KindTask, Time: now, Message: &llm.Message{Role: llm.User, Text: sentence(n, 15)}},
 			memory.Entry{Pos: 1, Kind: memory.KindMessage, Time: now, Message: &llm.Message{Role: llm.Assistant, Text: sentence(n, 30)}}),
-		owner.History(role, id.Run, scope.Tools{Recall: "recall", Remember: "remember"}).File(ctx, id, 2),
+		search.NewHistory(store, scopeName, role, id.Run, search.Tools{Recall: "recall", Remember: "remember"}).File(ctx, id, 2),
 	)
 }
 

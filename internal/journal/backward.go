@@ -2,8 +2,6 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"iter"
 	"slices"
 
@@ -16,7 +14,7 @@ func Backward[T any](ctx context.Context, store memory.Store, log memory.LogID) 
 		for e, err := range entriesBackward(ctx, store, log) {
 			var change T
 			if err == nil {
-				change, err = decode[T](log, &e)
+				change, err = Decode[T](log, &e)
 			}
 			if !yield(change, err) || err != nil {
 				return
@@ -31,7 +29,7 @@ func (j *Journal[T]) SkipOld(ctx context.Context, isOld func(T) bool) error {
 		if err != nil {
 			return err
 		}
-		change, err := decode[T](j.place.Log, &e)
+		change, err := Decode[T](j.place.Log, &e)
 		if err != nil {
 			return err
 		}
@@ -63,11 +61,4 @@ func entriesBackward(ctx context.Context, store memory.Store, log memory.LogID) 
 			yield(memory.Entry{}, err)
 		}
 	}
-}
-
-func decode[T any](log memory.LogID, e *memory.Entry) (change T, err error) {
-	if err := json.Unmarshal(e.Data, &change); err != nil {
-		return change, fmt.Errorf("%w: entry %d of %s: %w", memory.ErrFormat, e.Pos, log.Agent, err)
-	}
-	return change, nil
 }

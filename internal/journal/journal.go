@@ -4,7 +4,6 @@ package journal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"sync"
@@ -103,7 +102,7 @@ func (j *Journal[T]) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		change, err := decode[T](j.place.Log, &e)
+		change, err := Decode[T](j.place.Log, &e)
 		if err != nil {
 			return err
 		}
@@ -117,15 +116,11 @@ func (j *Journal[T]) save(ctx context.Context, change *T) error {
 	if j.place.Store == nil {
 		return nil
 	}
-	data, err := json.Marshal(change)
+	entries, err := encode(j.next, change)
 	if err != nil {
 		return err
 	}
-	entry := memory.Entry{Pos: j.next, Kind: memory.KindRecord, Time: time.Now(), Data: data}
-	if err := j.place.Store.Append(context.WithoutCancel(ctx), j.place.Log, entry); err != nil {
-		return &memory.WriteError{Log: j.place.Log, Err: err}
-	}
-	return nil
+	return write(ctx, j.place.Store, j.place.Log, entries)
 }
 
 func (j *Journal[T]) advance(change T) {
@@ -139,14 +134,12 @@ func (j *Journal[T]) advance(change T) {
 
 // Append records one change, whatever the state.
 func Append[T any](ctx context.Context, store memory.Store, log memory.LogID, change T) error {
-	last, err := memory.Last(ctx, store, log, "")
+	next, err := length(ctx, store, log)
 	if err != nil {
 		return err
 	}
-	j := New(Place{store, log, true}, func(T) {})
-	if last != nil {
-		j.next = last.Pos + 1
-	}
+	j := New(Place{Store: store, Log: log, Remote: true}, func(T) {})
+	j.next = next
 	return j.Update(ctx, func() (*T, error) { return &change, nil })
 }
 

@@ -52,7 +52,6 @@ func TestImportsRunDownwards(t *testing.T) {
 	also := map[string][]string{
 		"llm/bedrock":   {"llm/anthropic"},
 		"llm/vertex":    {"llm/anthropic"},
-		"memory/scope":  {"memory/search"},
 		"team/report":   {"team/history"},
 		"team/runs":     {"team/history"},
 		"team/serve":    {"team/history", "team/report", "team/runs"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -75,17 +76,13 @@ func (p posting) ApplyTo(a *accounts) {
 	}
 }
 
-func (s *Scope) accounts() ledger[accounts, posting] {
-	return ledger[accounts, posting]{s.store, s.log("budget")}
-}
-
-func (s *Scope) post(ctx context.Context, p posting) error {
-	return s.accounts().update(ctx, func(*accounts) (*posting, error) { return &p, nil })
+func (s *Scope) accounts() journal.Ledger[accounts, posting] {
+	return journal.Ledger[accounts, posting]{Store: s.store, Log: s.log("budget")}
 }
 
 // Budget returns the scope's budget as it stands. Spending is counted with or without a limit.
 func (s *Scope) Budget(ctx context.Context) (Budget, error) {
-	state, _, err := s.accounts().read(ctx)
+	state, err := s.accounts().Read(ctx)
 	return state.budget(), err
 }
 
@@ -95,11 +92,13 @@ func (s *Scope) SetLimit(ctx context.Context, limit Amount) error {
 	if limit.Tokens < 0 || limit.Dollars < 0 || math.IsNaN(limit.Dollars) || math.IsInf(limit.Dollars, 0) {
 		return fmt.Errorf("a scope's limit cannot be %d tokens and $%g; use positive numbers, or 0 for no limit", limit.Tokens, limit.Dollars)
 	}
-	return s.post(ctx, posting{Limit: &limit})
+	return s.accounts().Post(ctx, posting{Limit: &limit})
 }
 
 // ResetSpent counts spending from zero again, as at the start of a month.
-func (s *Scope) ResetSpent(ctx context.Context) error { return s.post(ctx, posting{Reset: true}) }
+func (s *Scope) ResetSpent(ctx context.Context) error {
+	return s.accounts().Post(ctx, posting{Reset: true})
+}
 
 // ErrHeld is how the function given to [Scope.Reserve] says that other calls' holds are in its way.
 var ErrHeld = errors.New("the budget is held for other calls")
@@ -118,17 +117,14 @@ type Reservation struct {
 // again later while that returns [ErrHeld]. Without a limit it does not ask. It is for package agent.
 func (s *Scope) Reserve(ctx context.Context, size func(Budget) (Amount, error)) (*Reservation, error) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		state, _, err := s.accounts().read(ctx)
+		state, err := s.accounts().Read(ctx)
 		if err != nil {
 			return nil, err
 		}
 		if state.Limit == (Amount{}) {
 			return &Reservation{scope: s, unlock: func() {}}, nil
 		}
-		var r *Reservation
-		if _, err = size(state.budget()); err == nil {
-			r, err = s.hold(ctx, size)
-		}
+		r, err := s.hold(ctx, state.budget(), size)
 		if !errors.Is(err, ErrHeld) {
 			return r, err
 		}
@@ -145,13 +141,17 @@ func (s *Scope) Reserve(ctx context.Context, size func(Budget) (Amount, error)) 
 
 func holdLock(id string) string { return "#hold/" + id }
 
-func (s *Scope) hold(ctx context.Context, size func(Budget) (Amount, error)) (*Reservation, error) {
+// hold takes a lock and posts a hold, unless the budget as it was last seen leaves no room.
+func (s *Scope) hold(ctx context.Context, seen Budget, size func(Budget) (Amount, error)) (*Reservation, error) {
+	if _, err := size(seen); err != nil {
+		return nil, err
+	}
 	id := rand.Text()
 	unlock, err := s.store.Lock(ctx, holdLock(id))
 	if err != nil {
 		return nil, err
 	}
-	err = s.accounts().update(ctx, func(state *accounts) (*posting, error) {
+	err = s.accounts().Update(ctx, func(state *accounts) (*posting, error) {
 		amount, err := size(state.budget())
 		return &posting{Hold: &hold{id, amount}}, err
 	})
@@ -169,11 +169,12 @@ func (s *Scope) collect(ctx context.Context, holds []hold) error {
 		unlock, err := s.store.Lock(ctx, holdLock(h.ID))
 		if errors.Is(err, memory.ErrBusy) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		unlock()
-		err = s.accounts().update(ctx, func(state *accounts) (*posting, error) {
+		err = s.accounts().Update(ctx, func(state *accounts) (*posting, error) {
 			if !state.has(h.ID) {
 				return nil, nil
 			}
@@ -192,5 +193,5 @@ func (r *Reservation) Settle(ctx context.Context, used Amount) error {
 	if r.id == "" && used == (Amount{}) {
 		return nil
 	}
-	return r.scope.post(context.WithoutCancel(ctx), posting{Release: r.id, Spent: used})
+	return r.scope.accounts().Post(context.WithoutCancel(ctx), posting{Release: r.id, Spent: used})
 }

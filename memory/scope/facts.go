@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/suggest"
 )
 
@@ -50,8 +51,8 @@ func find(facts []keptFact, key string) int {
 
 const factsPrefix = "facts/"
 
-func (s *Scope) factsOf(role string) ledger[[]keptFact, keptFact] {
-	return ledger[[]keptFact, keptFact]{s.store, s.log(factsPrefix + role)}
+func (s *Scope) factsOf(role string) journal.Ledger[[]keptFact, keptFact] {
+	return journal.Ledger[[]keptFact, keptFact]{Store: s.store, Log: s.log(factsPrefix + role)}
 }
 
 // Facts returns the facts of every role, by role and key.
@@ -66,7 +67,7 @@ func (s *Scope) Facts(ctx context.Context) ([]Fact, error) {
 		if !hasFacts {
 			continue
 		}
-		kept, _, err := s.factsOf(role).read(ctx)
+		kept, err := s.factsOf(role).Read(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +89,7 @@ func (s *Scope) Remember(ctx context.Context, f Fact) error {
 		return errors.New("a fact must be UTF-8")
 	}
 	f.Time = time.Now()
-	return s.factsOf(f.Role).update(ctx, func(facts *[]keptFact) (*keptFact, error) {
+	return s.factsOf(f.Role).Update(ctx, func(facts *[]keptFact) (*keptFact, error) {
 		kept, size := keptFact{Fact: f}, len(f.Key)+len(f.Value)
 		for _, old := range *facts {
 			switch {
@@ -110,7 +111,7 @@ func (s *Scope) Remember(ctx context.Context, f Fact) error {
 // Forget takes a fact from a role, for the runs that start from now on. The runs
 // that knew it keep their logs, and so its text stays in the store until the scope is deleted.
 func (s *Scope) Forget(ctx context.Context, role, key string) error {
-	return s.factsOf(role).update(ctx, func(facts *[]keptFact) (*keptFact, error) {
+	return s.factsOf(role).Update(ctx, func(facts *[]keptFact) (*keptFact, error) {
 		if find(*facts, key) >= 0 {
 			return &keptFact{Fact: Fact{Role: role, Key: key, Time: time.Now()}}, nil
 		}
@@ -128,7 +129,7 @@ func (s *Scope) Forget(ctx context.Context, role, key string) error {
 // Inherited returns the facts with which a role starts in a run, oldest first. What the role's
 // other agents have remembered in that very run is not among them. It is for package agent.
 func (s *Scope) Inherited(ctx context.Context, role, run string) ([]Fact, error) {
-	kept, _, err := s.factsOf(role).read(ctx)
+	kept, err := s.factsOf(role).Read(ctx)
 	var facts []Fact
 	for _, f := range kept {
 		if before := f.before(run); before != nil {

@@ -55,13 +55,13 @@ func CheckName(name string) error {
 // Name returns the scope's name.
 func (s *Scope) Name() string { return s.name }
 
+// Store returns the store that the scope lasts in.
+func (s *Scope) Store() memory.Store { return s.store }
+
 // id returns the id under which the scope's own logs are kept.
 func (s *Scope) id() string { return memory.ScopePrefix + s.name }
 
-// log returns one of the scope's own logs. As bookkeeping, it is known to have many writers.
-func (s *Scope) log(name string) memory.LogID {
-	return logid.Bookkeeping(memory.LogID{Run: s.id()}, name)
-}
+func (s *Scope) log(name string) memory.LogID { return logid.OfScope(s.name, name) }
 
 // Adopt makes a session a run of the scope, or is [memory.ErrConflict] if it has a [memory.RunInfo]
 // already. It is for packages agent and team.

@@ -1,5 +1,5 @@
-// Package search finds the passages of a log that best answer a query. It serves
-// package agent, and is not for programs to depend on.
+// Package search finds the passages that best answer a query, in a log or in a role's
+// earlier runs. It serves package agent, and is not for programs to depend on.
 //
 // A log is indexed when it is searched, from where the last search left off, so
 // appending to it costs nothing more. The index is blocks of bytes under numbers,

@@ -37,11 +37,6 @@ type Source struct {
 	Shows func(ctx context.Context, pos int) (bool, error)
 }
 
-// Search is [Across] for the entries of one log before a position.
-func (x *Index) Search(ctx context.Context, text string, before int) ([]Hit, error) {
-	return Across(ctx, text, Source{Index: x, Before: before})
-}
-
 // Across returns the passages that best match a query, the best first, as of each
 // source's last [Index.Update]. A passage needs only some of the query's words, and one
 // whose text comes again is returned once, from the first source that has it.

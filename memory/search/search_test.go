@@ -47,7 +47,7 @@ func find(t testing.TB, index *search.Index, query string) (texts []string) {
 	if err := index.Update(t.Context()); err != nil {
 		t.Error(err)
 	}
-	hits, err := index.Search(t.Context(), query, 1<<30)
+	hits, err := search.Across(t.Context(), query, search.Source{Index: index, Before: 1 << 30})
 	if err != nil {
 		t.Error(err)
 	}

@@ -1,15 +1,14 @@
-package scope
+package search
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/journal"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/memory/search"
 )
 
 // A pointer is an entry of a role's history. It stands for an entry of a run's log and
@@ -22,8 +21,7 @@ type pointer struct {
 }
 
 // A History is all that a role has done in a scope's runs, read as one log, so that
-// one index serves however many runs there are. It is not safe for concurrent use,
-// and is for package agent.
+// one index serves however many runs there are. It is not safe for concurrent use.
 type History struct {
 	memory.Store
 	Log memory.LogID
@@ -42,15 +40,15 @@ type Tools struct{ Recall, Remember string }
 
 func (t Tools) has(name string) bool { return name == t.Recall || name == t.Remember }
 
-// History returns a role's history as a run sees it.
-func (s *Scope) History(role, run string, own Tools) *History {
-	h := &History{Store: s.store, Log: s.log("history/" + role), scope: s.name, run: run, tools: own}
+// NewHistory returns a role's history in a scope, as a run sees it.
+func NewHistory(store memory.Store, scope, role, run string, own Tools) *History {
+	h := &History{Store: store, Log: logid.OfScope(scope, "history/"+role), scope: scope, run: run, tools: own}
 	h.Refresh()
 	return h
 }
 
 // NewIndex returns the history's search index.
-func (h *History) NewIndex() *search.Index { return search.New(h, h.Log, h.tools.Recall) }
+func (h *History) NewIndex() *Index { return New(h, h.Log, h.tools.Recall) }
 
 // Refresh makes h notice the runs that have been deleted.
 func (h *History) Refresh() { h.pointers, h.started = map[int]pointer{}, map[string]int64{} }
@@ -106,16 +104,20 @@ func (h *History) pointersAt(ctx context.Context, from, limit int) ([]pointer, e
 		return []pointer{p}, nil
 	}
 	entries, err := h.Store.Read(ctx, h.Log, memory.Query{From: from, Limit: limit})
+	if err != nil {
+		return nil, err
+	}
 	pointers := make([]pointer, len(entries))
-	for i, e := range entries {
-		if err := json.Unmarshal(e.Data, &pointers[i]); err != nil {
-			return nil, fmt.Errorf("%w: entry %d of the scope's %s: %w", memory.ErrFormat, e.Pos, h.Log.Agent, err)
+	for i := range entries {
+		pointers[i], err = journal.Decode[pointer](h.Log, &entries[i])
+		if err != nil {
+			return nil, err
 		}
 	}
 	if len(pointers) == 1 {
 		h.pointers[from] = pointers[0]
 	}
-	return pointers, err
+	return pointers, nil
 }
 
 // Read returns the history's entries from q.From on, up to q.Limit. One that is left out, or whose run is gone, is empty.
@@ -156,7 +158,8 @@ func (h *History) follow(ctx context.Context, stretch []pointer) ([]memory.Entry
 	entries, err := h.Store.Read(ctx, stretch[0].Log, memory.Query{From: stretch[0].Pos, Limit: len(stretch)})
 	if errors.Is(err, memory.ErrFormat) {
 		return nil, nil // one damaged run must not end recall for the whole scope
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if exists, err := h.exists(ctx, stretch[0]); !exists {
@@ -188,14 +191,12 @@ func (h *History) moved(e memory.Entry, p pointer, pos int) memory.Entry {
 	return e
 }
 
-var errNoIndex = errors.New("the store keeps no search index")
-
 // AppendIndex implements [memory.IndexStore], if the store under the history does.
 func (h *History) AppendIndex(ctx context.Context, log memory.LogID, from int, blocks map[int64][]byte) error {
 	if store, ok := h.Store.(memory.IndexStore); ok {
 		return store.AppendIndex(ctx, log, from, blocks)
 	}
-	return errNoIndex
+	return errShelf
 }
 
 // ReadIndex implements [memory.IndexStore], if the store under the history does.
@@ -203,5 +204,5 @@ func (h *History) ReadIndex(ctx context.Context, log memory.LogID, key int64, be
 	if store, ok := h.Store.(memory.IndexStore); ok {
 		return store.ReadIndex(ctx, log, key, before, limit)
 	}
-	return nil, errNoIndex
+	return nil, errShelf
 }
