@@ -24,24 +24,13 @@ func longRequest() *llm.Request {
 }
 
 func TestALongRequestArrivesWholeOverEveryProtocolAndOnASecondConnection(t *testing.T) {
-	starts := map[string]func(*httptest.Server) *http.Client{
-		"HTTP/1.1": func(s *httptest.Server) *http.Client {
-			s.Start()
-			return nil // the model's own
-		},
-		"HTTP/2.0": func(s *httptest.Server) *http.Client {
-			s.EnableHTTP2, s.Config.HTTP2 = true, &http.HTTP2Config{MaxReadFrameSize: 16 << 10}
-			s.StartTLS()
-			return s.Client()
-		},
-	}
 	eachAPI(t, func(t *testing.T, api string) {
 		req := longRequest()
 		reference, script := scripted(t, api, samples[api].whole())
 		generate(t, reference, req)
 		want := script.Last().Raw
 
-		for protocol, start := range starts {
+		for _, protocol := range []string{"HTTP/1.1", "HTTP/2.0"} {
 			const requests, dropped = 3, 2
 			arrived := make(chan struct{}, requests)
 			server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,7 +44,14 @@ func TestALongRequestArrivesWholeOverEveryProtocolAndOnASecondConnection(t *test
 				}
 				fmt.Fprint(w, samples[api].whole().Body)
 			}))
-			client := start(server)
+			var client *http.Client // the model's own, unless it must trust a certificate
+			if protocol == "HTTP/2.0" {
+				server.EnableHTTP2, server.Config.HTTP2 = true, &http.HTTP2Config{MaxReadFrameSize: 16 << 10}
+				server.StartTLS()
+				client = server.Client()
+			} else {
+				server.Start()
+			}
 			m := connect(t, api, options{name: "m", url: server.URL, client: client})
 			generate(t, m, req)
 			generate(t, m, req)
