@@ -83,17 +83,18 @@ func (m *Manager) launch(ctx context.Context, req team.Request, heard int) (stri
 		return "", err
 	}
 	h.heard = heard
-	_, err = m.driver.Start(ctx, req)
-	if err != nil {
-		m.release(runID, h)
-		m.background.Done()
-		return "", err
-	}
-	h.started.Store(true)
+	began := make(chan error, 1)
 	go func() {
 		defer m.background.Done()
-		_, _ = m.driver.Result(m.life, runID) // it is in the store
+		err := m.driver.execute(ctx, req, func() {
+			h.started.Store(true)
+			began <- nil
+		})
 		m.release(runID, h)
+		if !h.started.Load() {
+			began <- err
+			return
+		}
 		// An order may have come as the run paused. Any other unfinished run is left to
 		// the next sweep, so that a store that fails is not tried without a pause.
 		s, err := readEnding(m.life, m.store, runID)
@@ -101,6 +102,9 @@ func (m *Manager) launch(ctx context.Context, req team.Request, heard int) (stri
 			m.warn(runID, m.takeUp(m.life, runID))
 		}
 	}()
+	if err := <-began; err != nil {
+		return "", err
+	}
 	return runID, nil
 }
 

@@ -48,20 +48,12 @@ type Config struct {
 	Store memory.Store
 }
 
-// A Driver does the work of runs. Its methods are those of temporal.Runner.
-type Driver interface {
-	Start(ctx context.Context, req team.Request) (runID string, err error)
-	Result(ctx context.Context, runID string) (*team.Result, error)
-	Decide(ctx context.Context, approval memory.Approval, d agent.Decision) error
-	Cancel(ctx context.Context, runID string) error
-}
-
 // A Manager starts, watches, decides and cancels runs. It keeps nothing that the
 // store does not, so any number of processes may each have one. It is safe for concurrent use.
 type Manager struct {
 	config Config
 	store  memory.Store
-	driver Driver // nil without a team
+	driver executor // nil without a team
 	feeds  *feeds
 	logger zerolog.Logger
 
@@ -102,15 +94,16 @@ func New(cfg Config) (*Manager, error) {
 		teamConfig = cfg.Team.Config()
 	}
 	m := &Manager{
-		config: cfg, store: teamConfig.Store, driver: cfg.Driver, logger: teamConfig.Logger,
+		config: cfg, store: teamConfig.Store, logger: teamConfig.Logger,
 		feeds: newFeeds(teamConfig.Store, teamConfig.Context), held: map[string]*hold{},
 	}
 	m.life, m.end = context.WithCancel(context.Background())
 	if cfg.Team == nil {
 		return m, nil
 	}
-	if m.driver == nil {
-		m.driver = &local{team: cfg.Team, feeds: m.feeds}
+	m.driver = &local{team: cfg.Team, feeds: m.feeds, life: m.life}
+	if cfg.Driver != nil {
+		m.driver = external{cfg.Driver, m.life}
 	}
 	m.background.Go(m.pollOrders)
 	return m, nil
