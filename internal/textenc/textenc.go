@@ -70,6 +70,9 @@ func (e Encoding) Garbled(text []byte) bool {
 // Decode returns data as UTF-8, if [Encoding.Encode] would give the same bytes back.
 // Otherwise the error names the first line that it would not.
 func (e Encoding) Decode(data []byte) (string, error) {
+	if e.Name == UTF8 && utf8.Valid(data) {
+		return string(data), nil
+	}
 	text, err := e.codec.NewDecoder().Bytes(data)
 	if err != nil {
 		return "", err
@@ -88,6 +91,9 @@ func (e Encoding) Decode(data []byte) (string, error) {
 
 // Encode returns text in the encoding, or names a character that the encoding lacks.
 func (e Encoding) Encode(text string) ([]byte, error) {
+	if e.Name == UTF8 && utf8.ValidString(text) {
+		return []byte(text), nil
+	}
 	encoder := e.codec.NewEncoder()
 	data, err := encoder.Bytes([]byte(text))
 	if err == nil {

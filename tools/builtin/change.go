@@ -106,11 +106,12 @@ func (t *tree) content(name string) ([]byte, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxWriteBytes+1))
-	if len(data) > maxWriteBytes {
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxWriteBytes)+bytes.MinRead))
+	size, err := data.ReadFrom(io.LimitReader(file, maxWriteBytes+1))
+	if size > maxWriteBytes {
 		return nil, nil, errTooLarge
 	}
-	return data, info, err
+	return data.Bytes(), info, err
 }
 
 func (c *change) version() version {
@@ -141,7 +142,7 @@ func (c *change) preview(t *tree) (tools.Result, error) {
 		to += " (" + name + ")"
 	}
 	// To a shell or a compiler, what follows a lone CR may still be part of a comment.
-	if slices.Contains(c.after.ends, "\r") {
+	if slices.Contains(c.after.ends, cr) {
 		to += " (some lines end in a lone CR, which many programs take for no line end)"
 	}
 	diff, err := unifiedDiff(from, to, c.before.text, c.after.text)

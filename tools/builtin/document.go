@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/textenc"
@@ -9,11 +10,22 @@ import (
 // A document is a text as a model sees it, and all else that it takes to give the
 // file's bytes back.
 type document struct {
-	text     string   // with "\n" for every line end
-	ends     []string // what each "\n" stands for
-	mark     string   // the byte-order mark, or ""
+	text     string    // with "\n" for every line end
+	ends     []lineEnd // what each "\n" stands for
+	mark     string    // the byte-order mark, or ""
 	encoding textenc.Encoding
 }
+
+// A lineEnd takes one byte, since a large file has millions.
+type lineEnd byte
+
+const (
+	lf lineEnd = iota
+	crlf
+	cr
+)
+
+var lineEnds = [...]string{lf: "\n", crlf: "\r\n", cr: "\r"}
 
 func decodeDocument(data []byte, assumed textenc.Encoding) (document, error) {
 	d := document{encoding: assumed.Of(data)}
@@ -29,35 +41,44 @@ func decodeDocument(data []byte, assumed textenc.Encoding) (document, error) {
 }
 
 // splitEnds returns text with "\n" for each LF, CRLF or CR, and those line ends.
-func splitEnds(text string) (plain string, ends []string) {
+func splitEnds(text string) (plain string, ends []lineEnd) {
+	if !strings.Contains(text, "\r") {
+		return text, slices.Repeat([]lineEnd{lf}, strings.Count(text, "\n"))
+	}
 	var b strings.Builder
+	b.Grow(len(text))
 	for {
 		at := strings.IndexAny(text, "\r\n")
 		if at < 0 {
-			return b.String() + text, ends
+			b.WriteString(text)
+			return b.String(), ends
 		}
-		end := text[at : at+1]
-		if strings.HasPrefix(text[at:], "\r\n") {
-			end = "\r\n"
+		end := lf
+		switch {
+		case strings.HasPrefix(text[at:], "\r\n"):
+			end = crlf
+		case text[at] == '\r':
+			end = cr
 		}
 		b.WriteString(text[:at])
 		b.WriteByte('\n')
-		ends, text = append(ends, end), text[at+len(end):]
+		ends, text = append(ends, end), text[at+len(lineEnds[end]):]
 	}
 }
 
 func (d document) encode() ([]byte, error) {
 	var b strings.Builder
+	b.Grow(len(d.mark) + len(d.text) + len(d.ends))
 	b.WriteString(d.mark)
 	rest := d.text
 	for i, end := range d.ends {
 		var line string
 		line, rest, _ = strings.Cut(rest, "\n")
-		if line == "" && end == "\n" && i > 0 && strings.HasSuffix(b.String(), "\r") {
-			end = "\r\n" // or the two line ends would read as one
+		if line == "" && end == lf && i > 0 && strings.HasSuffix(b.String(), "\r") {
+			end = crlf // or the two line ends would read as one
 		}
 		b.WriteString(line)
-		b.WriteString(end)
+		b.WriteString(lineEnds[end])
 	}
 	b.WriteString(rest)
 	return d.encoding.Encode(b.String())
@@ -69,7 +90,8 @@ func (d document) replace(starts []int, old, replacement string) document {
 	replacement, ownEnds := splitEnds(replacement)
 	origins := lineOrigins(old, replacement)
 	var text strings.Builder
-	var ends []string
+	text.Grow(len(d.text) + len(starts)*(len(replacement)-len(old)))
+	var ends []lineEnd
 	done, line := 0, 0 // how far d has been copied, in bytes and in line ends
 	for _, start := range starts {
 		kept := strings.Count(d.text[done:start], "\n")
@@ -85,6 +107,7 @@ func (d document) replace(starts []int, old, replacement string) document {
 		}
 		done, line = start+len(old), line+strings.Count(old, "\n")
 	}
-	d.text, d.ends = text.String()+d.text[done:], append(ends, d.ends[line:]...)
+	text.WriteString(d.text[done:])
+	d.text, d.ends = text.String(), append(ends, d.ends[line:]...)
 	return d
 }
