@@ -1,12 +1,15 @@
 package recording
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -47,15 +50,39 @@ func (r *Recording) Save(path string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }() // it is gone if all went well
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(r), encoder.Close())
-	if err == nil {
-		_, err = text.WriteTo(file)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(r.write(file), file.Close()); err != nil {
 		return fmt.Errorf("writing the recording %s: %w", path, err)
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// write encodes one event at a time, since the library holds all of a document at many times its size.
+// Each is encoded between its neighbours in the file, so that it is indented and ended as it is there.
+func (r *Recording) write(w io.Writer) error {
+	const noEvents, beforeEvents, afterEvents = "events: []\n", "events:\n", "whole: true\n"
+	head := *r
+	head.Events = nil
+	text, err := encode(head)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprint(out, strings.TrimSuffix(text, noEvents+afterEvents), beforeEvents)
+	for _, e := range r.Events {
+		text, err := encode(map[string]any{"events": []*Event{e}, "whole": true})
+		if err != nil {
+			return err
+		}
+		fmt.Fprint(out, text[len(beforeEvents):len(text)-len(afterEvents)])
+	}
+	fmt.Fprint(out, afterEvents)
+	return out.Flush()
+}
+
+func encode(document any) (string, error) {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(document), encoder.Close())
+	return text.String(), err
 }
