@@ -82,11 +82,10 @@ func (p *preamble) factEntries(facts []memory.Fact) (entries []memory.Entry, err
 	if len(facts) == 0 {
 		return nil, nil
 	}
-	all := p.log.Facts
 	for _, fact := range facts {
-		all, entries = memory.WithFact(all, fact), append(entries, factEntry(fact))
+		entries = append(entries, factEntry(fact))
 	}
-	return entries, p.admitFacts(all)
+	return entries, p.admitFacts(memory.WithFact(p.log.Facts, facts...))
 }
 
 func factEntry(fact memory.Fact) memory.Entry {

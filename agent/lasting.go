@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/agentteam/agentteam/internal/host/account"
 	"github.com/agentteam/agentteam/internal/secrets"
@@ -32,14 +33,11 @@ func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.
 		return nil, err
 	}
 	with := func(some []scope.Fact) []memory.Fact {
-		facts := l.agent.config.Facts
-		for _, f := range some {
-			facts = memory.WithFact(facts, memory.Fact{Key: f.Key, Value: f.Value})
+		facts := make([]memory.Fact, len(some))
+		for i, f := range some {
+			facts[i] = memory.Fact{Key: f.Key, Value: f.Value}
 		}
-		for _, f := range given {
-			facts = memory.WithFact(facts, f)
-		}
-		return facts
+		return memory.WithFact(l.agent.config.Facts, append(facts, given...)...)
 	}
 	fits := func(some []scope.Fact) bool { return l.preamble.admitFacts(with(some)) == nil }
 
@@ -49,8 +47,12 @@ func (l *loop) openingFacts(ctx context.Context, given []memory.Fact) ([]memory.
 	if left := len(inherited) - len(kept); left > 0 {
 		l.events.warn(fmt.Errorf("%d of the %d facts that %s has in this scope are left out for lack of room; forget or shorten some", left, len(inherited), l.env.Role))
 	}
+	valuesFrom := map[string][]string{} // each run
 	for _, f := range kept {
-		if err := l.adoptSecrets(ctx, f.Run, f.Value); err != nil {
+		valuesFrom[f.Run] = append(valuesFrom[f.Run], f.Value)
+	}
+	for run, values := range valuesFrom {
+		if err := l.adoptSecrets(ctx, run, strings.Join(values, "\n")); err != nil {
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/agentteam/agentteam/internal/phrase"
@@ -17,16 +16,28 @@ type Fact struct {
 
 func (f Fact) String() string { return "- " + f.Key + ": " + f.Value }
 
-// WithFact returns facts with f added, or in the place of the one with its key.
+// WithFact returns facts with each of more added, or in the place of the one with its key.
 // It does not change facts.
-func WithFact(facts []Fact, f Fact) []Fact {
-	at := slices.IndexFunc(facts, func(old Fact) bool { return old.Key == f.Key })
-	if at < 0 {
-		return append(slices.Clip(facts), f)
+func WithFact(facts []Fact, more ...Fact) []Fact {
+	const absent = -1
+	places := make(map[string]int, len(more))
+	for _, f := range more {
+		places[f.Key] = absent
 	}
-	facts = slices.Clone(facts)
-	facts[at] = f
-	return facts
+	for i, f := range facts {
+		if places[f.Key] == absent {
+			places[f.Key] = i
+		}
+	}
+	all := append(make([]Fact, 0, len(facts)+len(more)), facts...)
+	for _, f := range more {
+		if places[f.Key] == absent {
+			places[f.Key] = len(all)
+			all = append(all, f)
+		}
+		all[places[f.Key]] = f
+	}
+	return all
 }
 
 // FactsText returns facts as the prompt shows them.
