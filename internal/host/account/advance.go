@@ -31,7 +31,8 @@ type advances struct {
 // holdFor returns what to hold for a call that fits, and whether that is an
 // advance. Advances leave half of what is unspent free for single calls.
 func (a *Account) holdFor(call, spent, held amount) (amount, bool) {
-	if more := call.times(advanceCalls); a.shared && a.passes(spent.plus(held.plus(more).times(2))) == nil {
+	more := call.times(advanceCalls)
+	if a.shared && a.bounds.allow(spent.plus(held.plus(more).times(2))) {
 		return more, true
 	}
 	return call, false
@@ -78,11 +79,8 @@ func (v *advances) lapse(agent string, idle *advance) bool {
 
 // Charge is [Account.Settle] for an agent that may soon call again, and that will
 // settle before it leaves.
-func (a *Account) Charge(ctx context.Context, agent string, spent memory.Spend) (err error) {
-	for ; a != nil && err == nil; a = a.outer {
-		err = a.charge(ctx, agent, spent)
-	}
-	return err
+func (a *Account) Charge(ctx context.Context, agent string, spent memory.Spend) error {
+	return a.inEach(func(each *Account) error { return each.charge(ctx, agent, spent) })
 }
 
 func (a *Account) charge(ctx context.Context, agent string, spent memory.Spend) error {

@@ -1,12 +1,9 @@
 package account
 
 import (
-	"context"
 	"errors"
-	"strings"
 
 	"github.com/agentteam/agentteam/internal/journal"
-	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 )
 
@@ -16,13 +13,6 @@ func (a *Account) Within(limits policy.Limits, depth int) *Account {
 	inner := New(limits, journal.Place{})
 	inner.outer, inner.depth = a, depth
 	return inner
-}
-
-// RestoreBelow is [Account.Restore] for an account that [Account.Within] made for a log.
-func (a *Account) RestoreBelow(ctx context.Context, store memory.Store, log memory.LogID) error {
-	err := a.restore(ctx, store, log.Run, func(name string) bool { return name == log.Agent || strings.HasPrefix(name, log.Agent+"/") })
-	delete(a.delegated, log.Agent) // it is not one of its own delegations
-	return err
 }
 
 // A refusal is a limit that was reached, and the account whose limit it is.
