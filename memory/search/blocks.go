@@ -9,7 +9,8 @@ import (
 )
 
 // A block is a list of records, and a record is a few numbers, each a varint.
-// There are three kinds, under keys of their own.
+// There are three kinds, under keys of their own. These are the numbers in each.
+const postingWidth, passageWidth, totalsWidth = 4, 7, 4
 
 // A posting, under a term, says that a passage has it.
 type posting struct {
@@ -59,8 +60,8 @@ func (p posting) appendTo(block []byte) []byte {
 }
 
 func decodePostings(block []byte) (all []posting) {
-	for r := range records(block, 4) {
-		all = append(all, posting{place{r[0], r[1]}, r[2], r[3]})
+	for r := range records(block, postingWidth) {
+		all = append(all, posting{place: place{pos: r[0], start: r[1]}, count: r[2], words: r[3]})
 	}
 	return all
 }
@@ -74,8 +75,8 @@ func (p passage) appendTo(block []byte) []byte {
 }
 
 func decodePassages(block []byte) (all []passage) {
-	for r := range records(block, 7) {
-		all = append(all, passage{place{r[0], r[1]}, r[1] + r[2], r[3] == 1, r[4], r[5], r[6]})
+	for r := range records(block, passageWidth) {
+		all = append(all, passage{place: place{pos: r[0], start: r[1]}, end: r[1] + r[2], escaped: r[3] == 1, words: r[4], step: r[5], sum: r[6]})
 	}
 	return all
 }
@@ -83,8 +84,8 @@ func decodePassages(block []byte) (all []passage) {
 func (t totals) encode() []byte { return appendRecord(nil, t.entries, t.steps, t.passages, t.words) }
 
 func decodeTotals(block []byte) totals {
-	for r := range records(block, 4) {
-		return totals{r[0], r[1], r[2], r[3]}
+	for r := range records(block, totalsWidth) {
+		return totals{entries: r[0], steps: r[1], passages: r[2], words: r[3]}
 	}
 	return totals{}
 }

@@ -84,12 +84,12 @@ func (x *Index) catchUp(ctx context.Context) error {
 
 // fill indexes further entries, until the log ends or it is time to save.
 func (x *Index) fill(ctx context.Context) error {
-	known := analyser{}
+	known, counts := analyser{}, map[int64]int{}
 	for e, err := range memory.Entries(ctx, x.store, x.log, x.totals.entries) {
 		if err != nil || x.full() {
 			return err
 		}
-		x.add(&e, known)
+		x.add(&e, known, counts)
 	}
 	return nil
 }
@@ -135,19 +135,19 @@ func (x *Index) save(ctx context.Context) error {
 	return nil
 }
 
-// add indexes the log's next entry.
-func (x *Index) add(e *memory.Entry, known analyser) {
+// add indexes the log's next entry. counts is room to work in.
+func (x *Index) add(e *memory.Entry, known analyser, counts map[int64]int) {
 	x.totals.entries = e.Pos + 1
 	if e.Message != nil && e.Message.Role == llm.Assistant {
 		x.totals.steps++
 		x.addTargets(e)
 	}
 	text, page := e.Text(), pageKey(e.Pos/pageEntries)
-	counts := map[int64]int{}
 	for _, p := range passagesOf(e, text, x.searchTool) {
 		read := p.in(text)
 		p.words = known.count(read, counts)
-		p.step, p.sum = x.totals.steps, int(crc32.ChecksumIEEE([]byte(read))>>1)
+		p.step = x.totals.steps
+		p.sum = int(crc32.ChecksumIEEE([]byte(read)) >> 1) // which is positive in an int of 32 bits too
 		for key, count := range counts {
 			x.pending[key] = posting{p.place, count, p.words}.appendTo(x.pending[key])
 		}

@@ -25,6 +25,9 @@ var weights = map[form]float64{word: 1, filler: 1, name: 1, opening: 0.3, charac
 // that has them too, unseen, and a rare one besides.
 const commonWeight = 0.25
 
+// phraseBonus multiplies the score of a passage that has the query word for word.
+const phraseBonus = 2
+
 // A query is the terms to look for, weighed by how rare they are in the logs that are searched.
 type query struct {
 	phrase    string // the query as typed, folded
@@ -100,7 +103,11 @@ func (q *query) match(t *queryTerm, count, words int) float64 {
 
 // estimate scores the passages of a source, from the postings alone.
 func (q *query) estimate(s Source) map[place]float64 {
-	scores := map[place]float64{}
+	most := 0
+	for _, t := range q.terms {
+		most = max(most, len(t.postings[s.Index]))
+	}
+	scores := make(map[place]float64, most)
 	for i := range q.terms {
 		t, share := &q.terms[i], 1.0
 		if len(t.postings[s.Index]) == maxPostings {
@@ -116,7 +123,7 @@ func (q *query) estimate(s Source) map[place]float64 {
 }
 
 // score scores a passage from its text and what it gains from its neighbours. The more of the
-// query's terms it has, the more that counts, and double if it has the query word for word.
+// query's terms it has, the more that counts, and more again if it has the query word for word.
 func (q *query) score(text string, gain float64, known analyser) float64 {
 	counts := map[int64]int{}
 	words := known.count(text, counts)
@@ -130,7 +137,7 @@ func (q *query) score(text string, gain float64, known analyser) float64 {
 	}
 	score *= 1 + has/all
 	if strings.Contains(phraseOf(text), q.phrase) {
-		score *= 2
+		score *= phraseBonus
 	}
 	return score
 }

@@ -33,8 +33,6 @@ const (
 	openingLetters = 5
 	maxParts       = 8  // a word with more, such as a hash, has none worth finding
 	maxStemmed     = 40 // bytes
-
-	joiners = "_-./\\:@" // hold the words of a name together
 )
 
 // A term is what the index files a passage under. Its key is a hash, so an index holds no text.
@@ -72,57 +70,6 @@ func (a analyser) terms(text string) iter.Seq[term] {
 				}
 			}
 		}
-	}
-}
-
-// A class is the kind of token that a character belongs in.
-type class int
-
-const (
-	separator class = iota
-	spaced          // letters, digits and joiners
-	unspaced        // scripts whose words are not set apart, or carry their particles; and emoji
-)
-
-var unspacedScripts = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
-	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
-}
-
-func classOf(r rune) class {
-	const (
-		firstUnspaced = '\u0e00' // Thai
-		firstEmoji    = '\u2600' // after the box-drawing characters
-	)
-	switch {
-	case r >= firstUnspaced && (r == 'ー' || unicode.In(r, unspacedScripts...)),
-		r >= firstEmoji && r != utf8.RuneError && unicode.Is(unicode.So, r):
-		return unspaced
-	case unicode.IsLetter(r), unicode.IsDigit(r), isJoiner(r), r >= utf8.RuneSelf && unicode.IsMark(r):
-		return spaced
-	}
-	return separator
-}
-
-func isJoiner(r rune) bool { return strings.ContainsRune(joiners, r) }
-
-// tokens yields each run of characters of one class, without the joiners at its ends.
-func tokens(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		start, current := 0, separator
-		emit := func(end int) bool {
-			token := strings.Trim(text[start:end], joiners)
-			return current == separator || token == "" || yield(token)
-		}
-		for i, r := range text {
-			if next := classOf(r); next != current {
-				if !emit(i) {
-					return
-				}
-				start, current = i, next
-			}
-		}
-		emit(len(text))
 	}
 }
 
