@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -41,8 +39,7 @@ func (s *Store) ensureIndex(ctx context.Context) error {
 	if s.hasIndex.Load() {
 		return nil
 	}
-	err := changeSchema(ctx, s.pool, func(tx pgx.Tx) error { return createOnce(ctx, tx, "agentteam_index", indexSchema) })
-	if err != nil {
+	if err := s.addTable(ctx, "agentteam_index", indexSchema); err != nil {
 		return fmt.Errorf("adding the table of the search index: %w", err)
 	}
 	s.hasIndex.Store(true)

@@ -48,10 +48,11 @@ func (l *locks) lock(run string) (unlock func(), err error) {
 		return nil, memory.ErrBusy
 	}
 	defer l.rest()
-	switch locked, err := l.ask(tryLock, run); {
-	case err != nil:
+	locked, err := l.ask(tryLock, run)
+	if err != nil {
 		return nil, err
-	case !locked:
+	}
+	if !locked {
 		return nil, memory.ErrBusy
 	}
 	l.held[run] = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -41,6 +42,12 @@ const (
 	duplicateTable  = "42P07"
 )
 
+// hasCode reports whether err is the server's, with one of some codes.
+func hasCode(err error, codes ...string) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains(codes, e.Code)
+}
+
 // ensureSchema makes or checks the tables, and returns a number that tells them
 // from those of another store in the same database.
 func ensureSchema(ctx context.Context, pool *pgxpool.Pool) (id uint32, err error) {
@@ -57,7 +64,7 @@ func ensureSchema(ctx context.Context, pool *pgxpool.Pool) (id uint32, err error
 		}
 		return tx.QueryRow(ctx, `SELECT 'agentteam_entries'::regclass::oid`).Scan(&id)
 	})
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == undefinedColumn || e.Code == undefinedTable || e.Code == duplicateTable) {
+	if hasCode(err, undefinedColumn, undefinedTable, duplicateTable) {
 		err = fmt.Errorf("%w: the tables are damaged or another program's: %w", memory.ErrFormat, err)
 	}
 	return id, err
@@ -72,6 +79,11 @@ func changeSchema(ctx context.Context, pool *pgxpool.Pool, change func(pgx.Tx) e
 		}
 		return change(tx)
 	})
+}
+
+// addTable makes a table that an earlier release did not, unless it exists.
+func (s *Store) addTable(ctx context.Context, table, statements string) error {
+	return changeSchema(ctx, s.pool, func(tx pgx.Tx) error { return createOnce(ctx, tx, table, statements) })
 }
 
 // createOnce runs statements unless a table exists. IF NOT EXISTS would need the right to create it even then.

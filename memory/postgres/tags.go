@@ -2,11 +2,7 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/memory/internal/sqlstore"
@@ -33,11 +29,11 @@ const (
 // ensureTags brings the tables of a release without tags up to date. A role that
 // may not do so keeps all that that release gave it.
 func (s *Store) ensureTags(ctx context.Context) error {
-	err := changeSchema(ctx, s.pool, func(tx pgx.Tx) error { return createOnce(ctx, tx, "agentteam_tags", tagSchema) })
+	err := s.addTable(ctx, "agentteam_tags", tagSchema)
 	if err == nil {
 		err = s.tables.TagOlderRuns(ctx)
 	}
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && (e.Code == insufficientPrivilege || e.Code == readOnlyTransaction) {
+	if hasCode(err, insufficientPrivilege, readOnlyTransaction) {
 		s.untagged = fmt.Errorf("scopes and listing need the table agentteam_tags; open the store once as the tables' owner, "+
 			"and grant this role the same rights on it as on the others: %w", err)
 		return nil

@@ -54,10 +54,11 @@ func (l *locks) lock(run string) (unlock func(), err error) {
 // opened may no longer be the one at its path; then claim starts again.
 func claim(file *flock.Flock) error {
 	for {
-		switch locked, err := file.TryLock(); {
-		case err != nil:
+		locked, err := file.TryLock()
+		if err != nil {
 			return err
-		case !locked:
+		}
+		if !locked {
 			return memory.ErrBusy
 		}
 		opened, err := file.Stat()

@@ -97,11 +97,14 @@ func (t Tables) runsQuery(ctx context.Context, tags [][]byte, args *arguments) (
 
 // rarest returns the index of the tag with the fewest runs to go through, as far as a quick count tells.
 func (t Tables) rarest(ctx context.Context, tags [][]byte) (rarest int, err error) {
+	if len(tags) == 1 {
+		return 0, nil
+	}
 	const countUpTo = 2000
 	fewest := math.MaxInt
-	for i := 0; len(tags) > 1 && i < len(tags); i++ {
+	for i, tag := range tags {
 		var count int
-		err := t.DB.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM agentteam_tags WHERE tag = $1 LIMIT $2) few`, tags[i], countUpTo).Scan(&count)
+		err := t.DB.QueryRowContext(ctx, `SELECT count(*) FROM (SELECT 1 FROM agentteam_tags WHERE tag = $1 LIMIT $2) few`, tag, countUpTo).Scan(&count)
 		if err != nil {
 			return 0, err
 		}
