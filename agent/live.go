@@ -4,7 +4,9 @@ import "github.com/agentteam/agentteam/agent/internal/reply"
 
 // startText readies the stream for an attempt at a step's reply.
 func (rep *reporter) startText() {
-	rep.live = &reply.Stream{Untagged: rep.agent.habits.OmitsOpeningTag(rep.gate.Model.Name)}
+	if rep.emit != nil {
+		rep.live = &reply.Stream{Untagged: rep.agent.habits.OmitsOpeningTag(rep.gate.Model.Name)}
+	}
 }
 
 // showText announces a fragment as it arrives. It is held back if a hook may yet

@@ -167,7 +167,10 @@ func prefixesOf(model Info, req *Request) []prefix {
 	}
 	hash.WriteString(model.Endpoint + " " + model.Name)
 	for _, tool := range req.Tools {
-		write(tool.Name + tool.Description + string(tool.Schema))
+		write(tool.Name)
+		write(tool.Description)
+		hash.Write(tool.Schema)
+		size += len(tool.Schema)
 	}
 	var prefixes []prefix
 	mark := func() {

@@ -55,8 +55,8 @@ func (s Segments) check() error {
 		return errors.New("the history segment is what the others leave, and cannot be set")
 	}
 	for _, seg := range s.list() {
-		if err := notNegative("the "+seg.name+" segment", seg.tokens); err != nil {
-			return err
+		if seg.tokens < 0 {
+			return notNegative("the "+seg.name+" segment", seg.tokens)
 		}
 	}
 	return nil
