@@ -20,7 +20,7 @@ type feature struct {
 
 var features = []feature{
 	{"search", "10 queries on a log of %d pages", []int{10, 100, 1000}, readPages(job{Session: "log"}), searchLog},
-	{"reduce", "%d results for a supervisor", []int{30, 300, 3000}, nil, reduce},
+	{"reduce", "%d results for a supervisor", []int{30, 300, 3000}, nil, reduce(job{})},
 	{"chat", "%d turns", []int{10, 100, 1000}, nil, chat},
 	{"reopen", "A turn after %d", []int{10, 100, 1000}, chat, reopen},
 	{"turns", "20 served turns, each watched, after %d", []int{10, 100, 1000}, serveEarlierTurns, serveLateTurns},
@@ -31,6 +31,7 @@ var features = []feature{
 	{"scope", "10 queries on %d earlier runs", []int{10, 100, 1000}, fillScope, searchScope},
 	{"record", "%d pages read", []int{10, 100, 1000}, nil, readPages(job{Record: true})},
 	{"playback", "%d pages read", []int{10, 100, 1000}, readPages(job{Record: true}), readPages(job{Playback: true})},
+	{"playback-items", "%d results for a supervisor", []int{30, 300, 3000}, reduce(job{Record: true}), reduce(job{Playback: true})},
 	{"grep", "A listing and 5 searches of %d files", []int{50, 500, 5000}, copyFiles, grep},
 	{"read", "The last page of %d MB, 5 times", []int{1, 10, 100}, writeFile, readLastPage},
 	{"edit", "5 edits of %d MB", []int{1, 3, 30}, writeFile, edit},
@@ -92,8 +93,11 @@ func (t *trial) tallying() script {
 	}
 }
 
-func reduce(ctx context.Context, t *trial) error {
-	return t.run(ctx, job{Team: fanOut(t.size), Tasks: []string{task}}, t.tallying(), fmt.Sprint(tally, t.size, " "))
+func reduce(j job) func(context.Context, *trial) error {
+	return func(ctx context.Context, t *trial) error {
+		j.Team, j.Tasks = fanOut(t.size), []string{task}
+		return t.run(ctx, j, t.tallying(), fmt.Sprint(tally, t.size, " "))
+	}
 }
 
 const (
