@@ -53,6 +53,10 @@ type Outcome struct {
 	Approvals []Approval `json:"approvals,omitempty"`
 	WaitsFor  string     `json:"waits_for,omitempty"` // if it is paused for someone other than its user
 
+	// OutputIn is set only in a store, and in the place of Output. It names the log in which a team
+	// keeps a long output that no one model wrote, such as a fan-out's. A team's Result has it whole.
+	OutputIn string `json:"output_in,omitempty"`
+
 	// Citations are the sources from hosted tools that the replies to the newest request draw on.
 	Citations []llm.Citation `json:"citations,omitempty"`
 

@@ -11,11 +11,12 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
 // close ends a run for now, and returns its result and error. The result's agents are read
-// only once the ending is saved, so that a large run never holds both that and all of them.
+// only once the ending is saved, so that a large run never holds both them and its survey.
 func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Result, error) {
 	ctx = context.WithoutCancel(ctx)
 	end, runErr := r.end(ctx, status, cause)
@@ -60,11 +61,18 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 	if err != nil {
 		end.Error, end.Fault = err.Error(), runlog.FaultOf(err, r.redactor())
 	}
-	if saveErr := journal.Append(ctx, r.store, memory.RunLog(r.id), runRecord{End: end}); saveErr != nil && status != memory.Stopped {
+	if saveErr := r.saveEnding(ctx, *end); saveErr != nil && status != memory.Stopped {
 		err = errors.Join(err, r.redactor().Error(saveErr))
 		end.Status, end.Error = memory.Partial, err.Error()
 	}
 	return end, err
+}
+
+func (r *run) saveEnding(ctx context.Context, end ending) (err error) {
+	if end.Output, end.OutputIn, err = r.storedOutput(ctx, end.Output); err != nil {
+		return err
+	}
+	return journal.Append(ctx, r.store, memory.RunLog(r.id), runRecord{End: &end})
 }
 
 // A survey is what a run's ending needs to know of its logs.
@@ -102,7 +110,7 @@ func (r *run) survey(ctx context.Context, status memory.Status) (*survey, error)
 	if s.handoffs, s.holder, err = handoffsIn(ctx, r.store, r.id, r.header); err != nil {
 		return nil, err
 	}
-	s.root, err = memory.OutcomeOf(ctx, r.store, (&place{run: r}).log())
+	s.root, err = longtext.OutcomeOf(ctx, r.store, (&place{run: r}).log())
 	return s, err
 }
 

@@ -27,7 +27,10 @@ func (r *run) readHistory(ctx context.Context, path string, last *memory.Origin,
 		if err != nil {
 			return err
 		}
-		turn := stored.public()
+		turn, err := stored.public(ctx, r.store, r.id)
+		if err != nil {
+			return err
+		}
 		exchange := sharedctx.Exchange{Turn: turn.Number, User: turn.Task, Answerer: turn.Answerer, Answer: turn.Output}
 		tookPart := last != nil && turn.Number == from
 		if tookPart {
@@ -63,12 +66,13 @@ type Turn struct {
 	Spend    memory.Spend  `json:"spend"`
 }
 
-func (s storedTurn) public() Turn {
+func (s storedTurn) public(ctx context.Context, store memory.Store, runID string) (Turn, error) {
 	h, end := s.Header, s.ending()
+	output, err := end.ReadOutput(ctx, store, runID)
 	return Turn{
 		Number: max(h.Turn, 1), Started: h.Started, Task: h.Task, Images: h.Images, Files: h.Files,
-		Status: end.Status, Output: end.Output, Error: end.Error, Answerer: end.Answerer, Handoffs: end.Handoffs, Spend: end.Spend,
-	}
+		Status: end.Status, Output: output, Error: end.Error, Answerer: end.Answerer, Handoffs: end.Handoffs, Spend: end.Spend,
+	}, err
 }
 
 // Turns reads the turns of a session from a store, oldest first. Any other run has one.
@@ -77,7 +81,11 @@ func Turns(ctx context.Context, store memory.Store, runID string) (turns []Turn,
 		if err != nil {
 			return nil, err
 		}
-		turns = append(turns, stored.public())
+		turn, err := stored.public(ctx, store, runID)
+		if err != nil {
+			return nil, err
+		}
+		turns = append(turns, turn)
 	}
 	slices.Reverse(turns)
 	return turns, nil

@@ -7,11 +7,12 @@ import (
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
 // outcomeIn returns where a log stands in one turn, with the totals of that turn alone.
 func outcomeIn(ctx context.Context, store memory.Store, log memory.LogID, turn int) (*memory.Outcome, error) {
-	outcome, err := memory.OutcomeOf(ctx, store, log)
+	outcome, err := longtext.OutcomeOf(ctx, store, log)
 	if err != nil || turn <= 1 {
 		return outcome, err
 	}
@@ -21,6 +22,16 @@ func outcomeIn(ctx context.Context, store memory.Store, log memory.LogID, turn i
 	inTurn := *outcome
 	inTurn.Totals = outcome.Totals.Since(outcome.TurnStart.Totals)
 	return &inTurn, nil
+}
+
+// storedOutput returns what an entry is to hold of an output: that itself, or else the log in which
+// it is now saved. A store in memory copies no text, and so is best left to share it.
+func (r *run) storedOutput(ctx context.Context, output string) (short, savedIn string, err error) {
+	if _, inMemory := r.team.store.(*memory.InMemory); inMemory || !longtext.IsLong(output) {
+		return output, "", nil
+	}
+	savedIn, err = longtext.Save(context.WithoutCancel(ctx), r.store, r.id, output)
+	return "", savedIn, err
 }
 
 // logAt returns the log at a path. A member that is one agent has the same in every turn

@@ -10,6 +10,7 @@ import (
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 	"github.com/agentteam/agentteam/team/internal/schedule"
 )
 
@@ -92,7 +93,11 @@ func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.O
 		return err
 	}
 	outcome.Totals, outcome.Origin.Turn, outcome.TurnStart = log.Totals, r.header.Turn, log.StartOf(r.header.Turn)
-	if err := log.Append(ctx, memory.Entry{Kind: memory.KindOutcome, Outcome: outcome}); err != nil {
+	stored := *outcome
+	if stored.Output, stored.OutputIn, err = r.storedOutput(ctx, outcome.Output); err != nil {
+		return err
+	}
+	if err := log.Append(ctx, memory.Entry{Kind: memory.KindOutcome, Outcome: &stored}); err != nil {
 		return err
 	}
 	if r.emit != nil && !logid.IsBookkeeping(id.Agent) {
@@ -103,7 +108,7 @@ func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.O
 
 // concluded returns the report of a node that has ended for good, or nil.
 func (p *place) concluded(ctx context.Context) (*report, error) {
-	outcome, err := memory.OutcomeOf(ctx, p.run.store, p.log())
+	outcome, err := longtext.OutcomeOf(ctx, p.run.store, p.log())
 	if err != nil || !outcome.Status.Answered() {
 		return nil, err
 	}

@@ -91,10 +91,13 @@ func Load(ctx context.Context, store memory.Store, runID string) (*Result, error
 func resultOf(ctx context.Context, store memory.Store, runID string, stored storedTurn) (*Result, error) {
 	h, end := stored.Header, stored.ending()
 	r := &Result{
-		RunID: runID, Status: end.Status, Output: end.Output, Error: end.Error, Missing: end.Missing,
+		RunID: runID, Status: end.Status, Error: end.Error, Missing: end.Missing,
 		Turn: h.Turn, Task: h.Task, Scope: h.Scope, Labels: maps.Clone(h.Labels), Started: h.Started,
 	}
 	var err error
+	if r.Output, err = end.ReadOutput(ctx, store, runID); err != nil {
+		return nil, err
+	}
 	if r.Handoffs, r.Holder, err = stored.handoffs(ctx, store, runID); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
 // A Run is a stored run of a team or of a lone agent.
@@ -95,7 +96,7 @@ func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
 	}
 	r.Agents, r.Spend = nil, memory.Spend{}
 	for _, path := range slices.DeleteFunc(paths, logid.IsBookkeeping) {
-		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
+		outcome, err := longtext.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
 		if err != nil {
 			return err
 		}

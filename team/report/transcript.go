@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team/history"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
 // To show something new, give it a kind of item here and an entry in the kinds of
@@ -59,7 +60,7 @@ func (s *scribe) transcript(ctx context.Context, agent *history.Agent) ([]*item,
 	t := &transcript{scribe: s, log: memory.LogID{Run: s.run.RunID, Agent: agent.Path}, items: []*item{}, at: map[int]*item{}}
 	for e, err := range memory.Entries(ctx, s.store, t.log, 0) {
 		if err == nil {
-			err = t.read(&e)
+			err = t.read(ctx, &e)
 		}
 		if err != nil {
 			return nil, err
@@ -68,7 +69,7 @@ func (s *scribe) transcript(ctx context.Context, agent *history.Agent) ([]*item,
 	return t.items, nil
 }
 
-func (t *transcript) read(e *memory.Entry) error {
+func (t *transcript) read(ctx context.Context, e *memory.Entry) error {
 	system := t.view.System
 	if err := t.view.Apply(e); err != nil {
 		return err
@@ -94,7 +95,7 @@ func (t *transcript) read(e *memory.Entry) error {
 		t.reshape(slices.Concat(e.Compaction.Turns...))
 		t.add(e, "compaction", "")
 	case memory.KindOutcome:
-		t.readOutcome(e)
+		return t.readOutcome(ctx, e)
 	case memory.KindRecord:
 		t.isStep = t.isStep || e.Key == memory.StepKey
 	case memory.KindToolStart, memory.KindToolWait:
@@ -144,17 +145,22 @@ func (t *transcript) readNote(e *memory.Entry) {
 	}
 }
 
-func (t *transcript) readOutcome(e *memory.Entry) {
-	switch o := e.Outcome; {
+func (t *transcript) readOutcome(ctx context.Context, e *memory.Entry) error {
+	o := e.Outcome
+	output, err := longtext.Read(ctx, t.store, t.log.Run, o.OutputIn, o.Output)
+	switch {
+	case err != nil:
+		return err
 	case o.Status == memory.Omitted:
 		t.add(e, "omitted", "Its condition did not hold.")
 	case t.isStep && o.Status == memory.Done:
-		t.add(e, "step", o.Output)
-	case t.view.Setup == nil && o.Output != "": // an agent's is its last reply
-		t.add(e, "joined", o.Output)
+		t.add(e, "step", output)
+	case t.view.Setup == nil && output != "": // an agent's is its last reply
+		t.add(e, "joined", output)
 	case o.Status == memory.Failed || o.Status == memory.Stopped:
 		t.add(e, string(o.Status), o.Error)
 	}
+	return nil
 }
 
 func (t *transcript) add(e *memory.Entry, kind, text string) *item {

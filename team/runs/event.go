@@ -12,6 +12,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
@@ -65,7 +66,7 @@ type Event struct {
 const recallTool = "recall"
 
 // event returns the event that a mark makes of its entry.
-func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
+func (f *feed) event(ctx context.Context, k *mark, e *memory.Entry, rules *redact.Redactor) (Event, error) {
 	event := Event{Kind: k.Kind, Time: e.Time, Agent: logid.Path(k.Log), Step: k.Step, CallID: k.Key, Tool: rules.String(k.Tool)}
 	if rules != nil {
 		secrets.Learn(rules, e)
@@ -74,7 +75,7 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 	case team.RunStarted:
 		event.Agent, event.Status, event.Turn = "", memory.Running, k.Turn
 	case RunPaused, RunSuspended, team.RunFinished:
-		return endingEvent(k.Kind, e)
+		return f.endingEvent(ctx, k.Kind, e)
 	case Decided:
 		o, err := orderIn(e)
 		if err != nil {
@@ -98,7 +99,11 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 		event.Compaction = &e.Compaction.Report
 	case agent.Finished:
 		o := e.Outcome
-		event.Status, event.Output, event.Error = o.Status, rules.String(o.Output), rules.String(o.Error)
+		output, err := longtext.Read(ctx, f.store, f.runID, o.OutputIn, o.Output)
+		if err != nil {
+			return event, err
+		}
+		event.Status, event.Output, event.Error = o.Status, rules.String(output), rules.String(o.Error)
 		event.Usage = new(usageOf(o.Totals.Since(o.TurnStart.Totals).Spend))
 	default:
 	}
@@ -106,7 +111,7 @@ func (k *mark) event(e *memory.Entry, rules *redact.Redactor) (Event, error) {
 	return event, nil
 }
 
-func endingEvent(kind agent.EventKind, e *memory.Entry) (Event, error) {
+func (f *feed) endingEvent(ctx context.Context, kind agent.EventKind, e *memory.Entry) (Event, error) {
 	ending, err := runlog.EndingOf(e)
 	if err != nil {
 		return Event{}, err
@@ -114,7 +119,11 @@ func endingEvent(kind agent.EventKind, e *memory.Entry) (Event, error) {
 	if kind == RunSuspended {
 		return Event{Kind: kind, Time: e.Time, Status: memory.Running}, nil
 	}
-	event := Event{Kind: kind, Time: e.Time, Status: ending.Status, Output: ending.Output}
+	output, err := ending.ReadOutput(ctx, f.store, f.runID)
+	if err != nil {
+		return Event{}, err
+	}
+	event := Event{Kind: kind, Time: e.Time, Status: ending.Status, Output: output}
 	if kind == team.RunFinished && ending.Err() != nil {
 		event.Error = ending.Err().Error() // it was stored redacted
 	}
@@ -155,7 +164,7 @@ func (f *feed) readEvents(ctx context.Context, after, limit int, rules *redact.R
 		if e == nil {
 			return nil, unknownRun(f.runID) // it was deleted just now
 		}
-		events[i], err = k.event(e, rules)
+		events[i], err = f.event(ctx, &k, e, rules)
 		if err != nil {
 			return nil, err
 		}

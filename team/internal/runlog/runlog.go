@@ -3,18 +3,21 @@
 package runlog
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
 // An Ending is how a run has ended for now.
 type Ending struct {
-	Status memory.Status `json:"status"`
-	Output string        `json:"output,omitempty"`
-	Fault  *Fault        `json:"fault,omitempty"`
+	Status   memory.Status `json:"status"`
+	Output   string        `json:"output,omitempty"`
+	OutputIn string        `json:"output_in,omitempty"` // as in [memory.Outcome]
+	Fault    *Fault        `json:"fault,omitempty"`
 }
 
 // EndingOf reads an entry. It returns nil for one that starts or resumes the run.
@@ -26,6 +29,11 @@ func EndingOf(e *memory.Entry) (*Ending, error) {
 		return nil, fmt.Errorf("%w: entry %d of a run's log: %w", memory.ErrFormat, e.Pos, err)
 	}
 	return record.End, nil
+}
+
+// ReadOutput returns the run's output, however long it is.
+func (e *Ending) ReadOutput(ctx context.Context, store memory.Store, run string) (string, error) {
+	return longtext.Read(ctx, store, run, e.OutputIn, e.Output)
 }
 
 // Err returns the run's error, in which [errors.Is] finds this module's errors.
