@@ -43,7 +43,8 @@ func listAgents(ctx context.Context, store memory.Store, runID string, h *header
 }
 
 // each reads where every agent stands in a run that has some status, one at a time. It gives
-// visit the approvals that are the agent's own, since those who wait for it list them too.
+// visit the approvals that are the agent's own, since those who wait for it list them too. A long
+// output is left in the store.
 func (l *agentList) each(ctx context.Context, run memory.Status, visit func(a *AgentResult, own []memory.Approval)) error {
 	for i, path := range l.paths {
 		log := memory.LogID{Run: l.run, Agent: cmp.Or(l.logAt[path], logid.InTurn(l.turn, path))}

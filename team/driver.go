@@ -63,7 +63,8 @@ func (t *AgentTeam) driveTurn(ctx context.Context, req Request, emit func(Event)
 	}
 
 	status, cause := t.workOn(ctx, r)
-	result, err := r.close(ctx, status, cause)
+	end, err := r.end(ctx, status, cause)
+	result, err := t.resultAfter(ctx, id, r.header, end, err)
 	keep = t.config.Store != nil || result.Status == memory.Paused || result.Turn > 0
 	return result, err
 }

@@ -128,25 +128,34 @@ func (f *fanOut) skipEmpty(ctx context.Context, p *place, items []string, ended 
 	return all, nil
 }
 
-// join returns the items' results as one: a JSON list if they are typed, and otherwise each under its item.
-func (f *fanOut) join(ctx context.Context, p *place, items []string) (string, error) {
-	var values []string
-	var sections []sharedctx.Input
-	for i, item := range items {
+// joinValues returns the typed results of a number of items as a JSON list.
+func joinValues(ctx context.Context, p *place, count int) (string, error) {
+	values := make([]string, count)
+	for i := range values {
 		outcome, err := p.outcomeOf(ctx, itemName(i))
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case !f.typed:
-			sections = append(sections, sharedctx.InputOf(plain.Opening(item, itemTitleWidth), outcome))
-		case outcome.Status.Answered() && json.Valid([]byte(outcome.Output)):
-			values = append(values, outcome.Output)
-		default:
-			values = append(values, "null")
+		}
+		values[i] = "null"
+		if outcome.Status.Answered() && json.Valid([]byte(outcome.Output)) {
+			values[i] = outcome.Output
 		}
 	}
+	return "[" + strings.Join(values, ",\n") + "]", nil
+}
+
+// join returns the items' results as one: each under its item, unless they are typed.
+func (f *fanOut) join(ctx context.Context, p *place, items []string) (string, error) {
 	if f.typed {
-		return "[" + strings.Join(values, ",\n") + "]", nil
+		return joinValues(ctx, p, len(items))
+	}
+	sections := make([]sharedctx.Input, len(items))
+	for i, item := range items {
+		outcome, err := p.outcomeOf(ctx, itemName(i))
+		if err != nil {
+			return "", err
+		}
+		sections[i] = sharedctx.InputOf(plain.Opening(item, itemTitleWidth), outcome)
 	}
 	return sharedctx.Sections(sections), nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
-// outcomeIn returns where a log stands in one turn, with the totals of that turn alone.
+// outcomeIn returns where a log stands in one turn, with the totals of that turn alone. A long output is left in the store.
 func outcomeIn(ctx context.Context, store memory.Store, log memory.LogID, turn int) (*memory.Outcome, error) {
-	outcome, err := longtext.OutcomeOf(ctx, store, log)
+	outcome, err := memory.OutcomeOf(ctx, store, log)
 	if err != nil || turn <= 1 {
 		return outcome, err
 	}

@@ -56,7 +56,11 @@ func (p *place) childLog(name string) memory.LogID {
 }
 
 func (p *place) outcomeOf(ctx context.Context, child string) (*memory.Outcome, error) {
-	return outcomeIn(ctx, p.run.store, p.childLog(child), p.run.header.Turn)
+	stored, err := outcomeIn(ctx, p.run.store, p.childLog(child), p.run.header.Turn)
+	if err != nil {
+		return nil, err
+	}
+	return longtext.Whole(ctx, p.run.store, p.run.id, stored)
 }
 
 // team returns the place of the team that p is a member of, or nil for the root.
@@ -108,7 +112,7 @@ func (r *run) logOutcome(ctx context.Context, id memory.LogID, outcome *memory.O
 
 // concluded returns the report of a node that has ended for good, or nil.
 func (p *place) concluded(ctx context.Context) (*report, error) {
-	outcome, err := longtext.OutcomeOf(ctx, p.run.store, p.log())
+	outcome, err := memory.OutcomeOf(ctx, p.run.store, p.log())
 	if err != nil || !outcome.Status.Answered() {
 		return nil, err
 	}
@@ -116,6 +120,9 @@ func (p *place) concluded(ctx context.Context) (*report, error) {
 		if used, err := p.used(ctx); err != nil || !used {
 			return nil, err // what is missing gets another try
 		}
+	}
+	if outcome, err = longtext.Whole(ctx, p.run.store, p.run.id, outcome); err != nil {
+		return nil, err
 	}
 	rep := &report{Report: schedule.Report{Status: outcome.Status}, output: outcome.Output}
 	if outcome.Error != "" {

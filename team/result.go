@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
+	"github.com/agentteam/agentteam/team/internal/longtext"
 )
 
 // A Result is where a run stands.
@@ -95,9 +96,6 @@ func resultOf(ctx context.Context, store memory.Store, runID string, stored stor
 		Turn: h.Turn, Task: h.Task, Scope: h.Scope, Labels: maps.Clone(h.Labels), Started: h.Started,
 	}
 	var err error
-	if r.Output, err = end.ReadOutput(ctx, store, runID); err != nil {
-		return nil, err
-	}
 	if r.Handoffs, r.Holder, err = stored.handoffs(ctx, store, runID); err != nil {
 		return nil, err
 	}
@@ -107,15 +105,36 @@ func resultOf(ctx context.Context, store memory.Store, runID string, stored stor
 	}
 	r.Agents = make([]AgentResult, 0, len(agents.paths))
 	err = agents.each(ctx, r.Status, func(a *AgentResult, own []memory.Approval) {
-		if a.Output == r.Output {
-			a.Output = r.Output // one copy of what may be megabytes
-		}
 		r.Agents = append(r.Agents, *a)
 		r.Spend = r.Spend.Add(a.Totals.Spend)
 		r.Approvals = append(r.Approvals, own...)
 	})
+	if err == nil {
+		err = r.readOutputs(ctx, store, end)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// readOutputs gives the result its output, and its agents those that are long. One that several have is read once.
+func (r *Result) readOutputs(ctx context.Context, store memory.Store, end *ending) (err error) {
+	if r.Output, err = end.ReadOutput(ctx, store, r.RunID); err != nil {
+		return err
+	}
+	read := map[string]string{end.OutputIn: r.Output}
+	for i := range r.Agents {
+		a := &r.Agents[i]
+		if a.OutputIn == "" {
+			continue
+		}
+		if _, ok := read[a.OutputIn]; !ok {
+			if read[a.OutputIn], err = longtext.Read(ctx, store, r.RunID, a.OutputIn, ""); err != nil {
+				return err
+			}
+		}
+		a.Output, a.OutputIn = read[a.OutputIn], ""
+	}
+	return nil
 }

@@ -96,7 +96,10 @@ func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
 	}
 	r.Agents, r.Spend = nil, memory.Spend{}
 	for _, path := range slices.DeleteFunc(paths, logid.IsBookkeeping) {
-		outcome, err := longtext.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
+		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
+		if err == nil {
+			outcome, err = longtext.Whole(ctx, store, r.RunID, outcome)
+		}
 		if err != nil {
 			return err
 		}

@@ -28,8 +28,9 @@ func IsLong(text string) bool { return len(text) > pageSize }
 // one that is saved again is stored once, and a save that was cut short goes on where it stopped.
 func Save(ctx context.Context, store memory.Store, run, text string) (string, error) {
 	sum := sha256.New()
+	buffer := make([]byte, pageSize)
 	for _, page := range pages(text) {
-		sum.Write([]byte(page))
+		sum.Write(buffer[:copy(buffer, page)])
 	}
 	log := logid.Bookkeeping(memory.LogID{Run: run}, fmt.Sprintf("text-%x", sum.Sum(nil)))
 	saved, err := countPages(ctx, store, log)
@@ -97,14 +98,13 @@ func Read(ctx context.Context, store memory.Store, run, name, short string) (str
 	return text.String(), nil
 }
 
-// OutcomeOf is [memory.OutcomeOf], with the output however long it is.
-func OutcomeOf(ctx context.Context, store memory.Store, log memory.LogID) (*memory.Outcome, error) {
-	stored, err := memory.OutcomeOf(ctx, store, log)
-	if err != nil || stored.OutputIn == "" {
-		return stored, err
+// Whole returns an outcome from a run's store with its output, however long that is.
+func Whole(ctx context.Context, store memory.Store, run string, stored *memory.Outcome) (_ *memory.Outcome, err error) {
+	if stored.OutputIn == "" {
+		return stored, nil
 	}
 	whole := *stored
 	whole.OutputIn = ""
-	whole.Output, err = Read(ctx, store, log.Run, stored.OutputIn, "")
+	whole.Output, err = Read(ctx, store, run, stored.OutputIn, "")
 	return &whole, err
 }

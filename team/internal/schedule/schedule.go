@@ -68,6 +68,9 @@ func (s *State) Next() (Job, bool) {
 	}
 	path := s.Ready[0]
 	s.Ready = s.Ready[1:]
+	if len(s.Ready) == 0 {
+		s.Ready = nil // and with it every path that it has held
+	}
 	s.Running++
 	n := s.Nodes[path]
 	n.Again = false

@@ -15,21 +15,6 @@ import (
 	"github.com/agentteam/agentteam/team/internal/runlog"
 )
 
-// close ends a run for now, and returns its result and error. The result's agents are read
-// only once the ending is saved, so that a large run never holds both them and its survey.
-func (r *run) close(ctx context.Context, status memory.Status, cause error) (*Result, error) {
-	ctx = context.WithoutCancel(ctx)
-	end, runErr := r.end(ctx, status, cause)
-	if end == nil {
-		return r.team.unstarted(r.id, runErr)
-	}
-	result, err := resultOf(ctx, r.team.store, r.id, storedTurn{runRecord: runRecord{Header: r.header, End: end}})
-	if err != nil {
-		return r.team.unstarted(r.id, errors.Join(runErr, err))
-	}
-	return result, runErr
-}
-
 // end saves how a run has ended for now, and returns that with the run's error. cause is what
 // stopped it, or what its members failed of. The ending is nil if the run cannot be read.
 func (r *run) end(ctx context.Context, status memory.Status, cause error) (*ending, error) {
@@ -39,7 +24,7 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 		return nil, r.redactor().Error(errors.Join(cause, err))
 	}
 	end := &ending{
-		Ending: runlog.Ending{Status: status, Output: s.root.Output}, Missing: s.missing, Spend: s.spend,
+		Ending: runlog.Ending{Status: status, Output: s.root.Output, OutputIn: s.root.OutputIn}, Missing: s.missing, Spend: s.spend,
 		Handoffs: s.handoffs, Holder: s.holder, Answerer: cmp.Or(s.holder, r.team.root.writer),
 	}
 	switch {
@@ -48,9 +33,9 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 		end.Status = memory.Partial
 		err = errors.Join(fmt.Errorf("%w: %s", ErrPartial, cmp.Or(r.describe(s.missing), s.root.Error)), cause)
 	case status == memory.Paused:
-		end.Output, err = "", pausedError(s.approvals)
+		end.Output, end.OutputIn, err = "", "", pausedError(s.approvals)
 	case status == memory.Stopped:
-		end.Status, end.Output, err = memory.Partial, sharedctx.Sections(s.work), cause
+		end.Status, end.Output, end.OutputIn, err = memory.Partial, s.workSoFar, "", cause
 		if errors.Is(cause, runlog.ErrFailFast) {
 			end.Status = memory.Failed
 		}
@@ -69,10 +54,25 @@ func (r *run) end(ctx context.Context, status memory.Status, cause error) (*endi
 }
 
 func (r *run) saveEnding(ctx context.Context, end ending) (err error) {
-	if end.Output, end.OutputIn, err = r.storedOutput(ctx, end.Output); err != nil {
-		return err
+	if end.OutputIn == "" {
+		if end.Output, end.OutputIn, err = r.storedOutput(ctx, end.Output); err != nil {
+			return err
+		}
 	}
 	return journal.Append(ctx, r.store, memory.RunLog(r.id), runRecord{End: &end})
+}
+
+// resultAfter returns the result and the error of a run that [run.end] has ended. It reads the
+// agents anew, so that a large run need not hold all of them while it holds anything else.
+func (t *AgentTeam) resultAfter(ctx context.Context, id string, h *header, end *ending, runErr error) (*Result, error) {
+	if end == nil {
+		return t.unstarted(id, runErr)
+	}
+	result, err := resultOf(context.WithoutCancel(ctx), t.store, id, storedTurn{runRecord: runRecord{Header: h, End: end}})
+	if err != nil {
+		return t.unstarted(id, errors.Join(runErr, err))
+	}
+	return result, runErr
 }
 
 // A survey is what a run's ending needs to know of its logs.
@@ -80,9 +80,8 @@ type survey struct {
 	root      *memory.Outcome
 	spend     memory.Spend
 	approvals []memory.Approval
-	missing   []Gap             // unless the run is paused
-	work      []sharedctx.Input // if it is stopped: the results that no larger result has taken in
-	newest    string            // the path of the last of those
+	missing   []Gap  // unless the run is paused
+	workSoFar string // if it is stopped
 	handoffs  []Handoff
 	holder    string
 }
@@ -93,12 +92,13 @@ func (r *run) survey(ctx context.Context, status memory.Status) (*survey, error)
 		return nil, err
 	}
 	s, audit := &survey{}, newAudit(r, agents.logs)
+	var work []*AgentResult
 	err = agents.each(ctx, status, func(a *AgentResult, own []memory.Approval) {
 		s.spend = s.spend.Add(a.Totals.Spend)
 		s.approvals = append(s.approvals, own...)
 		audit.note(a)
-		if status == memory.Stopped {
-			s.addWork(a)
+		if status == memory.Stopped && addsTo(work, a) {
+			work = append(work, a)
 		}
 	})
 	if err == nil && status != memory.Paused {
@@ -107,18 +107,32 @@ func (r *run) survey(ctx context.Context, status memory.Status) (*survey, error)
 	if err != nil {
 		return nil, err
 	}
+	if s.workSoFar, err = r.joinWork(ctx, work); err != nil {
+		return nil, err
+	}
 	if s.handoffs, s.holder, err = handoffsIn(ctx, r.store, r.id, r.header); err != nil {
 		return nil, err
 	}
-	s.root, err = longtext.OutcomeOf(ctx, r.store, (&place{run: r}).log())
+	s.root, err = memory.OutcomeOf(ctx, r.store, (&place{run: r}).log())
 	return s, err
 }
 
-func (s *survey) addWork(a *AgentResult) {
-	takenIn := s.newest != "" && strings.HasPrefix(a.Path, s.newest+"/")
-	if a.Status.Answered() && a.Handoff == nil && !logid.IsDigest(a.Path) && !takenIn {
-		s.work, s.newest = append(s.work, sharedctx.InputOf(a.Path, &a.Outcome)), a.Path
+// addsTo reports whether an agent has a result that none of those before it has taken in.
+func addsTo(work []*AgentResult, a *AgentResult) bool {
+	takenIn := len(work) > 0 && strings.HasPrefix(a.Path, work[len(work)-1].Path+"/")
+	return a.Status.Answered() && a.Handoff == nil && !logid.IsDigest(a.Path) && !takenIn
+}
+
+func (r *run) joinWork(ctx context.Context, work []*AgentResult) (string, error) {
+	inputs := make([]sharedctx.Input, len(work))
+	for i, a := range work {
+		outcome, err := longtext.Whole(ctx, r.store, r.id, &a.Outcome)
+		if err != nil {
+			return "", err
+		}
+		inputs[i] = sharedctx.InputOf(a.Path, outcome)
 	}
+	return sharedctx.Sections(inputs), nil
 }
 
 func pausedError(approvals []memory.Approval) error {
