@@ -87,10 +87,24 @@ func addresses(text string, escaped bool) iter.Seq[string] {
 	return wordsWith(digit|joiner, text, escaped, func(word string) bool { return isAddress(word) && isName(word) })
 }
 
-// wordsWith yields the wanted words of text. Most words have none of the classes, and are not looked at again.
+// indexOfClass returns the place of the first character that may be of some classes, or the end of text.
+func indexOfClass(text string, classes uint8) int {
+	for at := range len(text) {
+		if b := text[at]; b >= utf8.RuneSelf || asciiClasses[b]&classes != 0 {
+			return at
+		}
+	}
+	return len(text)
+}
+
+// wordsWith yields the wanted words of text. Most have none of the classes, and are skipped in a stride.
 func wordsWith(classes uint8, text string, escaped bool, wanted func(string) bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for at := 0; at < len(text); {
+		for at, next := 0, -1; at < len(text); {
+			if at > next {
+				next = at + indexOfClass(text[at:], classes)
+				at += strings.LastIndexByte(text[at:next], ' ') + 1
+			}
 			start, end, seen := nextWord(text, at, escaped)
 			at = end
 			if end-start < minLength || seen&classes == 0 {
