@@ -14,7 +14,7 @@ const (
 	// How far above our figure a provider's may be: usually, and while all that we have is an estimate.
 	usualMargin, estimateMargin ratio.Ratio = 0.125, 0.5
 	// A report below this share of our figure has left something out, as a gateway may what was cached.
-	leastCredible ratio.Ratio = 0.75
+	leastCredible ratio.Ratio = 0.5
 	// The share of a prompt that is tried next, after a server has refused it or silently cut it.
 	afterRefusal, afterTruncation ratio.Ratio = 0.75, 0.6
 )
