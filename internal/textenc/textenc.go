@@ -46,6 +46,9 @@ func Named(label string) (Encoding, error) {
 
 // Of returns the encoding of a file that starts with head: that of its mark, or else e.
 func (e Encoding) Of(head []byte) Encoding {
+	if len(head) == 0 || head[0] < utf8.RuneSelf { // no mark begins with ASCII, as most files do
+		return e
+	}
 	_, name, _ := charset.DetermineEncoding(head, "text/plain; charset="+e.Name)
 	marked, _ := Named(name) // the name is the library's own
 	return marked

@@ -128,10 +128,11 @@ func isSecret(name string, isDir bool) bool {
 	dir, base := path.Split(strings.ToLower(name))
 	dir = path.Base(dir) + "/" // no pattern looks further up
 	for ; base != ""; base = originalOf(base) {
-		if secrets().Match(dir+base) || secrets().Match(dir+withoutStage(base)) || holdsSecretSettings(base) {
+		general := withoutStage(base)
+		if secrets().Match(dir+base) || general != base && secrets().Match(dir+general) || holdsSecretSettings(base) {
 			return true
 		}
-		if !isDir && secretFileNames().MatchString(withoutStage(base)) {
+		if !isDir && secretFileNames().MatchString(general) {
 			return true
 		}
 	}
