@@ -79,7 +79,8 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 	if fits && tool.Shape != tools.Table {
 		return result
 	}
-	text := tool.Shape.CutTo(result.Text, tr.gate.Cut(limit, pos))
+	to := tr.gate.Cut(limit, pos)
+	text := tool.Shape.CutTo(result.Text, tools.Limit{Tokens: to.Tokens, Counter: to.Counter, Handle: to.Handle})
 	if text == result.Text {
 		return result
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/agentteam/agentteam/internal/cut"
+	"github.com/agentteam/agentteam/llm/tokens"
 )
 
 // A Shape says which part of a long result is shown. JSON stays valid and
@@ -28,12 +29,16 @@ func (s Shape) Cut(text string, maxTokens int) string {
 	return s.CutTo(text, Limit{Tokens: cmp.Or(max(maxTokens, 0), defaultCutTokens)})
 }
 
-// A Limit says how many tokens of a text may stay and who counts them, and, if an
-// agent's log has the whole text, by which handle a model can recall it.
-type Limit = cut.Limit
+// A Limit says how much of a text may stay, and where an agent keeps the whole of it.
+type Limit struct {
+	Tokens  int
+	Counter *tokens.Counter // nil counts in o200k_base
+	Handle  int             // by which a model recalls the whole text; at zero, the cut does not mention that
+}
 
 // CutTo is [Shape.Cut] as an agent uses it.
-func (s Shape) CutTo(text string, limit Limit) string {
+func (s Shape) CutTo(text string, to Limit) string {
+	limit := cut.Limit{Tokens: to.Tokens, Counter: to.Counter, Handle: to.Handle}
 	switch s {
 	case Start:
 		return cut.Start(text, limit)
