@@ -44,6 +44,8 @@ func internalTypesIn(file *ast.File) (used []string) {
 		case *ast.FuncDecl:
 			node.Body = nil
 			return node.Recv == nil || hasExportedReceiver(node)
+		case *ast.TypeSpec:
+			return !node.Assign.IsValid() // an alias is how a user names it
 		case *ast.ValueSpec:
 			node.Values = nil // an error may be declared elsewhere
 		case *ast.SelectorExpr:
