@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"runtime"
 
 	"github.com/agentteam/agentteam/memory/internal/sqlstore"
 )
@@ -126,6 +127,7 @@ func (w *writer) append(ctx context.Context, batch *sqlstore.Batch) error {
 // lead writes first and those behind it, and gives up the turn.
 func (w *writer) lead(first *write) {
 	defer func() { <-w.turn }()
+	runtime.Gosched() // goroutines that are about to append then join this commit
 	group, err := w.commit(first)
 	for _, each := range group {
 		each.done <- cmp.Or(err, each.conflict)
