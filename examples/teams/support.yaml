@@ -1,5 +1,5 @@
-# A help desk to chat with. It needs a real model. From the repository's root:
-#   teamrun chat examples/teams/support.yaml
+# A help desk to chat with. From the repository's root:
+#   teamrun chat examples/teams/support.yaml --model offline
 #
 # yaml-language-server: $schema=../../team/teamfile/schema.json
 

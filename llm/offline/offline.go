@@ -4,10 +4,10 @@
 // It understands nothing. It picks search patterns by the words of its role, its
 // instructions and its task, calls the agent's real tools, and answers with the few
 // lines that score highest, each quoted and cited as path:line. It also sends briefs
-// to members, merges their results, checks a draft's citations, profiles a SQLite
-// database and fills in a JSON schema.
+// to members, merges their results, hands a message to the role that has most of its
+// words, checks a draft's citations, profiles a SQLite database and fills in a JSON schema.
 //
-// It knows the tools list_files, read_file, grep, delegate, list_tables,
+// It knows the tools list_files, read_file, grep, delegate, handoff, list_tables,
 // describe_table and query, and calls no other. Its cue words are English, and it
 // samples a search that matches more than four pages of lines, and says so.
 package offline

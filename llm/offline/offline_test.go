@@ -156,3 +156,25 @@ func TestReviewChecksCitations(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageGoesToTheRoleThatHasItsWords(t *testing.T) {
+	desk := must(team.New(team.Config{Model: small, Members: []team.Member{
+		{Role: "triage", Instructions: "Greet the customer.", Handoffs: []string{"billing", "shipping"}},
+		{Role: "billing", Instructions: "Settle charges and refunds.", Handoffs: []string{"shipping"}, OnCall: true},
+		{Role: "shipping", Instructions: "Track parcels.", Handoffs: []string{"billing"}, OnCall: true},
+	}}))
+	chat := must(desk.Session(""))
+	for _, turn := range []struct {
+		message, holder string
+		handoffs        int
+	}{
+		{"I was charged twice.", "billing", 1},
+		{"Thank you.", "billing", 0},
+		{"Where is my parcel?", "shipping", 1},
+		{"A refund for the parcel.", "shipping", 0},
+	} {
+		if result := must(chat.Run(t.Context(), turn.message)); result.Holder != turn.holder || len(result.Handoffs) != turn.handoffs {
+			t.Errorf("%q ended with %s, after %v", turn.message, result.Holder, result.Handoffs)
+		}
+	}
+}

@@ -122,6 +122,9 @@ func (w *work) plan() (stages []stage) {
 	if w.reviews() {
 		return []stage{w.review}
 	}
+	if w.receiver() != "" {
+		stages = append(stages, w.handOff)
+	}
 	if w.has("delegate") {
 		stages = append(stages, w.delegate)
 	}
