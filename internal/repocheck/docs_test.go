@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -50,12 +51,29 @@ func TestTheManualsGoCodeIsTakenFromCodeThatCompiles(t *testing.T) {
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`(?:^|[\s!(])\[[^]]*\]\(([^)#:]+)(#[^)]*)?\)`)
-	for page, text := range files(t, ".md") {
+	link := regexp.MustCompile(`(?:^|[\s!(])\[[^]]*\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	pages := files(t, ".md")
+	for page, text := range pages {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(path.Join("../..", path.Dir(page), match[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", page, match[1])
+			target, anchor := page, match[2]
+			if match[1] != "" {
+				target = path.Join(path.Dir(page), match[1])
+			}
+			if _, err := os.Stat(path.Join("../..", target)); err != nil {
+				t.Errorf("%s links to %s, which does not exist", page, target)
+			}
+			if anchor != "" && !slices.Contains(anchorsOf(pages[target]), anchor) {
+				t.Errorf("%s links to %s#%s, which is no heading there", page, target, anchor)
 			}
 		}
 	}
+}
+
+// anchorsOf returns the anchors that GitHub makes of a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\pL\d _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*?)\r?$`).FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }
