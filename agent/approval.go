@@ -108,7 +108,7 @@ func (tr *toolRunner) ask(ctx context.Context, j *job, preview tools.Result, wai
 func (tr *toolRunner) await(approval memory.Approval, waiting *pause) {
 	waiting.approvals = append(waiting.approvals, approval)
 	waiting.waitsFor = cmp.Or(waiting.waitsFor, approval.WaitsFor)
-	tr.events.announce(Event{Kind: ApprovalNeeded, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
+	tr.events.announce(Event{Kind: ApprovalNeeded, CallID: approval.Key, Tool: approval.Tool, Text: approval.Arguments, Approval: &approval})
 }
 
 // askAhead asks about the calls that are held back, so that one pause serves a whole

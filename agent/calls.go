@@ -186,7 +186,7 @@ func (tr *toolRunner) logStart(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	tr.events.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+	tr.events.announce(Event{Kind: ToolStarted, CallID: j.call.Key, Tool: j.call.Name, Text: string(j.call.Arguments)})
 	return nil
 }
 
@@ -246,7 +246,7 @@ func (tr *toolRunner) settle(ctx context.Context, j *job, waiting *pause) error 
 // answerOwn answers a call of one of the agent's own tools. They work on the log,
 // so they run on its writer's goroutine.
 func (tr *toolRunner) answerOwn(ctx context.Context, j *job) error {
-	tr.events.announce(Event{Kind: ToolStarted, Tool: j.call.Name, Text: string(j.call.Arguments)})
+	tr.events.announce(Event{Kind: ToolStarted, CallID: j.call.Key, Tool: j.call.Name, Text: string(j.call.Arguments)})
 	var also []memory.Entry
 	answer := func(ctx context.Context, call ToolCall) (result tools.Result, err error) {
 		switch j.call.Name {

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -101,4 +102,24 @@ func TestAlwaysCoversLaterCallsButNoDeniedOne(t *testing.T) {
 			t.Errorf("raised to %d, %v", r.value, err)
 		}
 	})
+}
+
+func TestTheEventsOfParallelCallsCanBePaired(t *testing.T) {
+	both := llmtest.Reply{Calls: append(readPage(1).Calls, readPage(2).Calls...)}
+	a, err := agent.New(agent.Config{Model: llmtest.New(both, llmtest.Say("done")), Tools: []tools.Tool{reader(func(n int) string { return fmt.Sprint("page ", n) })}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	arguments, results := map[string]string{}, map[string]string{}
+	for event := range a.Stream(t.Context(), "Read.") {
+		if event.Kind == agent.ToolStarted {
+			arguments[event.CallID] = event.Text
+		}
+		if event.Kind == agent.ToolFinished {
+			results[arguments[event.CallID]] = event.Text
+		}
+	}
+	if len(results) != 2 || results[both.Calls[0].Arguments] != "page 1" || results[both.Calls[1].Arguments] != "page 2" {
+		t.Errorf("%v", results)
+	}
 }

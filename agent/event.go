@@ -22,9 +22,9 @@ const (
 	Text           EventKind = "text"            // Text: a fragment of the reply
 	Retry          EventKind = "retry"           // Text: why; the fragments since Request are void
 	Reply          EventKind = "reply"           // Text: the whole reply, now saved
-	ToolStarted    EventKind = "tool_started"    // Tool, and its arguments in Text
-	ToolFinished   EventKind = "tool_finished"   // Tool, Failed, and the result as shown in Text
-	ApprovalNeeded EventKind = "approval_needed" // Approval, Tool, and its arguments in Text
+	ToolStarted    EventKind = "tool_started"    // CallID, Tool, and its arguments in Text
+	ToolFinished   EventKind = "tool_finished"   // CallID, Tool, Failed, and the result as shown in Text
+	ApprovalNeeded EventKind = "approval_needed" // Approval, CallID, Tool, and its arguments in Text
 	LevelChanged   EventKind = "level"           // Level
 	Compacted      EventKind = "compacted"       // Compaction
 	Warning        EventKind = "warning"         // Text
@@ -39,6 +39,7 @@ type Event struct {
 	Totals memory.Totals `json:"totals"`
 
 	Text   string `json:"text,omitempty"`
+	CallID string `json:"call_id,omitempty"` // the call's [tools.Call.Key], which is that of its approval too
 	Tool   string `json:"tool,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
 

@@ -55,7 +55,7 @@ func (tr *toolRunner) saveResult(ctx context.Context, j *job, whole, shown *llm.
 	if err := tr.log.Append(ctx, entries...); err != nil {
 		return err
 	}
-	tr.events.announce(Event{Kind: ToolFinished, Tool: j.call.Name, Text: showable(j.call.Name, shown), Failed: j.err != nil})
+	tr.events.announce(Event{Kind: ToolFinished, CallID: j.call.Key, Tool: j.call.Name, Text: showable(j.call.Name, shown), Failed: j.err != nil})
 	return nil
 }
 
