@@ -76,7 +76,7 @@ func (c *Comparison) verdict() string {
 	compacts := func(s Score) bool { return s.Compactions > 0 }
 	switch {
 	case !slices.ContainsFunc(c.Strategies, compacts) && c.Best != "":
-		return fmt.Sprintf("No strategy had to compact, so all cost the same and serve as much; %s is the default.", c.Best)
+		return fmt.Sprintf("No strategy had to compact, so they differ only from off, which sends no memory tools; %s is the default.", c.Best)
 	case c.Best == "":
 		most := slices.MaxFunc(c.Strategies, func(a, b Score) int { return a.Served.Shown - b.Served.Shown })
 		return fmt.Sprintf("No strategy serves %.0f%% of the text used in this window. The one that serves most is %s, with %s.", 100*enoughServed, most.Strategy, percent(most.Served))
