@@ -53,6 +53,9 @@ func (k *Known) Add(secrets ...string) {
 func (k *Known) Unsaved() []string {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
+	if len(k.unsaved) == 0 {
+		return nil // as at nearly every append, for which even an empty sort would allocate
+	}
 	return slices.Sorted(maps.Keys(k.unsaved))
 }
 
