@@ -2,13 +2,11 @@ package team
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/internal/plain"
@@ -74,18 +72,12 @@ func FuncOf[Out any](fn func(context.Context, Step) (Out, error)) *Func {
 		if text, ok := any(&out).(*string); ok {
 			return plain.Valid(*text), nil
 		}
-		return encode(out)
+		encoded, err := plain.JSON(out)
+		if err != nil {
+			return "", fmt.Errorf("the function ran, but its result cannot be written as JSON: %w", err)
+		}
+		return encoded, nil
 	}}
-}
-
-func encode(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false) // models read it
-	if err := encoder.Encode(value); err != nil {
-		return "", fmt.Errorf("the function ran, but its result cannot be written as JSON: %w", err)
-	}
-	return strings.TrimSuffix(text.String(), "\n"), nil
 }
 
 func checkFunc(m *Member) error {

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/suggest"
 )
 
@@ -78,7 +79,7 @@ func (d decoder) toJSON(n *yaml.Node) string {
 	switch {
 	case n.Kind == yaml.MappingNode:
 		for _, e := range d.entries(n, "a schema", asWritten) {
-			parts = append(parts, quoteJSON(e.key)+":"+d.toJSON(e.value))
+			parts = append(parts, plain.Quote(e.key)+":"+d.toJSON(e.value))
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	case n.Kind == yaml.SequenceNode:
@@ -93,5 +94,5 @@ func (d decoder) toJSON(n *yaml.Node) string {
 	case n.ShortTag() != "!!str" && json.Valid([]byte(n.Value)):
 		return n.Value
 	}
-	return quoteJSON(n.Value)
+	return plain.Quote(n.Value)
 }

@@ -1,7 +1,6 @@
 package teamfile
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -169,12 +168,3 @@ func resolved(n *yaml.Node) *yaml.Node {
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
-
-// quoteJSON writes a text as JSON, with < and > as they are.
-func quoteJSON(text string) string {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSpace(b.String())
-}
