@@ -21,7 +21,7 @@ import (
 func Cases() []Case {
 	return []Case{
 		graph(), fanOut(), supervised(), digests(), lostBrief(), sharedLedger(), approval(), tokenLimit(), timeLimit(), partialFailure(), failFast(),
-		session(), handoffs(), endlessHandoffs(), waitingMessage(), questions(), ownTerms(), goSteps(), branches(),
+		session(), handoffs(), endlessHandoffs(), waitingMessage(), questions(), ownTerms(), goSteps(), branches(), longOutputs(),
 	}
 }
 
@@ -149,12 +149,13 @@ func sharedLedger() Case {
 	}), []End{{Status: memory.Done, Output: "It was in eu-west.", Agents: "scout=done other=done writer=done"}}}
 }
 
+func guarded(name string) tools.Tool {
+	tool := tools.New(name, "Change production.", func(context.Context, struct{}) (string, error) { return name + " ran", nil })
+	tool.NeedsApproval = true
+	return tool
+}
+
 func approval() Case {
-	guarded := func(name string) tools.Tool {
-		tool := tools.New(name, "Change production.", func(context.Context, struct{}) (string, error) { return name + " ran", nil })
-		tool.NeedsApproval = true
-		return tool
-	}
 	cfg := team.Config{Members: []team.Member{
 		{Role: "ops", Tools: []tools.Tool{guarded("deploy"), guarded("wipe")}},
 		{Role: "notes"},

@@ -69,7 +69,7 @@ func (c Case) Play(t *testing.T, d Driver) string {
 		fmt.Fprintf(&account, "turn %d, after %d others, handed on %q\n", result.Turn, len(result.Earlier), result.Handoffs)
 
 		if got := strings.Join(agents, " "); result.Status != want.Status || result.Output != want.Output || got != want.Agents {
-			t.Fatalf("ending %d (error: %v)\n got %s %q\n     %s\nwant %s %q\n     %s", i+1, err, result.Status, result.Output, got, want.Status, want.Output, want.Agents)
+			t.Fatalf("ending %d (error: %v)\n got %s %.500q\n     %s\nwant %s %.500q\n     %s", i+1, err, result.Status, result.Output, got, want.Status, want.Output, want.Agents)
 		}
 		if want.Error == nil && err != nil || want.Error != nil && !want.Error(err) {
 			t.Fatalf("ending %d has the wrong error: %v", i+1, err)
