@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentteam/agentteam/agent/internal/reply"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
@@ -110,7 +111,7 @@ func (gen *generator) resize(ctx context.Context) error {
 		return err
 	}
 	if info.Assumed && gen.gate.Counter == nil && !gen.gate.Off() {
-		gen.events.warn(fmt.Errorf("the window of %s is unknown, so %s tokens are assumed; state it to use all of it", info.Name, plain.Number(info.Window)))
+		gen.events.warn(fmt.Errorf("the window of %s is unknown, so %s%s", info.Name, plain.Number(info.Window), phrase.AssumedWindow))
 	}
 	if effort := gen.agent.config.Settings.ReasoningEffort; effort != "" && effort != llm.NoReasoning {
 		info.Reasons = true

@@ -1,4 +1,4 @@
-// Package phrase has the fixed words that open the parts of a prompt.
+// Package phrase has the fixed words that one package writes and another looks for. Most open a part of a prompt.
 //
 // The runtime only writes them: it knows its own messages by their entries in the log.
 // The offline model has nothing but the prompt, like any other, and looks for them there.
@@ -38,3 +38,6 @@ const (
 	Schema     = "Your final answer must be only JSON that matches this schema: "
 	Excerpted  = "Some peers see only the first "
 )
+
+// AssumedWindow ends the warning that every agent on a model of unknown window gives alike. teamrun shows it once.
+const AssumedWindow = " tokens are assumed; state it to use all of it"

@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/agentteam/agentteam/agent"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/team"
 )
@@ -74,7 +75,7 @@ func (d *Display) Logger() zerolog.Logger {
 }
 
 // aboutWindow recognises the warning that every agent on one model gives alike.
-func aboutWindow(warning string) bool { return strings.HasPrefix(warning, "the window of ") }
+func aboutWindow(warning string) bool { return strings.HasSuffix(warning, phrase.AssumedWindow) }
 
 func (d *Display) repeats(warning string) bool {
 	if !aboutWindow(warning) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/cmd/teamrun/internal/progress"
+	"github.com/agentteam/agentteam/internal/phrase"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
@@ -145,7 +146,7 @@ func TestEscapedJSONMeansTheSame(t *testing.T) {
 }
 
 func TestUnknownWindowIsSaidOnce(t *testing.T) {
-	const warning = "the window of m is unknown"
+	const warning = "the window of m is unknown, so 8,192" + phrase.AssumedWindow
 	for _, asJSON := range []bool{false, true} {
 		var out screen
 		d := progress.New(progress.Config{Out: &out, JSON: asJSON})
