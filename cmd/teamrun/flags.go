@@ -2,11 +2,14 @@ package main
 
 import (
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/agentteam/agentteam/internal/suggest"
+	"github.com/agentteam/agentteam/policy"
 )
 
 // A choice is a flag that takes one of a few names.
@@ -29,6 +32,28 @@ func (c choice) Set(name string) error {
 	}
 	*c.value = suggest.Normalize(name)
 	return nil
+}
+
+// A timeLimit is a flag that takes a length of time or, as the other limits do, -1.
+type timeLimit time.Duration
+
+func (t *timeLimit) Type() string { return "duration" }
+
+func (t *timeLimit) String() string {
+	if *t == 0 {
+		return "0" // which the help knows not to show as a default
+	}
+	return time.Duration(*t).String()
+}
+
+func (t *timeLimit) Set(text string) error {
+	if text == strconv.Itoa(policy.Unlimited) {
+		*t = policy.Unlimited
+		return nil
+	}
+	length, err := time.ParseDuration(text)
+	*t = timeLimit(length)
+	return err
 }
 
 // finishFlags keeps a command's flags in the order given, and has the shell

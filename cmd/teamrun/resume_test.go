@@ -143,6 +143,14 @@ func TestTimeoutStopsARun(t *testing.T) {
 	u.teamrun(0, "resume", "last", "--timeout", "1h").prints("the explanation")
 }
 
+func TestMinusOneLiftsATeamsLimitOnTime(t *testing.T) {
+	u := newUser(t)
+	u.write("team.yaml", pair+"limits: {time: 1ns}\n")
+	u.teamrun(1, "run", "team.yaml", "--model", "offline").says("limit on time")
+	u.teamrun(0, "resume", "last", "--timeout", "-1")
+	u.teamrun(2, "run", "team.yaml", "--model", "offline", "--timeout", "5").says("--timeout takes a length of time")
+}
+
 func TestASecondInterruptKills(t *testing.T) {
 	u := newUser(t)
 	u.write("team.yaml", pair)

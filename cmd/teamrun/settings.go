@@ -62,9 +62,9 @@ func newSettings() *settings {
 	choiceVar(f, &s.context.Strategy, "strategy", "how to compact a context (default: the team's, or smart)", append(policy.Strategies(), policy.Off)...)
 	choiceVar(f, &s.context.Policy, "policy", "isolated or shared context budgets (default: the team's, or isolated)", policy.Isolated, policy.Shared)
 	f.IntVar(&s.limits.Tokens, "max-tokens", 0, "stop at this many `tokens` in all, or -1 for no limit (default: the team's, or "+strconv.Itoa(usual.Tokens)+")")
-	f.Float64Var(&s.limits.Dollars, "max-cost", 0, "stop at this many US `dollars` in all")
+	f.Float64Var(&s.limits.Dollars, "max-cost", 0, "stop at this many US `dollars` in all, or -1 for no limit")
 	f.IntVar(&s.limits.Steps, "max-steps", 0, "stop an agent after this many `steps`, or -1 for no limit (default: the team's, or "+strconv.Itoa(usual.Steps)+")")
-	f.DurationVar(&s.limits.Time, "timeout", 0, "stop after this `time`, such as 10m")
+	f.Var((*timeLimit)(&s.limits.Time), "timeout", "stop after this `time`, such as 10m, or -1 for no limit")
 	return s
 }
 
@@ -80,7 +80,7 @@ func (s *settings) given(flag string) bool { return s.flags.Changed(flag) }
 // check refuses what cannot work, and makes the folder absolute.
 func (s *settings) check() (err error) {
 	for _, name := range append([]string{"window"}, limitFlags...) {
-		if value := s.flags.Lookup(name).Value.String(); s.given(name) && (value == "0" || value == "0s" || name == "window" && value[0] == '-') {
+		if value := s.flags.Lookup(name).Value.String(); s.given(name) && (value == "0" || name == "window" && value[0] == '-') {
 			return usagef("--%s is %s; give a positive value, or leave it out", name, value)
 		}
 	}
