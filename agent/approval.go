@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
@@ -24,7 +25,7 @@ func (tr *toolRunner) storedDecision(ctx context.Context, j *job) (*Decision, er
 	if decision, err := rulingOn(ctx, tr.env.Store, j.approval()); decision != nil || err != nil {
 		return decision, err
 	}
-	allowed, err := journal.All[string](ctx, tr.env.Store, allowancesOf(tr.env.Log.Run))
+	allowed, err := journal.All[string](ctx, tr.env.Store, host.AllowancesOf(tr.env.Log.Run))
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
 
@@ -49,7 +49,7 @@ func Decide(ctx context.Context, store memory.Store, approval memory.Approval, d
 	if err := checkWaiting(ctx, store, approval); err != nil {
 		return err
 	}
-	standing, err := rule(ctx, store, approval, ruling{Decision: d})
+	standing, err := rule(ctx, store, approval, host.Ruling{Decision: host.Decision(d)})
 	switch {
 	case err != nil:
 		return err
@@ -70,12 +70,8 @@ func (s *Session) Decide(ctx context.Context, approval memory.Approval, d Decisi
 	return Decide(ctx, s.store, approval, d)
 }
 
-func allowancesOf(run string) memory.LogID {
-	return logid.Bookkeeping(memory.LogID{Run: run}, "allowed")
-}
-
 // Allow lets every agent of a run call the tool of that name without approval from
 // now on. A call that was denied stays denied.
 func Allow(ctx context.Context, store memory.Store, run, tool string) error {
-	return journal.Append(ctx, store, allowancesOf(run), tool)
+	return journal.Append(ctx, store, host.AllowancesOf(run), tool)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -29,7 +30,7 @@ func checkWaiting(ctx context.Context, store memory.Store, approval memory.Appro
 	switch {
 	case !isOpen:
 		return fmt.Errorf("%w: %s has been answered, or cancelled by a newer message", ErrNotWaiting, approval.Key)
-	case callOf(open) != callOf(approval):
+	case host.CallOf(open) != host.CallOf(approval):
 		return fmt.Errorf("%w: %s has another tool or other arguments", ErrNotWaiting, approval.Key)
 	}
 	for path := approval.Log.Agent; strings.Contains(path, "/"); {
@@ -92,7 +93,7 @@ func (tr *toolRunner) closeOpenCalls(ctx context.Context) error {
 			return err
 		}
 		helperHasRulings := func(name string) bool {
-			path, isRulings := strings.CutSuffix(name, rulingsOf(memory.LogID{}).Agent)
+			path, isRulings := strings.CutSuffix(name, host.RulingsOf(memory.LogID{}).Agent)
 			return isRulings && logid.StartedBy(tr.env.Log, path) == j.call.Key
 		}
 		if !decided && !slices.ContainsFunc(logs, helperHasRulings) {
@@ -128,7 +129,7 @@ func (tr *toolRunner) withdraw(ctx context.Context, j *job, waiting []memory.App
 	default:
 		return false, nil
 	}
-	standing, err := rule(ctx, tr.env.Store, asked, ruling{Withdrawn: true, Decision: Decision{Reason: "a newer message came first"}})
+	standing, err := rule(ctx, tr.env.Store, asked, host.Ruling{Withdrawn: true, Decision: host.Decision{Reason: "a newer message came first"}})
 	return !standing.Withdrawn, err
 }
 

@@ -29,13 +29,13 @@ type sharer struct {
 func (r *run) sharedBy(ctx context.Context, team *place) (sharedState, error) {
 	return r.shared.get(team.path, func() (sharedState, error) {
 		g, _ := team.node.(*group)
-		c := sharedState{board: board.New(journal.Place{Store: r.store, Log: logid.Bookkeeping(team.log(), "board"), Remote: r.execution != nil})}
+		c := sharedState{board: board.New(journal.Place{Store: r.store, Log: host.BoardOf(team.log()), Remote: r.execution != nil})}
 		c.facts = c.board
 		if g.context.Policy != policy.Shared {
 			return c, nil
 		}
 		if r.header.Turn > 1 {
-			first := logid.Bookkeeping(team.log(), "board")
+			first := host.BoardOf(team.log())
 			first.Agent = logid.Path(first.Agent)
 			c.facts = board.New(journal.Place{Store: r.store, Log: first, Remote: r.execution != nil})
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -16,22 +17,17 @@ import (
 type Board struct {
 	Name string // of its log
 
-	journal *journal.Journal[post]
+	journal *journal.Journal[host.BoardEntry]
 	results []sharedctx.Post
 	posted  map[string]int // the place of each author's newest result
 	facts   []memory.Fact
 	current []memory.Fact // the newest of each key
 }
 
-type post struct {
-	Result *sharedctx.Post `json:"result,omitempty"`
-	Fact   *memory.Fact    `json:"fact,omitempty"`
-}
-
 // New returns the board kept at a place.
 func New(place journal.Place) *Board {
 	b := &Board{Name: place.Log.Agent, posted: map[string]int{}}
-	b.journal = journal.New(place, func(p post) {
+	b.journal = journal.New(place, func(p host.BoardEntry) {
 		if p.Result != nil {
 			b.add(*p.Result)
 		}
@@ -56,21 +52,21 @@ func (b *Board) add(r sharedctx.Post) {
 // PostResult adds a result, once however often it is asked. One that differs takes
 // the place of its author's last, as when a resume completes a partial result.
 func (b *Board) PostResult(ctx context.Context, r sharedctx.Post) error {
-	return b.journal.Update(ctx, func() (*post, error) {
+	return b.journal.Update(ctx, func() (*host.BoardEntry, error) {
 		if at, ok := b.posted[r.Author]; ok && b.results[at].Excerpt == r.Excerpt {
 			return nil, nil
 		}
-		return &post{Result: &r}, nil
+		return &host.BoardEntry{Result: &r}, nil
 	})
 }
 
 // PostFact adds a fact, unless admit refuses the common facts as they would then stand.
 func (b *Board) PostFact(ctx context.Context, f memory.Fact, admit func([]memory.Fact) error) error {
-	return b.journal.Update(ctx, func() (*post, error) {
+	return b.journal.Update(ctx, func() (*host.BoardEntry, error) {
 		if err := admit(memory.WithFact(b.current, f)); err != nil {
 			return nil, err
 		}
-		return &post{Fact: &f}, nil
+		return &host.BoardEntry{Fact: &f}, nil
 	})
 }
 

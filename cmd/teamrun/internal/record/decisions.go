@@ -2,10 +2,9 @@ package record
 
 import (
 	"context"
-	"strings"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/journal"
-	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/memory"
 )
@@ -17,23 +16,17 @@ type decisions struct {
 }
 
 func decisionsOf(ctx context.Context, store memory.Store, log memory.LogID) (decisions, error) {
-	type ruling struct {
-		Call    string `json:"call"` // its key, and a hash of what was shown
-		Approve bool   `json:"approve"`
-		Reason  string `json:"reason"`
-	}
 	d := decisions{map[string]tape.Decision{}, map[string]bool{}}
-	rulings, err := journal.All[ruling](ctx, store, logid.Bookkeeping(log, "decisions"))
+	rulings, err := journal.All[host.Ruling](ctx, store, host.RulingsOf(log))
 	if err != nil {
 		return d, err
 	}
 	for _, r := range rulings {
-		place, rest, _ := strings.Cut(r.Call[strings.LastIndexByte(r.Call, '@')+1:], " ")
-		if isAnswer := strings.Contains(rest, " "); !isAnswer { // to a question, which the call's result holds
+		if place, onQuestion := r.Place(); !onQuestion { // the call's result holds an answer
 			d.byPlace[place] = tape.Decision{Approve: r.Approve, Reason: r.Reason}
 		}
 	}
-	allowed, err := journal.All[string](ctx, store, logid.Bookkeeping(memory.LogID{Run: log.Run}, "allowed"))
+	allowed, err := journal.All[string](ctx, store, host.AllowancesOf(log.Run))
 	for _, tool := range allowed {
 		d.allowed[tool] = true
 	}

@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/internal/recording"
 	"github.com/agentteam/agentteam/memory"
-	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team"
 	"github.com/agentteam/agentteam/team/history"
 )
@@ -40,7 +39,7 @@ func Of(ctx context.Context, store memory.Store, runID string) (*recording.Recor
 	var agents []*agent
 	var moments []moment
 	for _, name := range names {
-		isBoard := strings.HasSuffix(name, "#board")
+		isBoard := host.IsBoard(name)
 		if logid.IsBookkeeping(name) && !isBoard {
 			continue
 		}
@@ -110,10 +109,7 @@ func appendMoments(moments []moment, entries []memory.Entry, write func(pos int)
 func postWriter(w *recording.Writer, board string, entries []memory.Entry) func(pos int) error {
 	results, facts := 0, 0
 	return func(pos int) error {
-		var post struct {
-			Result *sharedctx.Post `json:"result"`
-			Fact   *memory.Fact    `json:"fact"`
-		}
+		var post host.BoardEntry
 		if err := json.Unmarshal(entries[pos].Data, &post); err != nil {
 			return fmt.Errorf("%w: entry %d of %s: %w", memory.ErrFormat, pos, board, err)
 		}
