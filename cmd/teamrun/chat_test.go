@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentteam/agentteam/internal/plain"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/team/runs"
 )
 
 const desk = `
@@ -28,6 +30,17 @@ func serveDesk(u *user) []string {
 		return llmtest.Say(fmt.Sprintf("Seen %d.", strings.Count(prompt, "Order")))
 	})
 	return []string{"desk.yaml", "--session", "t17", "--model", "scripted", "--base-url", server.url}
+}
+
+func TestASessionIsListedWithTheSpendOfAllItsTurns(t *testing.T) {
+	u := newUser(t)
+	args := serveDesk(u)
+	total := 0
+	for _, message := range []string{"Order 1", "Order 2", "Order 3"} {
+		turn := decode[runs.Summary](u.teamrun(0, slices.Concat([]string{"run"}, args, []string{"--task", message, "--json"})...))
+		total += turn.Usage.Input + turn.Usage.Output
+	}
+	u.teamrun(0, "runs").prints(" "+plain.Number(total)+" ", "Order 3")
 }
 
 func TestASessionGoesOnInRunAndInChat(t *testing.T) {

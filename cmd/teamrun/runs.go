@@ -17,6 +17,7 @@ import (
 	"github.com/agentteam/agentteam/internal/secrets"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/team"
+	"github.com/agentteam/agentteam/team/history"
 	"github.com/agentteam/agentteam/team/runs"
 )
 
@@ -125,20 +126,12 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 		case list.json:
 			objects = append(objects, runJSONOf(run))
 		default:
-			found := secrets.Of(store, id, false)
-			if err := found.Sync(ctx); err != nil {
+			row, err := runRow(ctx, store, redactor, run)
+			if err != nil {
 				unread = append(unread, fmt.Errorf("the run %s: %w", id, err))
 				continue
 			}
-			status, task := string(run.Status), redactor.Sharing(&found.Known).String(run.Task)
-			if run.Status == memory.Running {
-				status = "partial (not ended)"
-			}
-			rows = append(rows, []string{
-				plain.Line(id), run.Started.Local().Format("Jan 02 15:04"), plain.Line(status), plain.Line(run.Scope),
-				plain.Line(source{name: cmp.Or(run.Labels[labelTeam], "-")}.title()),
-				plain.Number(run.Spend.Total()), progress.Cost(run.Spend), plain.Line(plain.Opening(task, taskWidth)),
-			})
+			rows = append(rows, row)
 		}
 	}
 	switch {
@@ -156,6 +149,27 @@ func listRuns(ctx context.Context, flag *storeFlag, list *listFlags) error {
 		fmt.Fprintln(os.Stderr, "There are more. For the next page, repeat the command with: --after", page.Next)
 	}
 	return errors.Join(append(unread, err)...)
+}
+
+// runRow describes a run. A session has its newest turn's status and task, and the spend of all its turns.
+func runRow(ctx context.Context, store memory.Store, redactor *redact.Redactor, run *team.Result) ([]string, error) {
+	found := secrets.Of(store, run.RunID, false)
+	if err := found.Sync(ctx); err != nil {
+		return nil, err
+	}
+	spend, err := history.Spend(ctx, store, run)
+	if err != nil {
+		return nil, err
+	}
+	status, task := string(run.Status), redactor.Sharing(&found.Known).String(run.Task)
+	if run.Status == memory.Running {
+		status = "partial (not ended)"
+	}
+	return []string{
+		plain.Line(run.RunID), run.Started.Local().Format("Jan 02 15:04"), plain.Line(status), plain.Line(run.Scope),
+		plain.Line(source{name: cmp.Or(run.Labels[labelTeam], "-")}.title()),
+		plain.Number(spend.Total()), progress.Cost(spend), plain.Line(plain.Opening(task, taskWidth)),
+	}, nil
 }
 
 // printRuns leaves out the column of scopes if no run has one.

@@ -108,6 +108,16 @@ func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
 	return nil
 }
 
+// Spend returns what a loaded run has spent: for a session, in all of its turns.
+func Spend(ctx context.Context, store memory.Store, run *team.Result) (memory.Spend, error) {
+	if run.Turn <= 1 {
+		return run.Spend, nil
+	}
+	all := team.Result{RunID: run.RunID}
+	err := readAgents(ctx, store, &all)
+	return all.Spend, err
+}
+
 // readSession widens the run from its newest turn to all of them.
 func (r *Run) readSession(ctx context.Context) (err error) {
 	if r.Turns, err = team.Turns(ctx, r.store, r.RunID); err != nil {
