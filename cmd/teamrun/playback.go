@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -135,6 +136,16 @@ func (t *tapeFlags) save(task string, outcome error) error {
 	return outcome
 }
 
+// inReachOfTools reports whether tools that run in dir can come upon the file that is played back.
+func (t *tapeFlags) inReachOfTools(dir string) bool {
+	path, err := filepath.Abs(t.playback)
+	if err != nil || t.options.Tools {
+		return false
+	}
+	within, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(within)
+}
+
 // followPlayback goes on as the recorded run did, or else reports how the playback has ended.
 func (r *runner) followPlayback(display *progress.Display, run *team.Result, goOn func(team.Request) error) error {
 	tape := &r.settings.tape
@@ -148,6 +159,9 @@ func (r *runner) followPlayback(display *progress.Display, run *team.Result, goO
 	if difference := tape.player.Err(); difference != nil {
 		display.Error("teamrun: " + difference.Error())
 		display.Notice("If the change is meant, record the run again. If not, give the flags that the recorded run had.")
+		if tape.inReachOfTools(r.settings.dir) {
+			display.Notice("The recording is in the folder that the tools work in. If the difference is that they found it, move it out of --dir.")
+		}
 		if !tape.options.Tools {
 			display.Notice("Tools ran for real. --recorded-approvals takes the approvals from the recording, and --recorded-tools the results too.")
 		}

@@ -50,6 +50,19 @@ func TestARunPlaysBackFromItsRecordingAndFromTheStore(t *testing.T) {
 	}
 }
 
+func TestAPlaybackSaysThatToolsCanFindItsRecording(t *testing.T) {
+	const advice = "move it out of --dir"
+	u := newUser(t)
+	u.write("team.yaml", "objective: Look around\nmembers: [{role: reader, tools: [list_files]}]")
+	p := u.serve(llmtest.ServerConfig{}, callsOnce("list_files", "{}"))
+	outside := filepath.Join(t.TempDir(), "run.yaml")
+	for _, path := range []string{outside, "testdata/run.yaml"} {
+		u.teamrun(0, "run", "team.yaml", "--model", "m", "--base-url", p.url, "--record", path)
+	}
+	u.teamrun(4, "run", "team.yaml", "--playback", "testdata/run.yaml").says("+ testdata/run.yaml", advice)
+	u.wantNone("a playback from elsewhere", u.teamrun(4, "run", "team.yaml", "--playback", outside).stderr.String(), advice)
+}
+
 func TestAPlaybackNeedsNoKeyAndARecordingHasNone(t *testing.T) {
 	u := newUser(t)
 	vendor := u.withVendor()
