@@ -200,6 +200,19 @@ func TestACompactionInTheMiddleOfTheHistory(t *testing.T) {
 	}
 }
 
+func TestARunThatHasNotEndedIsNotSaidToBeAlive(t *testing.T) {
+	store := memory.NewInMemory()
+	look := team.FuncOf(func(ctx context.Context, _ team.Step) (string, error) {
+		view, err := inspect.Read(ctx, store, "job", inspect.Options{})
+		return fmt.Sprint(view), err
+	})
+	crew := must(team.New(team.Config{Store: store, Model: llmtest.New(), Members: []team.Member{{Role: "look", Func: look}}}))
+	page := must(crew.Do(t.Context(), team.Request{RunID: "job", Task: "Look."})).Output
+	if !strings.Contains(page, "Run job: not ended (in progress, or its process died)") {
+		t.Error(page)
+	}
+}
+
 func TestUnfinishedWorkIsNamedAndRedacted(t *testing.T) {
 	store := memory.NewInMemory()
 	crew := must(team.New(team.Config{Store: store, Model: llmtest.New(llmtest.Fail(&llm.Error{Kind: llm.ErrAuth})), Members: []team.Member{

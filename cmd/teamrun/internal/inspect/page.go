@@ -55,7 +55,11 @@ func (p *page) table(rows [][]string) {
 }
 
 func (p *page) overview(run *history.Run) {
-	p.line("Run %s: %s, started %s", run.RunID, run.Status, run.Started.UTC().Format(time.RFC3339))
+	status := string(run.Status)
+	if run.Status == memory.Running {
+		status = "not ended (in progress, or its process died)"
+	}
+	p.line("Run %s: %s, started %s", run.RunID, status, run.Started.UTC().Format(time.RFC3339))
 	if run.Turns == nil {
 		p.opening("Task", run.Task)
 		p.handoffs("", run.Handoffs)
