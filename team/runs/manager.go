@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -149,7 +150,7 @@ func (m *Manager) Start(ctx context.Context, req team.Request) (runID string, er
 	case err != nil:
 		return "", err
 	case !req.Resume && !s.ending.Final():
-		return "", fmt.Errorf("%w: the session's last turn is at work or paused; see it through, or cancel it", memory.ErrBusy)
+		return "", fmt.Errorf("%w: the session's last turn is running or paused; wait for it, decide or answer its waiting calls, or cancel it", memory.ErrBusy)
 	default:
 		return m.launch(ctx, req, len(s.orders))
 	}
@@ -214,12 +215,28 @@ func (m *Manager) decide(ctx context.Context, runID string, about approvalID, d 
 	}
 	approval := about.among(run.Approvals)
 	if approval == nil {
-		return fmt.Errorf("%w: %q is not among the run's approvals, or not as what it was taken for", agent.ErrNotWaiting, about.Key)
+		return fmt.Errorf("%w: %s", agent.ErrNotWaiting, run.whyNotWaiting(about))
 	}
 	if err := agent.Decide(ctx, m.store, *approval, d); err != nil {
 		return err
 	}
 	return m.issue(ctx, runID, order{approvalID: about, Agent: approval.Log.Agent, Decision: &d})
+}
+
+// whyNotWaiting tells a caller what is wrong with a decision or an answer that nothing waits for.
+func (r *Run) whyNotWaiting(about approvalID) string {
+	if r.orders.decisionOn(about) != nil {
+		return fmt.Sprintf("%q has already been decided otherwise, and that cannot be reversed", about.Key)
+	}
+	at := slices.IndexFunc(r.Approvals, func(a memory.Approval) bool { return idOf(a).Key == about.Key })
+	switch {
+	case at < 0:
+		return fmt.Sprintf("%q is not among the run's approvals", about.Key)
+	case r.Approvals[at].Number == 0:
+		return fmt.Sprintf("%q waits for an approval, not an answer", about.Key)
+	default:
+		return fmt.Sprintf("%q waits for the answer to its question %d", about.Key, r.Approvals[at].Number)
+	}
 }
 
 // Cancel asks a run to stop, and does not wait. It ends partial, with the work so far,

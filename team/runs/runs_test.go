@@ -173,13 +173,16 @@ func TestAnyProcessCanDecide(t *testing.T) {
 			if err := m.Decide(t.Context(), id, "clerk@9.9", agent.Decision{}); !errors.Is(err, agent.ErrNotWaiting) {
 				t.Errorf("an unknown key: %v", err)
 			}
+			if err := m.Answer(t.Context(), id, asked.CallID, 1, agent.Decision{Answer: "yes"}); err == nil || !strings.Contains(err.Error(), "waits for an approval") {
+				t.Errorf("an answer in place of a decision: %v", err)
+			}
 			for range 2 {
 				check(t, m.Decide(t.Context(), id, asked.CallID, agent.Decision{Approve: true}))
 			}
 			if run := must(m.Get(t.Context(), id)); run.Status == memory.Paused || len(run.Approvals) > 0 {
 				t.Errorf("once decided, the run is %s with %v", run.Status, run.Approvals)
 			}
-			if err := m.Decide(t.Context(), id, asked.CallID, agent.Decision{}); !errors.Is(err, agent.ErrNotWaiting) {
+			if err := m.Decide(t.Context(), id, asked.CallID, agent.Decision{}); !errors.Is(err, agent.ErrNotWaiting) || !strings.Contains(err.Error(), "already been decided") {
 				t.Errorf("the opposite decision: %v", err)
 			}
 
