@@ -135,3 +135,30 @@ func TestABoundDoesNotEndARunBeforeItsLimitOnTokens(t *testing.T) {
 		}
 	}
 }
+
+func TestAFigureThatNoTokenizerExplainsChangesNoPrompt(t *testing.T) {
+	honest, inflated := newProvider(100, sizeOf), newProvider(100, sizeOf)
+	inflated.report = func(size int) int { return 3*size + 5000 }
+	run(t, agent.Config{Model: honest, Tools: documentsOf(100)}, "Work.")
+	run(t, agent.Config{Model: inflated, Tools: documentsOf(100)}, "Work.")
+	if !slices.Equal(inflated.sizes, honest.sizes) {
+		t.Errorf("the prompts differ:\n%v\n%v", inflated.sizes, honest.sizes)
+	}
+}
+
+func TestALowFigureDoesNotLetTheNextCallPassALimitOnTokens(t *testing.T) {
+	for limit := 250_000; limit < 290_000; limit += 2000 {
+		model := newProvider(100, sizeOf)
+		model.Spec.MaxOutput = 1000
+		// A gateway leaves out what was cached, and every second call misses the cache.
+		model.report = func(size int) int { return size - len(model.sizes)%2*size*2/5 }
+		a, err := agent.New(agent.Config{Model: model, Tools: documentsOf(500), Limits: policy.Limits{Tokens: limit}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := a.Run(t.Context(), "Work.")
+		if _, limited := errors.AsType[*policy.LimitError](err); !limited || result.Totals.Spend.Total() > limit {
+			t.Errorf("%d tokens were spent of %d: %v", result.Totals.Spend.Total(), limit, err)
+		}
+	}
+}

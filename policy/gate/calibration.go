@@ -28,9 +28,12 @@ func (c *calibration) counted(reported int) int {
 	return int(float64(reported-c.offset) / (1 + c.extra))
 }
 
+// isInflated reports whether no tokenizer explains a report. Believing it would leave no room for a prompt.
+func isInflated(reported, counted int) bool { return reported > (1+maxExtra)*counted+maxOffset }
+
 func (c *calibration) add(s sample) {
-	if s.reported > (1+maxExtra)*s.counted+maxOffset {
-		return // no tokenizer explains it, and believing it would leave no room for a prompt
+	if isInflated(s.reported, s.counted) {
+		return
 	}
 	if c.first.counted == 0 {
 		c.first = s

@@ -75,9 +75,8 @@ func (g *Gate) bound(req *llm.Request) (_ Measure, ok bool) {
 	if last.tokens == 0 || !slices.Equal(req.Tools, last.tools) {
 		return Measure{}, false
 	}
-	size := Measure{AtMost: last.tokens}
-	added := addedTo(last.messages, req.Messages)
-	for _, m := range added {
+	size := Measure{AtMost: max(last.tokens, last.rough)} // the next report may have what this one left out
+	for _, m := range addedTo(last.messages, req.Messages) {
 		size.AtMost += g.Counter.AtMost(m)
 	}
 	size.Tokens = min(last.tokens*g.roughSize(req)/last.rough, size.AtMost)
@@ -120,7 +119,7 @@ func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated 
 	if !g.roomy || g.mayTruncate {
 		return false
 	}
-	if rough := g.roughSize(req); reported >= leastCredible.Of(rough) {
+	if rough := g.roughSize(req); reported >= leastCredible.Of(rough) && !isInflated(reported, rough) {
 		messages := append(g.receipt.messages[:0], req.Messages...) // a copy, since a hook may write to a request's
 		g.receipt = receipt{tokens: reported, messages: messages, tools: req.Tools, rough: rough, pending: !size.Counted()}
 	}
