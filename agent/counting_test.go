@@ -162,3 +162,22 @@ func TestALowFigureDoesNotLetTheNextCallPassALimitOnTokens(t *testing.T) {
 		}
 	}
 }
+
+func TestAHookMayEditTheListsOfItsRequest(t *testing.T) {
+	model := newProvider(150, sizeOf)
+	calls := map[bool]int{}
+	edit := func(ctx context.Context, call agent.ModelCall, next agent.ModelFunc) (*llm.Response, error) {
+		req := call.Request
+		calls[call.Summary]++
+		if slices.Contains(req.Tools, nil) || slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return m.Text == "Edited." }) {
+			return nil, errors.New("an earlier edit has outlasted its request")
+		}
+		req.Tools = slices.DeleteFunc(req.Tools, func(spec *llm.ToolSpec) bool { return spec.Name == "remember" })
+		req.Messages[0] = &llm.Message{Role: req.Messages[0].Role, Text: "Edited."}
+		return next(ctx, call)
+	}
+	run(t, agent.Config{Model: model, Tools: documentsOf(500), Hooks: []agent.Hooks{{Model: edit}}}, "Work.")
+	if calls[false] != 151 || calls[true] == 0 {
+		t.Errorf("%d steps and %d summaries", calls[false], calls[true])
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ type generator struct {
 func (gen *generator) generate(ctx context.Context, model llm.Model, g *gate.Gate, req *llm.Request, aside bool) (*llm.Response, reply.Text, error) {
 	if aside {
 		req.Settings = gen.summarySettings(g.Model, req)
+	}
+	if len(gen.agent.config.Hooks) > 0 { // The lists are the view's own, and a hook may write to them.
+		req.Messages, req.Tools = slices.Clone(req.Messages), slices.Clone(req.Tools)
 	}
 	call := ModelCall{Log: gen.env.Log, Step: gen.log.Totals.Steps + 1, Summary: aside, Model: g.Model, Request: req}
 	answer := func(ctx context.Context, call ModelCall) (*llm.Response, error) {

@@ -111,9 +111,6 @@ func (s *stepper) fit(ctx context.Context) (err error) {
 // request returns the request for the next step.
 func (s *stepper) request() *llm.Request {
 	req := s.log.NextPrompt()
-	if len(s.agent.config.Hooks) > 0 {
-		req.Messages = slices.Clone(req.Messages) // a hook may replace some
-	}
 	req.MaxOutput = s.gate.Budget.OutputReserve
 	req.Settings = s.agent.config.settingsFor(s.gate.Model)
 	// A model that had to call a tool in every reply could never answer.
