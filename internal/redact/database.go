@@ -38,13 +38,18 @@ func logons(s string, hide func(start, end int)) {
 			return at // it is part of a longer path
 		}
 		password := strings.Trim(s[slash+1:at], `\`+quotes)
-		generated := isMixed(password) && strings.ContainsAny(password, "0123456789!#%*") && skip(server, 0, "") > 0 && !revision().MatchString(server)
+		generated := looksGenerated(password) && skip(server, 0, "") > 0 && !revision().MatchString(server)
 		if generated || logonServer().MatchString(server) || logonClue().MatchString(before) {
 			start := slash + 1 + strings.Index(s[slash+1:at], password)
 			hide(start, start+len(password))
 		}
 		return at
 	})
+}
+
+// looksGenerated tells a password from a name, and from the end of the rule before a style sheet's @media.
+func looksGenerated(password string) bool {
+	return isMixed(password) && strings.ContainsAny(password, "0123456789!#%*") && !strings.HasSuffix(password, "}")
 }
 
 // sqlGap is white space, in which a tool may have numbered the lines.

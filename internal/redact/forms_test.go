@@ -121,6 +121,7 @@ func TestDatabasePasswordsAreHidden(t *testing.T) {
 	for _, text := range []string{
 		"uses: actions/checkout@v4", "uses: Azure/K8s-deploy@main", "go get example.com/Owner/Repo2@branch", "npm i @types/node@next", "apache/log4j@trunk",
 		"library/nginx@sha256:1234abcd", "sqlplus scott/$PASSWORD@orcl", "sqlplus / as sysdba", "sales/support@example.com", "img/Icon2@2x.png",
+		`a{background:url("data:image/svg+xml,%3Csvg%3E%3C/svg%3E")}@media print{}`,
 		"INSERT INTO u (name, password) VALUES ('ada', ?)", "INSERT INTO u (name, password) VALUES ('%s', '%s')",
 		`"INSERT INTO u (password) VALUES ('" + password + "')"`, "INSERT INTO u (password_changed) VALUES ('2026-01-01')", "[(user, password), ('a', 'bcdef')]",
 	} {
