@@ -40,6 +40,9 @@ func chatCommand() *cobra.Command {
 			if err := checkSession(session); err != nil {
 				return err
 			}
+			if err := r.keepSessionsModel(cmd.Context(), session); err != nil {
+				return err
+			}
 			return r.settings.withTeam(cmd.Context(), func(b *blueprint) error {
 				store, err := r.store.create(cmd.Context())
 				if err != nil {

@@ -43,6 +43,15 @@ func TestASessionIsListedWithTheSpendOfAllItsTurns(t *testing.T) {
 	u.teamrun(0, "runs").prints(" "+plain.Number(total)+" ", "Order 3")
 }
 
+func TestASessionKeepsItsModelUntilAFlagNamesAnother(t *testing.T) {
+	u := newUser(t)
+	u.teamrun(0, slices.Concat([]string{"run"}, serveDesk(u), []string{"--task", "Order 1"})...)
+	next := []string{"run", "desk.yaml", "--session", "t17", "--task", "Order 2"}
+	u.teamrun(0, next...).prints("Seen 2.")
+	u.teamrun(0, append(next, "--model", "offline")...).prints("No LLM was used")
+	u.teamrun(0, next...).prints("No LLM was used")
+}
+
 func TestASessionGoesOnInRunAndInChat(t *testing.T) {
 	u := newUser(t)
 	args := serveDesk(u)

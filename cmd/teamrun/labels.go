@@ -64,15 +64,20 @@ func (s *settings) amend(ctx context.Context, store memory.Store, runID string) 
 	return journal.Append(ctx, store, amendments(runID), s.labels())
 }
 
+// newestLabels returns the settings that a run last had.
+func newestLabels(ctx context.Context, store memory.Store, run *team.Result) (map[string]string, error) {
+	later, err := journal.All[map[string]string](ctx, store, amendments(run.RunID))
+	if len(later) == 0 {
+		return run.Labels, err
+	}
+	return later[len(later)-1], err
+}
+
 // restore takes from a run each setting that no flag gives.
 func (s *settings) restore(ctx context.Context, store memory.Store, run *team.Result) error {
-	later, err := journal.All[map[string]string](ctx, store, amendments(run.RunID))
+	labels, err := newestLabels(ctx, store, run)
 	if err != nil {
 		return err
-	}
-	labels := run.Labels
-	if len(later) > 0 {
-		labels = later[len(later)-1]
 	}
 	if labels[labelTeam] == "" || labels["dir"] == "" {
 		return usagef("teamrun did not start the run %s, so it cannot build its team; resume it from the program that did", run.RunID)
@@ -85,16 +90,20 @@ func (s *settings) restore(ctx context.Context, store memory.Store, run *team.Re
 			return usagef("%w; the team file was trusted in that folder, so put it back", err)
 		}
 	}
+	for name, value := range labels {
+		if f := s.flags.Lookup(name); f != nil && !f.Changed && !slices.Contains(modelFlags, name) {
+			err = errors.Join(err, f.Value.Set(value))
+		}
+	}
+	return errors.Join(err, s.restoreModel(labels))
+}
 
+// restoreModel takes from a run's labels what the flags leave unsaid of the model and its server.
+func (s *settings) restoreModel(labels map[string]string) (err error) {
 	then := newSettings()
 	for name, value := range labels {
-		if f := s.flags.Lookup(name); f != nil {
-			if slices.Contains(modelFlags, name) {
-				f = then.flags.Lookup(name)
-			}
-			if !f.Changed {
-				err = errors.Join(err, f.Value.Set(value))
-			}
+		if slices.Contains(modelFlags, name) {
+			err = errors.Join(err, then.flags.Lookup(name).Value.Set(value))
 		} else if strings.HasSuffix(name, "_BASE_URL") {
 			s.envURLs[name] = value
 		}
@@ -107,6 +116,28 @@ func (s *settings) restore(ctx context.Context, store memory.Store, run *team.Re
 		return usagef("the base URL of this run had a query, which may hold a key and was not stored; give it again with --base-url")
 	}
 	return err
+}
+
+// keepSessionsModel gives a session's next turn the model of its last, unless flags name another.
+// A forgotten flag would otherwise send a local conversation to a vendor.
+func (r *runner) keepSessionsModel(ctx context.Context, session string) error {
+	store, err := r.store.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	run, err := team.Load(ctx, store, session)
+	if errors.Is(err, team.ErrUnknownRun) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	labels, err := newestLabels(ctx, store, run)
+	if err != nil || labels["dir"] == "" { // another program's labels are not flags
+		return err
+	}
+	return r.settings.restoreModel(labels)
 }
 
 func (s source) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s.text))) }

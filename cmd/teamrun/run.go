@@ -49,6 +49,9 @@ func runCommand() *cobra.Command {
 				if strings.TrimSpace(task) == "" {
 					return usagef("--session takes one turn, so give its message as --task; to go on with a turn, use: teamrun resume %s", shellWord(session))
 				}
+				if err := r.keepSessionsModel(cmd.Context(), session); err != nil {
+					return err
+				}
 			}
 			tape := &r.settings.tape
 			if r.owner.scope != "" && tape.record+tape.playback != "" {
