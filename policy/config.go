@@ -23,7 +23,7 @@ type Config struct {
 	DisableAutoCompact bool
 	// CompactThreshold is the share of the usable budget that starts a compaction: 0.8.
 	CompactThreshold float64
-	// WorkingTokens starts one when the verbatim turns pass it, whatever the window.
+	// WorkingTokens starts a compaction when the verbatim turns pass it, whatever the window.
 	// Left unset, Smart compacts when that costs less than carrying idle turns on.
 	WorkingTokens int
 	// RecentTokens of the newest turns stay verbatim under Smart, where the window allows: 3,000.
@@ -36,7 +36,7 @@ type Config struct {
 
 	// OutputReserve is the room kept for a reply. The default depends on the model.
 	OutputReserve int
-	// Segments overrides parts of the budget. Zero fields keep their defaults.
+	// Segments overrides parts of the budget. Those left unset keep their defaults.
 	Segments Segments
 
 	// SummaryModel writes the summaries. The default is the agent's own model.
@@ -71,7 +71,7 @@ type Config struct {
 	// smallest usable budget among the members.
 	SharedTokens int
 	// PeerTokens bounds the excerpts of peers' results in one prompt. The default
-	// is that of ExcerptTokens in package sharedctx.
+	// is a small share of the usable budget.
 	PeerTokens int
 
 	// Reset names fields, such as "RedactEmails", that a member of a team does not

@@ -17,10 +17,10 @@ type Limits struct {
 	Steps       int           // model calls by one agent on one request: 200
 	Tokens      int           // input and output together: 20 million
 	Dollars     float64       // none by default; every model needs a known price
-	Time        time.Duration // for one Run or Resume; none by default
+	Time        time.Duration // for one run or resume; none by default
 	Concurrency int           // agents at work at once: 8
 	Depth       int           // delegations within delegations: 3
-	Delegations int           // in all: 100
+	Delegations int           // briefs sent to other agents, in all: 100
 }
 
 // NoLimits returns limits that are all lifted.
