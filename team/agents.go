@@ -71,8 +71,7 @@ func underWayIn(run memory.Status) memory.Status {
 	return memory.Stopped
 }
 
-// inOrder sorts the paths of a run's logs, adding members that have none yet. The
-// order does not depend on timing.
+// inOrder sorts the paths of a run's logs, adding members that have none yet.
 func inOrder(h *header, paths []string) []string {
 	rank := make(map[string]int, len(h.Roster))
 	for i, s := range h.Roster {
@@ -81,34 +80,6 @@ func inOrder(h *header, paths []string) []string {
 			paths = append(paths, s.Role)
 		}
 	}
-	slices.SortFunc(paths, func(a, b string) int {
-		for top := true; ; top = false {
-			x, restA, moreA := strings.Cut(a, "/")
-			y, restB, moreB := strings.Cut(b, "/")
-			switch {
-			case x != y && top:
-				return cmp.Or(rank[logid.Role(x)]-rank[logid.Role(y)], compareNames(x, y))
-			case x != y:
-				return compareNames(x, y)
-			case !moreA || !moreB:
-				return len(a) - len(b)
-			}
-			a, b = restA, restB
-		}
-	})
+	slices.SortFunc(paths, logid.Order(rank))
 	return slices.Compact(paths)
-}
-
-// compareNames orders siblings by the numbers that they end in, which count items,
-// rounds and steps, and then by name. Digests come last.
-func compareNames(a, b string) int {
-	stageA, partA := logid.DigestPlace(a)
-	stageB, partB := logid.DigestPlace(b)
-	if stageA+stageB > 0 {
-		return cmp.Or(stageA-stageB, partA-partB)
-	}
-	number := func(name string) string { return name[len(strings.TrimRight(name, "0123456789.")):] }
-	stepA, callA, _ := strings.Cut(number(a), ".")
-	stepB, callB, _ := strings.Cut(number(b), ".")
-	return cmp.Or(len(stepA)-len(stepB), strings.Compare(stepA, stepB), len(callA)-len(callB), strings.Compare(callA, callB), strings.Compare(a, b))
 }

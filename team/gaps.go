@@ -42,7 +42,7 @@ func newAudit(r *run, logs []string) *audit {
 		}
 	}
 	for _, names := range a.children {
-		slices.SortFunc(names, compareNames)
+		slices.SortFunc(names, logid.CompareNames)
 	}
 	return a
 }

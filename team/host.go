@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/agentteam/agentteam/internal/host"
+	"github.com/agentteam/agentteam/internal/logid"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/sharedctx"
 	"github.com/agentteam/agentteam/team/internal/schedule"
@@ -71,7 +72,7 @@ func (h *memberHost) Await(ctx context.Context, child string) (*memory.Outcome, 
 func (h *memberHost) awaited() (children []schedule.Child) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, name := range slices.SortedFunc(slices.Values(h.pending), compareNames) {
+	for _, name := range slices.SortedFunc(slices.Values(h.pending), logid.CompareNames) {
 		children = append(children, schedule.Child{Name: name})
 	}
 	return children

@@ -5,6 +5,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -88,7 +89,7 @@ func loadLone(ctx context.Context, store memory.Store, id string, unknown error)
 	return r, err
 }
 
-// readAgents gives a result every agent's log in its run, and their spend.
+// readAgents gives a result every agent's log in its run, and their spend. A long output is left in the store.
 func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
 	paths, err := store.Logs(ctx, r.RunID)
 	if err != nil {
@@ -97,9 +98,6 @@ func readAgents(ctx context.Context, store memory.Store, r *team.Result) error {
 	r.Agents, r.Spend = nil, memory.Spend{}
 	for _, path := range slices.DeleteFunc(paths, logid.IsBookkeeping) {
 		outcome, err := memory.OutcomeOf(ctx, store, memory.LogID{Run: r.RunID, Agent: path})
-		if err == nil {
-			outcome, err = longtext.Whole(ctx, store, r.RunID, outcome)
-		}
 		if err != nil {
 			return err
 		}
@@ -124,7 +122,25 @@ func (r *Run) readSession(ctx context.Context) (err error) {
 		return err
 	}
 	r.Started = r.Turns[0].Started
-	return readAgents(ctx, r.store, &r.Result)
+	rank := map[string]int{} // as the newest turn has them
+	for i, a := range r.Agents {
+		rank[logid.Role(logid.Root(a.Path))] = i
+	}
+	if err := readAgents(ctx, r.store, &r.Result); err != nil {
+		return err
+	}
+	inTurn := logid.Order(rank)
+	slices.SortFunc(r.Agents, func(a, b team.AgentResult) int {
+		return cmp.Or(logid.TurnOf(a.Path)-logid.TurnOf(b.Path), inTurn(logid.Path(a.Path), logid.Path(b.Path)))
+	})
+	for i := range r.Agents {
+		whole, err := longtext.Whole(ctx, r.store, r.RunID, &r.Agents[i].Outcome)
+		if err != nil {
+			return err
+		}
+		r.Agents[i].Outcome = *whole
+	}
+	return nil
 }
 
 func (r *Run) redactNotes(handoffs []team.Handoff) []team.Handoff {
