@@ -9,6 +9,7 @@ import (
 	"github.com/agentteam/agentteam/agent"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/llm/llmtest"
+	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/policy"
 	"github.com/agentteam/agentteam/tools"
 )
@@ -179,5 +180,30 @@ func TestAHookMayEditTheListsOfItsRequest(t *testing.T) {
 	run(t, agent.Config{Model: model, Tools: documentsOf(500), Hooks: []agent.Hooks{{Model: edit}}}, "Work.")
 	if calls[false] != 151 || calls[true] == 0 {
 		t.Errorf("%d steps and %d summaries", calls[false], calls[true])
+	}
+}
+
+// The log has our count in the place of a missing figure, and the playback of a stored run reports that.
+func TestAProviderThatReportsNothingIsPlannedForAsIfItReportedOurCounts(t *testing.T) {
+	compactions := func(report func(size int) int) (reports []memory.CompactionReport) {
+		model := newProvider(150, sizeOf)
+		model.report = report
+		a, err := agent.New(agent.Config{Model: model, Tools: documentsOf(500)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for event, err := range a.Stream(t.Context(), "Work.") {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if event.Compaction != nil {
+				reports = append(reports, *event.Compaction)
+			}
+		}
+		return reports
+	}
+	silent, played := compactions(func(int) int { return 0 }), compactions(func(size int) int { return size })
+	if len(silent) == 0 || !slices.Equal(silent, played) {
+		t.Errorf("the compactions differ:\n%+v\n%+v", silent, played)
 	}
 }

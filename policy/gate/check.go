@@ -104,8 +104,11 @@ func (g *Gate) roughSize(req *llm.Request) int { return g.rough.counter.Request(
 // returns true, and lowers the limit, if that size shows that the server has
 // silently dropped part of the prompt.
 func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated bool) {
-	if reported == 0 || g.Off() {
+	if g.Off() || reported == 0 && g.mayTruncate {
 		return false
+	}
+	if reported == 0 { // The log has our count in its place, and a playback of that must plan alike.
+		reported = g.Count(req).Tokens
 	}
 	if size.Counted() {
 		scale, now := &g.exactly().scale, sample{size.counted, reported, len(req.Messages)}
