@@ -96,7 +96,8 @@ func (t *tracer) model(ctx context.Context, call agent.ModelCall, next agent.Mod
 		span.SetAttributes(semconv.GenAIInputMessagesKey.String(messages(ctx, "", call.Request.Messages...)))
 	}
 	resp, err := next(ctx, call)
-	if fail(ctx, span, err); err != nil || resp == nil || resp.Message == nil {
+	fail(ctx, span, err)
+	if err != nil || resp == nil || resp.Message == nil {
 		return resp, err
 	}
 	span.SetAttributes(semconv.GenAIResponseFinishReasons(finishReason(resp)))
@@ -121,7 +122,8 @@ func (t *tracer) tool(ctx context.Context, call agent.ToolCall, next agent.ToolF
 		span.SetAttributes(semconv.GenAIToolCallArgumentsKey.String(excerpt(ctx, string(call.Arguments))))
 	}
 	result, err := next(ctx, call)
-	if fail(ctx, span, err); err == nil && t.captures(span) {
+	fail(ctx, span, err)
+	if err == nil && t.captures(span) {
 		span.SetAttributes(semconv.GenAIToolCallResultKey.String(excerpt(ctx, result.Text)))
 	}
 	return result, err
