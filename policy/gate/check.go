@@ -118,15 +118,24 @@ func (g *Gate) Observe(req *llm.Request, size Measure, reported int) (truncated 
 		}
 		scale.add(now)
 	}
-	g.receipt.tokens, g.receipt.pending = 0, false
-	if !g.roomy || g.mayTruncate {
-		return false
-	}
-	if rough := g.roughSize(req); reported >= leastCredible.Of(rough) && !isInflated(reported, rough) {
-		messages := append(g.receipt.messages[:0], req.Messages...) // a copy, since a hook may write to a request's
-		g.receipt = receipt{tokens: reported, messages: messages, tools: req.Tools, rough: rough, pending: !size.Counted()}
-	}
+	g.keepReceipt(req, size, reported)
 	return false
+}
+
+// keepReceipt replaces the receipt, or leaves none if the next request should be counted.
+func (g *Gate) keepReceipt(req *llm.Request, size Measure, reported int) {
+	last := &g.receipt
+	last.tokens, last.pending = 0, false
+	if !g.roomy || g.mayTruncate {
+		return
+	}
+	rough := g.roughSize(req)
+	if reported < leastCredible.Of(rough) || isInflated(reported, rough) {
+		return
+	}
+	last.tokens, last.rough, last.pending = reported, rough, !size.Counted()
+	last.messages = append(last.messages[:0], req.Messages...) // a copy, since a hook may write to a request's
+	last.tools = req.Tools
 }
 
 // exactly returns the exact ruler, once it has learnt from a request that went uncounted.
