@@ -1,6 +1,10 @@
 package agent
 
-import "context"
+import (
+	"context"
+
+	"github.com/agentteam/agentteam/policy/gate"
+)
 
 // A compactor makes compactions, and writes the summaries that they and long results need.
 type compactor struct {
@@ -25,7 +29,10 @@ func (c *compactor) compact(ctx context.Context, share int) error {
 	if draft == nil {
 		return nil
 	}
+	return c.carryOut(ctx, draft, share)
+}
 
+func (c *compactor) carryOut(ctx context.Context, draft *gate.Draft, share int) error {
 	c.share = share
 	defer func() { c.share = 0 }()
 	summaries := make([]string, len(draft.Assignments))

@@ -88,6 +88,12 @@ func (rep *reporter) finished(result *Result) Event {
 	return Event{Kind: Finished, Agent: rep.env.Log.Agent, Totals: result.Totals, Result: result}
 }
 
+func (rep *reporter) announceEnd(emit func(Event), result *Result) {
+	if emit != nil {
+		emit(rep.finished(result))
+	}
+}
+
 // line adds the agent to a log line.
 func (rep *reporter) line(e *zerolog.Event) *zerolog.Event {
 	return e.Str("run", rep.env.Log.Run).Str("agent", rep.env.Log.Agent).Int("step", rep.log.Totals.Steps)

@@ -62,7 +62,7 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = gen.meter.settleInScope(ctx) }() // after a panic too; its error is like Charge's, below
+	defer func() { _ = gen.meter.settleInScope(ctx) }() // after a panic too; its error is like that in charge
 	var written strings.Builder                         // by the attempt under way
 	options := llm.CallOptions{
 		Tokens:  size.Tokens,
@@ -84,21 +84,26 @@ func (gen *generator) send(ctx context.Context, model llm.Model, g *gate.Gate, r
 	resp, err := gen.track.Generate(ctx, tape.ModelCall{
 		Step: gen.log.Totals.Steps + 1, Summary: aside, Client: gen.agent.config.Client, Model: model, Request: req, Options: options,
 	})
-	if err == nil {
-		gen.meter.unlogged = gen.meter.unlogged.Add(spendOf(resp, g, req))
-	}
-	// A store that fails here fails again at the next reservation; the reply is saved first.
-	_ = gen.env.Account.Charge(ctx, gen.env.Log.Agent, gen.meter.spent())
-
-	if refusal, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
-		if info, err := gen.info(ctx, model); err == nil && g.Resize(info) == nil {
-			g.Overflowed(req, refusal)
-		}
-	}
-	if err == nil && !aside && !resp.Hosted && g.Observe(req, size, resp.Usage.Input) {
+	gen.meter.charge(ctx, g, req, resp)
+	switch {
+	case err != nil:
+		gen.learnFrom(ctx, err, model, g, req)
+		return nil, err
+	case !aside && !resp.Hosted && g.Observe(req, size, resp.Usage.Input):
 		return nil, errTruncated
 	}
-	return resp, err
+	return resp, nil
+}
+
+// learnFrom tells the gate what a failure shows of the model's limits.
+func (gen *generator) learnFrom(ctx context.Context, failure error, model llm.Model, g *gate.Gate, req *llm.Request) {
+	refusal, ok := errors.AsType[*llm.Error](failure)
+	if !ok || !errors.Is(failure, llm.ErrOverflow) {
+		return
+	}
+	if info, err := gen.info(ctx, model); err == nil && g.Resize(info) == nil {
+		g.Overflowed(req, refusal)
+	}
 }
 
 func (gen *generator) retrying(err error, wait time.Duration) {

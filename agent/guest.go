@@ -16,21 +16,29 @@ type handle = host.Handle[Event]
 type guest struct{ agent *Agent }
 
 func (g guest) Work(ctx context.Context, h host.Host, emit func(Event)) (*memory.Outcome, error) {
-	l, env := newLoop(g.agent), h.Env()
-	l.host, l.env, l.budget = h, env, h.Budget()
+	l := g.loopFor(h)
 	if err := l.openLog(ctx); err != nil {
-		result, err := g.agent.unstarted(env.Log.Run, err)
-		result.Status = memory.Stopped // the store's fault, not the agent's
-		return &result.Outcome, err
+		return g.unopened(l.env.Log.Run, err)
 	}
 	result, err := l.work(ctx, emit)
-	if emit != nil {
-		emit(l.events.finished(result))
-	}
+	l.events.announceEnd(emit, result)
 	if err == nil {
 		l.restLog()
 	}
 	return &result.Outcome, err
+}
+
+// unopened returns the outcome of work whose log cannot be read, which is the store's fault and not the agent's.
+func (g guest) unopened(run string, err error) (*memory.Outcome, error) {
+	result, err := g.agent.unstarted(run, err)
+	result.Status = memory.Stopped
+	return &result.Outcome, err
+}
+
+func (g guest) loopFor(h host.Host) *loop {
+	l := newLoop(g.agent)
+	l.host, l.env, l.budget = h, h.Env(), h.Budget()
+	return l
 }
 
 func (g guest) Rehearse(brief sharedctx.Brief, budget host.Budget) error {

@@ -17,14 +17,15 @@ func (rep *reporter) showText(fragment string) {
 	}
 }
 
-// endText announces what has not been shown of a reply's text, which is now saved.
-func (rep *reporter) endText(text string) {
+// announceReply announces a reply that is now saved, after what has not been shown of the text that it added.
+func (rep *reporter) announceReply(added, whole string) {
 	if rep.emit == nil {
 		return
 	}
-	rest, void := rep.live.Rest(text)
+	rest, void := rep.live.Rest(added)
 	if void {
 		rep.announce(Event{Kind: Retry, Text: "the text so far was not the reply"})
 	}
 	rep.announce(Event{Kind: Text, Text: rest})
+	rep.announce(Event{Kind: Reply, Text: whole})
 }

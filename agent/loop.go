@@ -69,12 +69,7 @@ func (l *loop) work(ctx context.Context, emit func(Event)) (*Result, error) {
 		ctx, stop = l.meter.deadline.start(ctx, l.env.Timeout)
 		defer stop()
 	}
-	if len(l.agent.config.Hooks) > 0 {
-		ctx = redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.env.Secrets.Known))
-	}
-	l.events.emit, l.progress.repairs, l.progress.repeats = emit, 0, repeats{}
-	l.openTrack()
-	l.events.announce(Event{Kind: Started})
+	ctx = l.ready(ctx, emit)
 
 	var result *Result
 	err := l.agent.aroundAgent(ctx, l.env.Log, func(ctx context.Context) (*Result, error) {
@@ -88,20 +83,21 @@ func (l *loop) work(ctx context.Context, emit func(Event)) (*Result, error) {
 	return result, err
 }
 
+// ready announces the work, and returns its context.
+func (l *loop) ready(ctx context.Context, emit func(Event)) context.Context {
+	l.events.emit, l.progress.repairs, l.progress.repeats = emit, 0, repeats{}
+	l.openTrack()
+	l.events.announce(Event{Kind: Started})
+	if len(l.agent.config.Hooks) == 0 {
+		return ctx
+	}
+	return redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.env.Secrets.Known))
+}
+
 // iterate is the agent. It returns nil once the log ends in an answer.
 func (l *loop) iterate(ctx context.Context) error {
-	if err := l.loadDraft(ctx); err != nil {
+	if err := l.takeUp(ctx); err != nil {
 		return err
-	}
-	crashed := l.log.Outcome == nil && l.awaitsModel() && !l.hasNewBrief()
-	if err := l.begin(l.inbox.labelled(ctx)); err != nil {
-		return err
-	}
-	if err := l.meter.countCrash(ctx, crashed); err != nil {
-		return err
-	}
-	if l.inbox.hasMessage() {
-		l.draft = draft{} // the user has moved on
 	}
 	for {
 		ctx := l.inbox.labelled(ctx)
@@ -125,8 +121,8 @@ func (l *loop) iterate(ctx context.Context) error {
 		if !l.awaitsModel() {
 			return nil
 		}
-		if limit := l.stepLimit(); l.log.Totals.Steps-l.earlier().Steps >= limit {
-			return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
+		if err := l.checkSteps(); err != nil {
+			return err
 		}
 		if err := l.briefing.readAnswers(ctx); err != nil {
 			return err
@@ -143,6 +139,31 @@ func (l *loop) iterate(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// takeUp goes on from wherever the log stands.
+func (l *loop) takeUp(ctx context.Context) error {
+	if err := l.loadDraft(ctx); err != nil {
+		return err
+	}
+	crashed := l.log.Outcome == nil && l.awaitsModel() && !l.hasNewBrief()
+	if err := l.begin(l.inbox.labelled(ctx)); err != nil {
+		return err
+	}
+	if err := l.meter.countCrash(ctx, crashed); err != nil {
+		return err
+	}
+	if l.inbox.hasMessage() {
+		l.draft = draft{} // the user has moved on
+	}
+	return nil
+}
+
+func (l *loop) checkSteps() error {
+	if limit := l.stepLimit(); l.log.Totals.Steps-l.earlier().Steps >= limit {
+		return &policy.LimitError{Limit: "steps", Value: strconv.Itoa(limit)}
+	}
+	return nil
 }
 
 // output returns the answer, or else the newest words of the work so far.

@@ -59,15 +59,14 @@ func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text)
 	} else {
 		v = j.vetAnswer(&entry, text, resp)
 	}
-	if err := j.save(ctx, entry, v.follow); err != nil {
+	if err := j.save(ctx, &entry, v.follow); err != nil {
 		return err
 	}
 	if resp.Stop == llm.StopEnd {
 		j.agent.habits.Observe(j.gate.Model.Name, text)
 	}
 	j.draft = j.draft.after(&entry)
-	j.events.endText(v.added)
-	j.events.announce(Event{Kind: Reply, Text: cmp.Or(v.whole, v.added)})
+	j.events.announceReply(v.added, cmp.Or(v.whole, v.added))
 
 	if hasCalls && !j.log.HasOpenCalls() {
 		return j.progress.checkProgress(ctx)
@@ -75,25 +74,30 @@ func (j *judge) accept(ctx context.Context, resp *llm.Response, text reply.Text)
 	if v.flaw == nil {
 		return nil
 	}
+	return j.countFlaw(v.flaw, resp.Stop)
+}
+
+// countFlaw returns an error once the model has had its chances.
+func (j *judge) countFlaw(flaw error, stop llm.Stop) error {
 	tries := &j.progress.repairs
 	if j.draft.open {
 		tries = &j.draft.misses
 	}
 	*tries++
-	if *tries > maxRepairs || resp.Stop == llm.StopRefusal {
-		return fmt.Errorf("%w: %w", ErrNoAnswer, v.flaw)
+	if *tries > maxRepairs || stop == llm.StopRefusal {
+		return fmt.Errorf("%w: %w", ErrNoAnswer, flaw)
 	}
 	return nil
 }
 
 // save logs a reply and what follows it.
-func (j *judge) save(ctx context.Context, entry memory.Entry, follow []memory.Entry) error {
+func (j *judge) save(ctx context.Context, entry *memory.Entry, follow []memory.Entry) error {
 	j.headStart.callID = ""
 	if len(follow) > 0 || !j.headStart.isDue(ctx, entry.Message) {
-		return j.meter.appendSpending(ctx, append([]memory.Entry{entry}, follow...)...)
+		return j.meter.appendSpending(ctx, append([]memory.Entry{*entry}, follow...)...)
 	}
 	callID := entry.Message.Calls[0].ID
-	if err := j.meter.appendSpending(ctx, entry, memory.Entry{Kind: memory.KindToolStart, CallID: callID}); err != nil {
+	if err := j.meter.appendSpending(ctx, *entry, memory.Entry{Kind: memory.KindToolStart, CallID: callID}); err != nil {
 		return err
 	}
 	j.headStart.callID = callID
@@ -194,43 +198,56 @@ func (j *judge) mend(call *llm.ToolCall) (problem string) {
 
 // vetCalls makes a reply with calls fit to be sent back, and returns what follows it:
 // above all, the results of the calls that must not run.
-func (j *judge) vetCalls(entry *memory.Entry, stop llm.Stop) (follow []memory.Entry) {
-	original := entry.Message
-	text, calls := original.Text, slices.Clone(original.Calls)
+func (j *judge) vetCalls(entry *memory.Entry, stop llm.Stop) []memory.Entry {
+	calls := slices.Clone(entry.Message.Calls)
 	callid.Mend(calls, func(i int) string { return fmt.Sprintf("call_%d_%d", j.log.Len, i) })
+	problems := make([]string, len(calls))
 	for i := range calls {
-		call := &calls[i]
-		call.Name = cmp.Or(call.Name, "unnamed")
-		var problem string
+		calls[i].Name = cmp.Or(calls[i].Name, "unnamed")
 		switch {
 		case stop == llm.StopRefusal:
-			problem = "The provider stopped the reply, so the call did not run."
+			problems[i] = "The provider stopped the reply, so the call did not run."
 		case stop == llm.StopLength && i == len(calls)-1:
-			problem = "The call was cut off by the output limit and did not run. Make it smaller."
+			problems[i] = "The call was cut off by the output limit and did not run. Make it smaller."
 		default:
-			problem = j.mend(call)
+			problems[i] = j.mend(&calls[i])
 		}
+	}
+	follow := j.refuse(entry, calls, problems)
+	j.rewrite(entry, calls)
+	return follow
+}
+
+// refuse empties the calls that have a problem, and returns their results.
+func (j *judge) refuse(entry *memory.Entry, calls []llm.ToolCall, problems []string) (follow []memory.Entry) {
+	for i, problem := range problems {
 		if problem != "" {
-			call.Arguments, entry.Full = "{}", memory.MessageText(original)
-			j.progress.repeats.add(call.Name, nil, problem)
-			follow = append(follow, failure(call.ID, problem))
+			calls[i].Arguments, entry.Full = "{}", memory.MessageText(entry.Message)
+			j.progress.repeats.add(calls[i].Name, nil, problem)
+			follow = append(follow, failure(calls[i].ID, problem))
 		}
-	}
-	if limit := j.gate.ResultCap(); !j.gate.Off() && len(text) > limit {
-		// Words beside a call are commentary, and a model that rambles must not fill its window.
-		text = cut.StartEnd(text, j.gate.Cut(limit, j.log.Len))
-		if text != original.Text {
-			entry.Full = memory.MessageText(original)
-		}
-	}
-	if text != original.Text || !slices.Equal(calls, original.Calls) {
-		entry.Message = original.Clone()
-		entry.Message.Text, entry.Message.Calls = text, calls
 	}
 	if j.draft.text != "" {
 		follow = append(follow, noteEntry("Your unfinished answer was set aside for these calls. When you answer, give all of it from the start."))
 	}
 	return follow
+}
+
+// rewrite gives a reply its mended calls. Words beside a call are commentary, and
+// are cut so that a model that rambles does not fill its window.
+func (j *judge) rewrite(entry *memory.Entry, calls []llm.ToolCall) {
+	original := entry.Message
+	text := original.Text
+	if limit := j.gate.ResultCap(); !j.gate.Off() && len(text) > limit {
+		text = cut.StartEnd(text, j.gate.Cut(limit, j.log.Len))
+	}
+	if text != original.Text {
+		entry.Full = memory.MessageText(original)
+	}
+	if text != original.Text || !slices.Equal(calls, original.Calls) {
+		entry.Message = original.Clone()
+		entry.Message.Text, entry.Message.Calls = text, calls
+	}
 }
 
 func failure(callID, text string) memory.Entry {

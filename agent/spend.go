@@ -65,6 +65,15 @@ func (m *meter) hold(ctx context.Context, g *gate.Gate, req *llm.Request, size g
 	return &capped, nil
 }
 
+// charge counts a call's reply, if it had one, and tells the run's account all that has been spent.
+func (m *meter) charge(ctx context.Context, g *gate.Gate, req *llm.Request, resp *llm.Response) {
+	if resp != nil {
+		m.unlogged = m.unlogged.Add(spendOf(resp, g, req))
+	}
+	// A store that fails here fails again at the next reservation; the reply is saved first.
+	_ = m.env.Account.Charge(ctx, m.env.Log.Agent, m.spent())
+}
+
 // spendOf prices a reply, by our own counts if the provider reported none.
 func spendOf(resp *llm.Response, g *gate.Gate, req *llm.Request) memory.Spend {
 	usage := resp.Usage

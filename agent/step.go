@@ -32,10 +32,10 @@ type stepper struct {
 
 // step fits the prompt, calls the model and logs its reply.
 func (s *stepper) step(ctx context.Context) error {
-	var refused error
-	for refits := 0; ; refits++ {
+	var tried attempts
+	for {
 		if err := s.fit(ctx); err != nil {
-			return errors.Join(refused, err)
+			return errors.Join(tried.refused, err)
 		}
 		if s.inbox.hasMail() || s.track.Behind() {
 			return nil // something came during a summary, and belongs in this request
@@ -47,24 +47,38 @@ func (s *stepper) step(ctx context.Context) error {
 		if err == nil {
 			return s.judge.accept(ctx, resp, text)
 		}
-
-		refusal, fromProvider := errors.AsType[*llm.Error](err)
-		switch fallback := s.agent.config.Fallback; {
-		case !fromProvider || ctx.Err() != nil:
+		if err := s.tryAnotherWay(ctx, req, err, &tried); err != nil {
 			return err
-		case s.canShrink(req, refusal) && refits < maxRefits:
-			refused = err
-			s.generator.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
-		case s.canDropTools(ctx, req):
-			s.generator.retrying(fmt.Errorf("going on without recall and remember: %w", err), 0)
-		case fallback != nil && !s.onFallback:
-			s.generator.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
-			s.useModel(fallback)
-			s.onFallback, refits, refused = true, 0, nil
-		default:
-			return fmt.Errorf("%s: %w", s.gate.Model.Name, err)
 		}
 	}
+}
+
+// attempts are those of one step.
+type attempts struct {
+	failed  int
+	refused error // the newest refusal of a request as too large
+}
+
+// tryAnotherWay readies the next attempt after req has failed, or returns why there is none.
+func (s *stepper) tryAnotherWay(ctx context.Context, req *llm.Request, err error, tried *attempts) error {
+	refusal, fromProvider := errors.AsType[*llm.Error](err)
+	switch fallback := s.agent.config.Fallback; {
+	case !fromProvider || ctx.Err() != nil:
+		return err
+	case s.canShrink(req, refusal) && tried.failed < maxRefits:
+		tried.refused = err
+		s.generator.retrying(fmt.Errorf("fitting the prompt again: %w", err), 0)
+	case s.canDropTools(ctx, req):
+		s.generator.retrying(fmt.Errorf("going on without recall and remember: %w", err), 0)
+	case fallback != nil && !s.onFallback:
+		s.generator.retrying(fmt.Errorf("switching to %s: %w", fallback.Info().Name, err), 0)
+		s.useModel(fallback)
+		s.onFallback, *tried = true, attempts{}
+	default:
+		return fmt.Errorf("%s: %w", s.gate.Model.Name, err)
+	}
+	tried.failed++
+	return nil
 }
 
 // canShrink reports whether a smaller request may pass. Without context management, only its output cap can be lowered.

@@ -27,8 +27,8 @@ type Gone struct {
 }
 
 // seal readies c to be logged at pos, after entries that left this state.
-func (c *Compaction) seal(pos int, state State) {
-	c.State = state
+func (c *Compaction) seal(pos int, state *State) {
+	c.State = *state
 	c.State.Totals.Compactions++
 	c.State.Totals.Reasons.count(c.Report.Reason)
 	c.State.Totals.EmergencyTruncated = state.Totals.EmergencyTruncated || c.Report.Emergency

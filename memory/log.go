@@ -92,7 +92,7 @@ func (l *Log) Append(ctx context.Context, entries ...Entry) error {
 		e := &entries[i]
 		e.Pos, e.Time = l.Len+i, now
 		if e.Compaction != nil {
-			e.Compaction.seal(e.Pos, l.State)
+			e.Compaction.seal(e.Pos, &l.State)
 		}
 	}
 	if err := l.store.Append(context.WithoutCancel(ctx), l.ID, entries...); err != nil {

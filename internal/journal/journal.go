@@ -78,8 +78,10 @@ func (j *Journal[T]) Read(ctx context.Context, read func()) error {
 func (j *Journal[T]) try(ctx context.Context, decide func() (*T, error)) (<-chan struct{}, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if err := j.catchUp(ctx); err != nil {
-		return nil, err
+	if j.place.Store != nil && (j.place.Remote || !j.loaded) {
+		if err := j.catchUp(ctx); err != nil {
+			return nil, err
+		}
 	}
 	change, err := decide()
 	if change != nil {
@@ -95,9 +97,6 @@ func (j *Journal[T]) try(ctx context.Context, decide func() (*T, error)) (<-chan
 }
 
 func (j *Journal[T]) catchUp(ctx context.Context) error {
-	if j.place.Store == nil || j.loaded && !j.place.Remote {
-		return nil
-	}
 	for e, err := range memory.Entries(ctx, j.place.Store, j.place.Log, j.next) {
 		if err != nil {
 			return err

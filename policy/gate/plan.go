@@ -22,32 +22,40 @@ func (g *Gate) Plan(v *memory.View, share int) (policy.Level, *Draft, error) {
 	if g.Off() {
 		return policy.LevelNormal, nil, nil
 	}
-	r := g.rulerFor(v, share)
+	return g.rulerFor(v, share).plan(v, share)
+}
+
+func (r *ruler) plan(v *memory.View, share int) (policy.Level, *Draft, error) {
 	s, reason := r.situation(v, share)
-	level := policy.Ledger{Budget: g.Budget, Used: policy.Segments{History: r.scale.real(s.Tokens)}}.Level()
+	level := policy.Ledger{Budget: r.Budget, Used: policy.Segments{History: r.scale.real(s.Tokens)}}.Level()
 	if reason == "" {
 		if !r.repays(v, s) {
 			return level, nil, nil
 		}
 		reason = memory.ReasonSaving
 	}
+	d, err := r.draft(v, s, reason)
+	return level, d, err
+}
+
+func (r *ruler) draft(v *memory.View, s policy.Situation, reason string) (*Draft, error) {
 	pinned := r.pinnedIn(v)
 	if s.Tokens > r.limit() && pinned+minRoom > r.limit() {
-		return level, nil, r.fitError(v, pinned)
+		return nil, r.fitError(v, pinned)
 	}
 
 	r.describe(v, s.Turns)
 	d := newDraft(r, v, s, pinned, reason)
-	if g.config.DisableAutoCompact || d.dropImages() {
-		return level, d, nil
+	if r.config.DisableAutoCompact || d.dropImages() {
+		return d, nil
 	}
-	plan, err := g.ask(d.before)
+	plan, err := r.ask(d.before)
 	if err != nil {
-		d.failure = fmt.Errorf("strategy %s: %w", g.strategy.Name(), err)
-		return level, d, nil
+		d.failure = fmt.Errorf("strategy %s: %w", r.strategy.Name(), err)
+		return d, nil
 	}
 	d.follow(plan)
-	return level, d, nil
+	return d, nil
 }
 
 // rulerFor returns the rough ruler if the view is far from every limit, and sure to be
