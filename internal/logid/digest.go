@@ -17,8 +17,12 @@ func DigestAt(step, stage, part int) string { return fmt.Sprintf("digest-%d-%d@%
 // DigestPlace returns the stage and the part that a child's name stands for, or zeros if it is no digest's.
 func DigestPlace(name string) (stage, part int) {
 	if !strings.Contains(name, "@") {
-		return 0, 0
+		return 0, 0 // as for most names, which a sort asks about many times each
 	}
+	return scanDigest(name)
+}
+
+func scanDigest(name string) (stage, part int) {
 	if _, err := fmt.Sscanf(name, digestForm, &stage, &part); err != nil {
 		return 0, 0
 	}
