@@ -31,10 +31,10 @@ func (b *bench) off(ctx context.Context, runs int) (findings, error) {
 }
 
 // onNewStore gives job a store, and returns the side that does the job with that store empty.
-func (b *bench) onNewStore(job *work.Job, profile string) side {
+func (b *bench) onNewStore(program string, job *work.Job, profile string) side {
 	folder := filepath.Join(b.scratch, fmt.Sprintf("store-%s-%d-%d", job.Kind, job.Agents, job.Steps))
 	job.Store = filepath.Join(folder, "runs.db")
-	worker := b.worker(ourWorker, *job, profile)
+	worker := b.worker(program, *job, profile)
 	return side{profile: profile, once: func(ctx context.Context, profile string) (work.Report, error) {
 		if err := os.RemoveAll(folder); err != nil {
 			return work.Report{}, err
@@ -46,9 +46,17 @@ func (b *bench) onNewStore(job *work.Job, profile string) side {
 func (b *bench) longRuns(ctx context.Context, runs int) (findings, error) {
 	short, long := b.job(work.Durable), b.job(work.Durable)
 	short.Steps, long.Steps = b.shortRun, b.longRun
-	all, err := b.interleave(ctx, runs, b.onNewStore(&short, "sqlite"), b.onNewStore(&long, ""))
+	sides := []side{b.onNewStore(ourWorker, &short, "sqlite"), b.onNewStore(ourWorker, &long, "")}
+	if b.earlier != "" {
+		sides = append(sides, b.onNewStore(filepath.Join(b.earlier, "bench", ourWorker), &short, ""))
+	}
+	all, err := b.interleave(ctx, runs, sides...)
 	if err != nil {
 		return findings{}, err
+	}
+	step := line{work: "A step on SQLite, every commit flushed, CPU", unit: "µs", ours: perStep(all[0], b.shortRun)}
+	if b.earlier != "" {
+		step.against, step.theirs, step.atMost = "the earlier version", perStep(all[2], b.shortRun), 0.5
 	}
 
 	const resumes = 5
@@ -65,7 +73,7 @@ func (b *bench) longRuns(ctx context.Context, runs int) (findings, error) {
 	against := thousands(b.shortRun) + " steps"
 	return findings{
 		lines: []line{
-			{work: "A step on SQLite, every commit flushed, CPU", unit: "µs", ours: perStep(all[0], b.shortRun), atMost: 500},
+			step,
 			{work: title + "peak memory", against: against, unit: "MB", ours: all[1].megabytes(), theirs: all[0].megabytes(), atMost: 1.5},
 			{work: title + "CPU of a step", against: against, unit: "µs", ours: perStep(all[1], b.longRun), theirs: perStep(all[0], b.shortRun)},
 			{work: title + "time to resume", unit: "ms", ours: resumed[0].wall(time.Millisecond), atMost: 1000},
@@ -80,7 +88,7 @@ func (b *bench) fanOut(ctx context.Context, runs int) (findings, error) {
 	few, many := b.job(work.Items), b.job(work.Items)
 	few.Agents, few.Page = b.fewItems, 100
 	many.Agents, many.Page = b.manyItems, 100
-	all, err := b.interleave(ctx, runs, b.onNewStore(&few, ""), b.onNewStore(&many, "items"))
+	all, err := b.interleave(ctx, runs, b.onNewStore(ourWorker, &few, ""), b.onNewStore(ourWorker, &many, "items"))
 	if err != nil {
 		return findings{}, err
 	}

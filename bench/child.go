@@ -54,7 +54,7 @@ func executeJSON[T any](ctx context.Context, env []string, program string, args 
 // build compiles the program in a folder, once, and returns its path.
 func (b *bench) build(ctx context.Context, folder string) (string, error) {
 	if b.built[folder] == "" {
-		path := filepath.Join(b.scratch, filepath.Base(folder))
+		path := filepath.Join(b.scratch, fmt.Sprint(filepath.Base(folder), "-", len(b.built)))
 		if _, _, err := execute(ctx, nil, "go", "build", "-C", folder, "-o", path, "."); err != nil {
 			return "", err
 		}

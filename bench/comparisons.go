@@ -42,13 +42,13 @@ var comparisons = []struct {
 	measure func(b *bench, ctx context.Context, runs int) (findings, error)
 }{
 	{"count", 5, (*bench).count},
-	{"step", 5, (*bench).step},
-	{"http", 5, (*bench).overHTTP},
+	{"step", 15, (*bench).step},
+	{"http", 9, (*bench).overHTTP},
 	{"agents", 3, (*bench).liveAgents},
 	{"chain", 3, (*bench).chain},
-	{"off", 5, (*bench).off},
-	{"sqlite", 1, (*bench).longRuns},
-	{"items", 1, (*bench).fanOut},
+	{"off", 15, (*bench).off},
+	{"sqlite", 3, (*bench).longRuns},
+	{"items", 3, (*bench).fanOut},
 	{"start", 15, (*bench).start},
 }
 

@@ -1,7 +1,7 @@
 // Bench measures agentteam beside its fastest peers, and prints the ratios and
 // their targets as Markdown. Run it from the repository's root:
 //
-//	go run -C bench . [-only NAME] [-runs N] [-profile DIR] [-recorded DIR]
+//	go run -C bench . [-only NAME] [-runs N] [-profile DIR] [-recorded DIR] [-earlier DIR]
 //	go run -C bench . -referee -recorded DIR [-python-peers] [-only TEXT]
 //
 // Each measurement is a process of its own, and the sides take turns. Both play
@@ -29,6 +29,7 @@ type bench struct {
 	sizes
 	runs     int
 	recorded string // the folder of recorded runs, which may be missing
+	earlier  string // a checkout of an earlier version, which may be missing
 	profiles string
 	scratch  string
 
@@ -55,6 +56,7 @@ func run() (err error) {
 	flag.IntVar(&b.runs, "runs", 0, "runs of each measurement (default 5, and fewer of the long ones)")
 	flag.StringVar(&b.profiles, "profile", "", "write CPU and heap profiles of our side to this `folder`, from one more run")
 	flag.StringVar(&b.recorded, "recorded", "", "the `folder` of recorded runs, which the referee plays")
+	flag.StringVar(&b.earlier, "earlier", "", "the `folder` of a checkout of an earlier version, with which a step on SQLite is compared")
 	flag.Parse()
 	if flag.NArg() > 0 || b.runs < 0 {
 		return errors.New("bench takes no arguments, and -runs must be positive; see -help")
