@@ -41,13 +41,15 @@ func (m smart) Repays(s Situation) bool {
 func spent(s Situation) int {
 	tokens := 0
 	for _, turn := range s.Turns[:s.Foldable] {
+		freed := 0
 		for _, part := range turn.Parts {
 			if part.Idle >= patience(part, turn) {
-				tokens += part.Tokens
+				freed += part.Tokens
 			} else {
-				tokens += part.Repeated
+				freed += part.Repeated
 			}
 		}
+		tokens += max(0, freed-stubTokens)
 	}
 	return tokens
 }

@@ -111,13 +111,11 @@ func (d *Draft) joined(from int, fresh memory.Episode, out departure) memory.Epi
 // merge rewrites the start of the prompt.
 func (d *Draft) toMerge(incoming int) int {
 	room, count, listed := d.episodeRoom(), len(d.episodes), 0
-	for _, e := range d.episodes {
-		listed += episodic.Listed(e)
-	}
-	if incoming > 0 {
+	if incoming > 0 { // or long lists can wait for a compaction that may ask a model
 		count++
-	} else {
-		listed = 0 // it can wait for a compaction that may ask a model
+		for _, e := range d.episodes {
+			listed += episodic.Listed(e)
+		}
 	}
 	if len(d.episodes) == 0 || count <= maxEpisodes && d.episodeTokens(d.episodes)+incoming <= room && listed <= maxListedTokens {
 		return 0
