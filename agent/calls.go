@@ -10,7 +10,6 @@ import (
 
 	"github.com/agentteam/agentteam/internal/host"
 	"github.com/agentteam/agentteam/internal/logid"
-	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/suggest"
 	"github.com/agentteam/agentteam/memory"
 	"github.com/agentteam/agentteam/tools"
@@ -196,8 +195,8 @@ func (tr *toolRunner) invoke(ctx context.Context, j *job) *job {
 }
 
 func (tr *toolRunner) runTool(ctx context.Context, j *job) {
-	var seen atomic.Pointer[map[string]string]                                                 // a hook may call the tool from any goroutine
-	ctx = redact.NewContext(ctx, tr.agent.redactor.OrDefault().Sharing(&tr.env.Secrets.Known)) // a tool may know of secrets
+	var seen atomic.Pointer[map[string]string] // a hook may call the tool from any goroutine
+	ctx = tr.withRedactor(ctx)                 // a tool may know of secrets
 	questions := &interview{store: tr.env.Store, call: j.approval()}
 	if j.tool.Converses && j.tool.WaitsFor == "" {
 		questions.audience = tr.host.Peers()

@@ -8,7 +8,6 @@ import (
 	"strconv"
 
 	"github.com/agentteam/agentteam/internal/host"
-	"github.com/agentteam/agentteam/internal/redact"
 	"github.com/agentteam/agentteam/internal/tape"
 	"github.com/agentteam/agentteam/llm"
 	"github.com/agentteam/agentteam/memory"
@@ -91,7 +90,7 @@ func (l *loop) ready(ctx context.Context, emit func(Event)) context.Context {
 	if len(l.agent.config.Hooks) == 0 {
 		return ctx
 	}
-	return redact.NewContext(ctx, l.agent.redactor.OrDefault().Sharing(&l.env.Secrets.Known))
+	return l.withRedactor(ctx)
 }
 
 // iterate is the agent. It returns nil once the log ends in an answer.

@@ -74,9 +74,7 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 		return result
 	}
 	limit = min(limit, cmp.Or(tool.MaxTokens, limit))
-	// A text is counted whole only if it may or may not fit, and that count then serves the prompt too.
-	fits := tr.gate.Counter.AtMost(result) <= limit || len(result.Text) <= mostBytesPerToken*limit && tr.gate.Counter.Message(result) <= limit
-	if fits && tool.Shape != tools.Table {
+	if tool.Shape != tools.Table && tr.fits(result, limit) {
 		return result
 	}
 	to := tr.gate.Cut(limit, pos)
@@ -87,6 +85,12 @@ func (tr *toolRunner) shaped(tool *tools.Tool, result *llm.Message, limit, pos i
 	short := result.Clone()
 	short.Text = text
 	return short
+}
+
+// fits counts a result only if its length leaves that in doubt. The count then serves the prompt too.
+func (tr *toolRunner) fits(result *llm.Message, limit int) bool {
+	counter := tr.gate.Counter
+	return counter.AtMost(result) <= limit || len(result.Text) <= mostBytesPerToken*limit && counter.Message(result) <= limit
 }
 
 // capBatch makes the results of one reply share one cap, and has long results

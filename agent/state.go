@@ -75,6 +75,11 @@ func (s *state) effectOf(name string) episodic.Effect {
 // redactor returns the agent's rules, with all the secrets that its run has come across.
 func (s *state) redactor() *redact.Redactor { return s.agent.redactor.Sharing(&s.env.Secrets.Known) }
 
+// withRedactor returns the context for a hook or a tool, which has rules even if the agent has turned its own off.
+func (s *state) withRedactor(ctx context.Context) context.Context {
+	return redact.NewContext(ctx, s.agent.redactor.OrDefault().Sharing(&s.env.Secrets.Known))
+}
+
 // hasNewBrief reports whether the agent's team has a request for it that its log does not have yet.
 func (s *state) hasNewBrief() bool { return s.log.Task != nil && s.log.Origin != s.env.Origin }
 

@@ -3,11 +3,8 @@ package offline
 import (
 	"strings"
 
-	"github.com/agentteam/agentteam/internal/lazy"
 	"github.com/agentteam/agentteam/llm"
 )
-
-var describedRole = lazy.Regexp(`(?m)^- (.+?):(?: .*|$)`)
 
 // receiver returns the role whose description has more of the message's keywords than
 // the agent's own has, or "". Ties stay, so two agents never pass a message back and forth.
@@ -18,7 +15,7 @@ func (w *work) receiver() (role string) {
 	}
 	keywords := strings.Join(keywordsOf(w.task), " ")
 	best := mentions(w.role+" "+w.instructions(), keywords)
-	for _, line := range describedRole().FindAllStringSubmatch(tool.Description, -1) {
+	for _, line := range roleLine().FindAllStringSubmatch(tool.Description, -1) {
 		if score := mentions(line[0], keywords); score > best {
 			role, best = line[1], score
 		}

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	roleLine = lazy.Regexp(`(?m)^- (.+?):(?: |$)`)
+	roleLine = lazy.Regexp(`(?m)^- (.+?):(?: .*|$)`)
 	citation = lazy.Regexp(`[\pL\d_./-]+\.\pL\w*:\d+`)
 )
 
